@@ -14,8 +14,8 @@ COMPILE    = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I. -Iserver -pth
 LINK       = -pthread -pie -Wl,-z,relro,-z,now,--as-needed $(CFLAGS) $(LDFLAGS)
 LDLIBS     = $(shell pkg-config --libs $(LIBRARIES))
 
-SOURCES  := $(wildcard handlers/*.c server/*/*.c)
-EMBEDDED := $(sort $(wildcard server/store/lua/*.lua server/admin/dashboard/*))
+SOURCES  := $(sort $(shell find handlers server -name "*.c"))
+EMBEDDED := $(sort $(shell find server -type f -name "*.lua" -o -type f -path "*/dashboard/*"))
 OBJECTS  := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 # Everything but main, so that unit tests and fuzzers link only what they use.
 ARCHIVE  := $(BUILD)/libreceiver.a

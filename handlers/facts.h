@@ -2,7 +2,7 @@
 #ifndef HANDLERS_FACTS_H
 #define HANDLERS_FACTS_H
 #include "handlers/description.h"
-#include "handlers/sign.h"
+#include "handlers/sample/sign.h"
 
 typedef void facts_put_fn(void *context, const struct source *source, struct slice value);
 

@@ -1,7 +1,7 @@
 /* json.h: reads a few members of a JSON object in one pass, with no tree. */
 #ifndef HANDLERS_JSON_H
 #define HANDLERS_JSON_H
-#include "handlers/slice.h"
+#include "base/slice.h"
 
 enum {
     JSON_MAX_PATHS = 32,

@@ -1,7 +1,7 @@
 /* request.h: what the engine sees of an HTTP request. Everything is borrowed. */
 #ifndef HANDLERS_REQUEST_H
 #define HANDLERS_REQUEST_H
-#include "handlers/slice.h"
+#include "base/slice.h"
 
 struct header {
     struct slice name;

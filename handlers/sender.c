@@ -1,7 +1,7 @@
 #include "base/memory.h"
+#include "base/units.h"
 #include "handlers/builtin.h"
 #include "handlers/description.h"
-#include "handlers/units.h"
 #include <regex.h>
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 /* sender.h: a description of how one sender signs and names its events. Immutable once built. */
 #ifndef HANDLERS_SENDER_H
 #define HANDLERS_SENDER_H
-#include "handlers/slice.h"
+#include "base/slice.h"
 #include <stdint.h>
 
 struct sender;

@@ -1,7 +1,7 @@
 /* sha256.h: plain SHA-256. */
 #ifndef HANDLERS_SHA256_H
 #define HANDLERS_SHA256_H
-#include "handlers/slice.h"
+#include "base/slice.h"
 
 enum {
     SHA256_BYTES = 32

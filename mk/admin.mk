@@ -3,7 +3,7 @@
 
 test-alerts: $(PROGRAM)
 	@scripts/install-packages.sh run test alerts
-	$(PYTEST) tests/system/test_metrics.py -k promtool $(PYTEST_ARGS)
+	$(PYTEST) tests/system/admin/test_metrics.py -k promtool $(PYTEST_ARGS)
 
 test-browser: $(PROGRAM)
 	@scripts/install-packages.sh run test browser
@@ -12,5 +12,5 @@ test-browser: $(PROGRAM)
 # Pictures of each page with sample data, to look at after a change.
 screenshots: $(PROGRAM)
 	@scripts/install-packages.sh run test browser
-	WEBHOOK_RECEIVER=$(abspath $(PROGRAM)) PYTHONPATH=tests/system \
+	WEBHOOK_RECEIVER=$(abspath $(PROGRAM)) PYTHONPATH=tests \
 	    $(PYTHON) tests/browser/screenshots.py $(BUILD)/screenshots

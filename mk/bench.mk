@@ -1,5 +1,5 @@
 # Benchmarks. docs/speed.md gives the method. Run them while the machine does nothing else.
-BENCH = WEBHOOK_RECEIVER=$(abspath $(PROGRAM)) PYTHONPATH=tests/system $(PYTHON)
+BENCH = WEBHOOK_RECEIVER=$(abspath $(PROGRAM)) PYTHONPATH=tests $(PYTHON)
 
 .PHONY: bench bench-width bench-tools
 

@@ -1,7 +1,7 @@
 #include "admin/api.h"
 #include "admin/access.h"
 #include "base/memory.h"
-#include "operations/status.h"
+#include "operations/endpoints/status.h"
 #include <ctype.h>
 
 static const char event_filters[] = "endpoint state type search since before after order limit";

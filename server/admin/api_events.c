@@ -1,9 +1,9 @@
 #include "admin/api.h"
 #include "base/memory.h"
-#include "operations/bulk.h"
-#include "operations/details.h"
-#include "operations/json.h"
-#include "operations/listing.h"
+#include "operations/common/json.h"
+#include "operations/events/bulk.h"
+#include "operations/events/details.h"
+#include "operations/events/listing.h"
 
 enum {
     SEARCH_PATIENCE_MS = 1000, /* then the caller gets a cursor, and may lose interest */

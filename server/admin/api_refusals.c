@@ -1,6 +1,6 @@
 #include "admin/api.h"
-#include "operations/json.h"
-#include "operations/recovery.h"
+#include "operations/common/json.h"
+#include "operations/rejected/recovery.h"
 
 static bool read_filter(struct call *call, struct rejected_filter *filter)
 {

@@ -1,9 +1,9 @@
 #include "admin/api.h"
 #include "base/clock.h"
-#include "base/stats.h"
-#include "operations/json.h"
-#include "operations/pause.h"
-#include "operations/status.h"
+#include "operations/common/json.h"
+#include "operations/endpoints/pause.h"
+#include "operations/endpoints/status.h"
+#include "stats/stats.h"
 
 static const char *const span_names[TRAFFIC_SPANS] = {
     [TRAFFIC_HOUR] = "hour",

@@ -1,7 +1,7 @@
 #include "admin/call.h"
 #include "base/clock.h"
-#include "handlers/units.h"
-#include "operations/json.h"
+#include "base/units.h"
+#include "operations/common/json.h"
 #include <inttypes.h>
 
 static bool is_among(const char *name, const char *words)

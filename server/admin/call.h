@@ -3,7 +3,7 @@
 #ifndef ADMIN_CALL_H
 #define ADMIN_CALL_H
 #include "admin/exchange.h"
-#include "store/client.h"
+#include "redis/client.h"
 
 /* The parts of the path, the query and the JSON body make one set of named parameters. */
 struct call {

@@ -1,5 +1,5 @@
 #include "admin/clients.h"
-#include "base/stats.h"
+#include "stats/stats.h"
 
 enum {
     MAX_WORKING = 16

@@ -2,7 +2,7 @@
  * so an idle listener holds none, and neither a frozen Redis nor long work delays a stop. */
 #ifndef ADMIN_CLIENTS_H
 #define ADMIN_CLIENTS_H
-#include "store/client.h"
+#include "redis/client.h"
 #include <stdatomic.h>
 
 /* Starts zeroed. */

@@ -2,7 +2,7 @@
 #ifndef ADMIN_EXPOSITION_H
 #define ADMIN_EXPOSITION_H
 #include "base/buffer.h"
-#include "base/stats.h"
+#include "stats/stats.h"
 
 /* Samples belong to the family last begun. */
 struct exposition {

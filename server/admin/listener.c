@@ -1,7 +1,7 @@
 #include "admin/listener.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/thread.h"
+#include "os/thread.h"
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>

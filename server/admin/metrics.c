@@ -1,7 +1,7 @@
 #include "admin/metrics.h"
 #include "admin/exposition.h"
 #include "base/memory.h"
-#include "operations/status.h"
+#include "operations/endpoints/status.h"
 
 static const char *const delivery_names[DELIVERY_RESULTS] = {
     [DELIVERY_ACCEPTED] = "accepted",       [DELIVERY_DUPLICATE] = "duplicate",

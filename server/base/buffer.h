@@ -1,7 +1,7 @@
 /* buffer.h: bytes that grow. A zeroed buffer is empty; once added to, data always ends in NUL. */
 #ifndef BASE_BUFFER_H
 #define BASE_BUFFER_H
-#include "handlers/slice.h"
+#include "base/slice.h"
 #include <stdint.h>
 
 struct buffer {

@@ -1,7 +1,7 @@
 /* embedded.h: the Lua scripts and the dashboard, built into the program. */
 #ifndef BASE_EMBEDDED_H
 #define BASE_EMBEDDED_H
-#include "handlers/slice.h"
+#include "base/slice.h"
 
 struct embedded {
     const char *path; /* from the top of the source tree; NULL ends the table */

@@ -2,7 +2,7 @@
  * acknowledged, and what strangers can make us allocate is capped. Release with free. */
 #ifndef BASE_MEMORY_H
 #define BASE_MEMORY_H
-#include "handlers/slice.h"
+#include "base/slice.h"
 #include <stdarg.h>
 #include <stdlib.h>
 

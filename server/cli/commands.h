@@ -1,7 +1,7 @@
 /* commands.h: the table of commands, and the help that is read from it. */
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
-#include "cli/cli.h"
+#include "cli/common/cli.h"
 #include <stdio.h>
 
 extern const struct cli_command *const cli_commands[]; /* up to a NULL */

@@ -2,10 +2,10 @@
  * what is under way keeps the old. Paths are absolute. */
 #ifndef CONFIG_CONFIG_H
 #define CONFIG_CONFIG_H
-#include "base/address.h"
 #include "base/buffer.h"
-#include "base/log.h"
 #include "handlers/verify.h"
+#include "os/address.h"
+#include "os/log.h"
 
 enum hook_mode {
     HOOK_MODE_EXEC,

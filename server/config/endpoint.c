@@ -1,9 +1,9 @@
 /* Endpoints: their paths and event patterns, and the rules that span several settings. */
 #include "base/memory.h"
+#include "base/units.h"
 #include "base/words.h"
 #include "config/loading.h"
 #include "config/retry.h"
-#include "handlers/units.h"
 #include <fnmatch.h>
 
 void config_clean_path(char *path)

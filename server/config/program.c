@@ -1,8 +1,8 @@
 #include "config/program.h"
 #include "base/memory.h"
-#include "base/spawn.h"
 #include "base/words.h"
 #include "config/loading.h"
+#include "os/spawn.h"
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 #include "config/redis_url.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "base/words.h"
 #include "config/syntax.h"
 #include "handlers/codec.h"
-#include "handlers/units.h"
 
 static const struct scheme {
     const char *start, *port;

@@ -1,7 +1,7 @@
 #include "config/retry.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "base/words.h"
-#include "handlers/units.h"
 #include <string.h>
 
 enum {

@@ -1,6 +1,6 @@
 #include "config/syntax.h"
-#include "base/file.h"
 #include "base/memory.h"
+#include "os/file.h"
 #include <ctype.h>
 #include <errno.h>
 

@@ -1,9 +1,9 @@
 /* Readers for the plain kinds of value. */
 #include "base/memory.h"
+#include "base/units.h"
 #include "base/words.h"
 #include "config/loading.h"
 #include "config/retry.h"
-#include "handlers/units.h"
 #include <inttypes.h>
 #include <stdio.h>
 

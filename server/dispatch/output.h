@@ -3,8 +3,8 @@
 #define DISPATCH_OUTPUT_H
 #include "base/buffer.h"
 #include "base/error.h"
-#include "base/log.h"
-#include "base/loop.h"
+#include "os/log.h"
+#include "os/loop.h"
 
 /* The record of one process, which may have several pipes. The owner sets the first three. */
 struct transcript {

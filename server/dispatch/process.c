@@ -1,9 +1,9 @@
 #include "dispatch/process.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/memory.h"
-#include "base/spawn.h"
-#include "dispatch/groups.h"
+#include "dispatch/process_groups.h"
+#include "os/file.h"
+#include "os/spawn.h"
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/param.h>

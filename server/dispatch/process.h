@@ -1,8 +1,8 @@
 /* process.h: a hook's process and its group, from a start off the event loop to the end. */
 #ifndef DISPATCH_PROCESS_H
 #define DISPATCH_PROCESS_H
-#include "base/pool.h"
 #include "config/config.h"
+#include "os/pool.h"
 
 struct processes;
 struct process;

@@ -1,8 +1,8 @@
 #include "dispatch/run.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "config/retry.h"
-#include "handlers/units.h"
 #include <signal.h>
 #include <sys/param.h>
 

@@ -1,9 +1,9 @@
 /* run.h: one attempt at an event, whichever way its hook is run: the deadline, and the outcome. */
 #ifndef DISPATCH_RUN_H
 #define DISPATCH_RUN_H
-#include "base/log.h"
 #include "dispatch/process.h"
-#include "store/queue.h"
+#include "os/log.h"
+#include "store/queue/queue.h"
 #include <sys/queue.h>
 
 /* What the runs of one endpoint share. */

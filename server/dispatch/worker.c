@@ -1,6 +1,6 @@
 #include "dispatch/worker.h"
 #include "base/memory.h"
-#include "dispatch/resident.h"
+#include "dispatch/worker_process.h"
 #include <sys/param.h>
 
 enum {

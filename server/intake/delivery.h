@@ -1,11 +1,11 @@
 /* delivery.h: one request, from its headers to its reply: verified, stored, logged and counted. */
 #ifndef INTAKE_DELIVERY_H
 #define INTAKE_DELIVERY_H
-#include "base/pool.h"
-#include "intake/admission.h"
 #include "intake/headers.h"
 #include "intake/reply.h"
-#include "store/refusals.h"
+#include "os/pool.h"
+#include "rejected/rejections.h"
+#include "routing/admission.h"
 #include "store/store.h"
 
 /* What all deliveries share. */

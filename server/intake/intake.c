@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "intake/delivery.h"
-#include "intake/gate.h"
+#include "intake/limits.h"
 #include <sys/resource.h>
 #include <unistd.h>
 

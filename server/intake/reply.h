@@ -1,7 +1,7 @@
 /* reply.h: what we answer, and how each answer is logged and counted. */
 #ifndef INTAKE_REPLY_H
 #define INTAKE_REPLY_H
-#include "base/stats.h"
+#include "stats/stats.h"
 #include <microhttpd.h>
 
 enum reply_kind {

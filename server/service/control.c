@@ -1,7 +1,7 @@
 #include "service/control.h"
-#include "base/file.h"
 #include "base/memory.h"
-#include "store/state_dir.h"
+#include "os/file.h"
+#include "os/state_dir.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/socket.h>

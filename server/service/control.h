@@ -4,7 +4,7 @@
 #define SERVICE_CONTROL_H
 #include "base/buffer.h"
 #include "base/error.h"
-#include "base/loop.h"
+#include "os/loop.h"
 
 struct control;
 

@@ -4,10 +4,10 @@
 #include "base/memory.h"
 #include "dispatch/dispatch.h"
 #include "intake/intake.h"
-#include "service/changes.h"
+#include "os/state_dir.h"
+#include "service/config_diff.h"
 #include "service/control.h"
 #include "service/systemd.h"
-#include "store/state_dir.h"
 #include <malloc.h>
 #include <signal.h>
 #include <sys/param.h>

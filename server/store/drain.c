@@ -1,6 +1,6 @@
 #include "store/drain.h"
 #include "base/memory.h"
-#include "store/batch.h"
+#include "store/accept/batch.h"
 
 enum {
     RETRY_MS = 100

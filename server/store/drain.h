@@ -1,8 +1,8 @@
 /* drain.h: moves the spool into Redis, in order, a batch at a time. */
 #ifndef STORE_DRAIN_H
 #define STORE_DRAIN_H
-#include "store/link.h"
-#include "store/spool.h"
+#include "redis/link.h"
+#include "spool/spool.h"
 
 struct drain;
 

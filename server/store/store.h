@@ -2,8 +2,8 @@
 #ifndef STORE_STORE_H
 #define STORE_STORE_H
 #include "base/error.h"
-#include "base/loop.h"
-#include "store/record.h"
+#include "event/record.h"
+#include "os/loop.h"
 
 struct store;
 

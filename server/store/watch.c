@@ -1,6 +1,6 @@
 #include "store/watch.h"
 #include "base/memory.h"
-#include "store/dial.h"
+#include "redis/dial.h"
 #include <stdio.h>
 #include <sys/queue.h>
 

@@ -2,7 +2,7 @@
  */
 #ifndef STORE_WATCH_H
 #define STORE_WATCH_H
-#include "store/link.h"
+#include "redis/link.h"
 
 struct watch;
 

@@ -1,7 +1,7 @@
 /* The backup reader on any bytes, and the item decoder, which checksums would keep them from. An
  * item that is accepted must come back from a file, and not once a byte of that has changed. */
 #include "base/memory.h"
-#include "operations/backup_file.h"
+#include "operations/backup/backup_file.h"
 
 static int count_item(void *count, const struct item *item, struct error *err)
 {

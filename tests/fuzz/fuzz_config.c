@@ -1,9 +1,9 @@
 /* The input is receiver.conf. Nothing is needed of it beyond its text, so that the paths in it are
  * never opened. */
-#include "base/file.h"
 #include "base/memory.h"
 #include "config/config.h"
 #include "config/retry.h"
+#include "os/file.h"
 #include <sys/mman.h>
 #include <unistd.h>
 

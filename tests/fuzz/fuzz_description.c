@@ -1,9 +1,9 @@
 /* Any "name=value" lines as a [sender] section: either it is refused with a fault, or it can make,
  * sign, judge and explain a delivery. */
 #include "base/memory.h"
-#include "handlers/explain.h"
+#include "handlers/explain/explain.h"
 #include "handlers/identify.h"
-#include "handlers/sample.h"
+#include "handlers/sample/sample.h"
 
 static void count_fault(void *context, const char *setting, const char *message)
 {

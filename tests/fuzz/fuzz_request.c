@@ -2,7 +2,7 @@
  * lines, an empty line and the body. With no secret at hand, nothing may pass. */
 #include "base/memory.h"
 #include "base/text.h"
-#include "handlers/explain.h"
+#include "handlers/explain/explain.h"
 #include "handlers/handshake.h"
 #include "handlers/identify.h"
 

@@ -1,6 +1,6 @@
 /* Search on any bytes. A word is found whatever stands beside it, and an excerpt is whole UTF-8. */
 #include "base/text.h"
-#include "operations/search.h"
+#include "operations/search/search.h"
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)

@@ -2,9 +2,9 @@
  * return every untouched frame, in order, and nothing that was not written. The same bytes also go
  * in as a frame's content, for the decoders of records and refusals. */
 #include "base/memory.h"
-#include "store/refusal_files.h"
-#include "store/segment_format.h"
-#include "store/spool_files.h"
+#include "rejected/rejection_files.h"
+#include "segment/segment_format.h"
+#include "spool/spool_files.h"
 #include <assert.h>
 #include <unistd.h>
 

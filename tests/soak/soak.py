@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "system"))
+sys.path.append(str(Path(__file__).resolve().parents[1]))
 
 from checker import FAILURES, check, read_runs
 from cluster import Cluster

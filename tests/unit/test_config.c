@@ -1,10 +1,10 @@
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/words.h"
 #include "config/config.h"
 #include "config/loading.h"
 #include "config/redis_url.h"
 #include "config/retry.h"
+#include "os/file.h"
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "store/connection.h"
+#include "redis/protocol/connection.h"
 #include <malloc.h>
 #include <setjmp.h>
 #include <stdarg.h>

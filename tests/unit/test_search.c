@@ -1,5 +1,5 @@
 #include "base/memory.h"
-#include "operations/search.h"
+#include "operations/search/search.h"
 #include <setjmp.h>
 #include <stdarg.h>
 #include <utf8proc.h>

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "handlers/description.h"
 #include "handlers/identify.h"
-#include "handlers/sample.h"
+#include "handlers/sample/sample.h"
 #include "handlers/verify.h"
 #include <setjmp.h>
 #include <stdarg.h>

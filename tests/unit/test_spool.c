@@ -1,13 +1,13 @@
 /* The spool and its segment files, on a real file system. */
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/log.h"
 #include "base/memory.h"
-#include "base/stats.h"
-#include "base/thread.h"
-#include "store/segment_format.h"
-#include "store/spool.h"
-#include "store/spool_files.h"
+#include "os/file.h"
+#include "os/log.h"
+#include "os/thread.h"
+#include "segment/segment_format.h"
+#include "spool/spool.h"
+#include "spool/spool_files.h"
+#include "stats/stats.h"
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "base/stats.h"
+#include "stats/stats.h"
 #include <setjmp.h>
 #include <stdarg.h>
 

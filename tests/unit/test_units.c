@@ -1,5 +1,5 @@
 #include "base/memory.h"
-#include "handlers/units.h"
+#include "base/units.h"
 #include <setjmp.h>
 #include <stdarg.h>
 

@@ -1,0 +1,16 @@
+/* mistakes.h: the usual reasons why a signature does not match, found by undoing each in turn. */
+#ifndef HANDLERS_EXPLAIN_MISTAKES_H
+#define HANDLERS_EXPLAIN_MISTAKES_H
+#include "base/buffer.h"
+#include "handlers/explain/explain.h"
+
+struct inquiry {
+    const struct verifier *verifier;
+    const struct named_verifier *others;
+    size_t other_count;
+    const struct request *request;
+};
+
+/* If one mistake explains the request, adds its description to out. */
+bool mistake_find(const struct inquiry *inquiry, struct buffer *out);
+#endif

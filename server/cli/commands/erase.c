@@ -1,0 +1,146 @@
+#include "operations/events/erase.h"
+#include "cli/common/cli_session.h"
+#include "cli/common/output.h"
+#include "cli/common/table.h"
+#include "operations/common/json.h"
+#include "store/aof_rewrite.h"
+#include <inttypes.h>
+
+static const char *const place_names[FINDING_PLACES] = {
+    [FOUND_IN_EVENT] = "event",
+    [FOUND_IN_OUTPUT] = "output",
+    [FOUND_IN_SPOOL] = "spool",
+    [FOUND_IN_REFUSAL] = "refusal",
+};
+
+struct view {
+    struct erasure erasure;
+    struct table *table; /* NULL for JSON */
+    int64_t counts[FINDING_PLACES], total;
+};
+
+static void print_finding(void *context, const struct finding *finding)
+{
+    struct view *view = context;
+    view->counts[finding->place]++;
+    view->total++;
+    if (view->table) {
+        table_add_text(view->table, place_names[finding->place]);
+        table_add_time(view->table, finding->received_ms);
+        table_add(view->table, finding->endpoint);
+        table_add(view->table, finding->id);
+        table_add_text(view->table, finding->state);
+        table_add(view->table, finding->excerpt);
+        return;
+    }
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "where", place_names[finding->place]);
+    text_add_member(json, "endpoint", finding->endpoint);
+    text_add_member(json, "id", finding->id);
+    cJSON_AddStringToObject(json, "state", finding->state);
+    json_add_time(json, "received_at", finding->received_ms);
+    text_add_member(json, "match", finding->excerpt);
+    output_json(json);
+}
+
+static void summarise(const struct view *view, const struct config *config)
+{
+    void (*say)(const char *, ...) = view->table ? output_line : output_note;
+    const int64_t *counts = view->counts;
+    say("%s %" PRId64 " event%s, the hook output of %" PRId64 " more, %" PRId64
+        " in the spool and %" PRId64 " refusal%s.",
+        view->erasure.only_lists ? "Found" : "Erased", counts[FOUND_IN_EVENT],
+        output_plural(counts[FOUND_IN_EVENT]), counts[FOUND_IN_OUTPUT], counts[FOUND_IN_SPOOL],
+        counts[FOUND_IN_REFUSAL], output_plural(counts[FOUND_IN_REFUSAL]));
+    struct slice search = slice_of(view->erasure.search);
+    if (*search.data == ' ' || search.data[search.bytes - 1] == ' ')
+        say("The text starts or ends with a space, which a match must have too.");
+    if (view->erasure.only_lists) {
+        say(view->total ? "Nothing was changed. To erase all of these, add --yes."
+                        : "With --yes, copies of events that are gone already leave the disk too.");
+        return;
+    }
+    say("Out of reach: logs, which hold ids and hook output; backups; whatever your hooks stored "
+        "or sent on; and other machines.");
+    if (!config_has_private_redis(config))
+        say("Run this on each receiver's machine, for its spool and refusals. Redis's own dump "
+            "files and its replicas' files keep their copies until they are written anew.");
+}
+
+/* The spool is in use when Redis is away, so this machine's files are dealt with even then. */
+static enum exit_code erase_matches(struct workplace *place, struct view *view)
+{
+    enum exit_code code = workplace_connect(place);
+    if (workplace_is_interrupted())
+        return code;
+    bool has_failed =
+        erase_from_files(place->config->state_dir, &view->erasure, &place->err) < 0 ||
+        (code == EXIT_OK && erase_from_redis(place->client, &view->erasure, &place->err) < 0);
+    if (view->table)
+        table_flush(view->table);
+    if (has_failed)
+        return workplace_fail(place);
+    if (code != EXIT_OK)
+        return cli_fail(
+            code, "only the spool and the refusals were %s; run this again once Redis is back",
+            view->erasure.only_lists ? "searched" : "erased from");
+    return EXIT_OK;
+}
+
+static enum exit_code erase(struct workplace *place, struct view *view)
+{
+    enum exit_code code = erase_matches(place, view);
+    if (code != EXIT_OK)
+        return code;
+
+    int result = 0;
+    /* Even with no match: an event that left the history long ago may still be in the file. */
+    if (!view->erasure.only_lists) {
+        progress_begin(view->erasure.progress, "rewriting Redis's append-only file", 0);
+        result = purge_deleted(place->client, &place->err);
+    }
+    summarise(view, place->config);
+    if (result < 0)
+        return cli_fail(EXIT_NO,
+                        "copies stay in Redis's append-only file until it is rewritten: %s",
+                        place->err.message);
+    return EXIT_OK;
+}
+
+static enum exit_code run(const struct invocation *invocation)
+{
+    const char *search = cli_option(invocation, "search");
+    if (!search || !slice_trim(slice_of(search)).bytes)
+        return cli_fail(EXIT_USAGE,
+                        "erase needs --search with some text, such as an e-mail address");
+    if (cli_repeated_option(invocation, "search", 1))
+        return cli_fail(EXIT_USAGE, "erase takes one --search; run it once for each text");
+    struct view view = {
+        .erasure = {search, !cli_option(invocation, "yes"), print_finding, &view,
+                    output_progress()},
+    };
+    if (!cli_option(invocation, "json"))
+        view.table = table_of("WHERE", "RECEIVED", "ENDPOINT", "ID", "STATE", "MATCH");
+    struct workplace place;
+    enum exit_code code = workplace_open(&place, invocation);
+    if (code == EXIT_OK)
+        code = erase(&place, &view);
+    table_free(view.table);
+    return workplace_close(&place, code);
+}
+
+const struct cli_command cli_erase = {
+    .name = "erase",
+    .summary = "Remove one person's data from events, hook output, the spool and refusals",
+    .details =
+        "Without --yes it only lists what it found. An event that holds the text is removed\n"
+        "in any state, and its duplicates stay blocked. The search is that of events list.",
+    .options =
+        (const struct cli_option[]){
+            {"search", 0, "TEXT", "what to look for, such as an e-mail address"},
+            {"yes", 'y', NULL, "erase it"},
+            {"json", 0, NULL, "print one object per match"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,156 @@
+#include "base/clock.h"
+#include "cli/common/cli_session.h"
+#include "cli/common/options.h"
+#include "cli/common/output.h"
+#include "cli/common/table.h"
+#include "operations/common/attempts.h"
+#include "operations/endpoints/spooled.h"
+#include "operations/events/follow.h"
+#include "store/query/counts.h"
+#include <poll.h>
+#include <stdio.h>
+
+enum {
+    TABLE_LIMIT = 50,
+    FOLLOW_LIMIT = 10,
+    FOLLOW_EVERY_MS = 200,
+    FOLLOW_REST_FACTOR = 4, /* a costly poll earns Redis a longer rest */
+};
+
+struct view {
+    struct listing listing;
+    bool follows, has_own_limit;
+    struct table *table; /* NULL for JSON */
+    int64_t printed;
+};
+
+static void add_row(struct table *table, const struct event *event)
+{
+    struct buffer last_error = {0};
+    attempts_add_last_error(&last_error, event);
+    table_add_time(table, event->record.received_ms);
+    table_add(table, event->record.endpoint);
+    table_add(table, event->record.id);
+    table_add(table, event->record.type.bytes ? event->record.type : slice_of("-"));
+    table_add_text(table, state_names[event->state]);
+    table_add_number(table, event->attempts);
+    table_add(table, buffer_slice(&last_error));
+    buffer_release(&last_error);
+}
+
+static enum walk_step print_event(void *context, const struct event *event, struct error *err)
+{
+    (void)err;
+    struct view *view = context;
+    view->printed++;
+    if (view->table)
+        add_row(view->table, event);
+    else
+        output_json(listing_event_json(event));
+    return ferror(stdout) ? WALK_STOP : WALK_ON;
+}
+
+static enum exit_code list_once(struct workplace *place, struct view *view)
+{
+    int64_t next;
+    view->listing.progress = view->listing.search || view->listing.type ? output_progress() : NULL;
+    if (listing_run(place->client, &view->listing, print_event, view, &next, &place->err) < 0)
+        return workplace_fail(place);
+    if (view->table)
+        table_flush(view->table);
+    if (view->table && !view->printed)
+        output_note("No events found.");
+    if (next && !view->has_own_limit)
+        output_note("These are the newest %d. --limit N shows more, and --limit 0 all.",
+                    TABLE_LIMIT);
+    if (spooled_any(place->config))
+        output_note("More events wait in the spool, and are listed once Redis has taken them.");
+    return EXIT_OK;
+}
+
+static enum exit_code list_and_follow(struct workplace *place, struct view *view)
+{
+    struct follow *follow = follow_new(&view->listing);
+    bool was_failing = false;
+    while (!workplace_is_interrupted() && !output_reader_has_left() && !ferror(stdout)) {
+        int64_t started_ms = clock_steady_ms();
+        bool is_failing = follow_poll(follow, place->client, print_event, view, &place->err) < 0;
+        int64_t rest_ms = is_failing ? 0 : (clock_steady_ms() - started_ms) * FOLLOW_REST_FACTOR;
+        if (view->table)
+            table_flush(view->table);
+        if (is_failing && !was_failing && !workplace_is_interrupted())
+            output_note("%s; still trying", place->err.message);
+        was_failing = is_failing;
+        fflush(stdout);
+        poll(NULL, 0, FOLLOW_EVERY_MS + (view->listing.states ? (int)rest_ms : 0));
+    }
+    follow_free(follow);
+    return EXIT_OK;
+}
+
+static enum exit_code list(struct workplace *place, void *context)
+{
+    struct view *view = context;
+    char **names;
+    enum exit_code code = workplace_endpoints(place, view->listing.endpoint, &names);
+    if (code == EXIT_OK) {
+        view->listing.endpoint = view->listing.endpoint ? names[0] : NULL;
+        code = view->follows ? list_and_follow(place, view) : list_once(place, view);
+    }
+    words_free(names);
+    return code;
+}
+
+static enum exit_code read_filters(const struct invocation *invocation, struct listing *listing)
+{
+    listing->endpoint = cli_option(invocation, "endpoint");
+    listing->type = cli_option(invocation, "type");
+    listing->search = cli_option(invocation, "search");
+    if (listing->search && !*listing->search)
+        return cli_fail(EXIT_USAGE, "--search needs some text");
+    bool is_read = options_since(invocation, &listing->since_ms) &&
+                   options_limit(invocation, &listing->limit) &&
+                   options_states(invocation, &listing->states);
+    return is_read ? EXIT_OK : EXIT_USAGE;
+}
+
+static enum exit_code run(const struct invocation *invocation)
+{
+    bool as_json = cli_option(invocation, "json");
+    struct view view = {
+        .follows = cli_option(invocation, "follow"),
+        .has_own_limit = cli_option(invocation, "limit"),
+        .listing.parts = EVENT_ATTEMPT_LOG,
+    };
+    view.listing.limit = view.follows ? FOLLOW_LIMIT : as_json ? 0 : TABLE_LIMIT;
+    enum exit_code code = read_filters(invocation, &view.listing);
+    if (code != EXIT_OK)
+        return code;
+    if (!as_json)
+        view.table =
+            table_of("RECEIVED", "ENDPOINT", "ID", "TYPE", "STATE", ">ATTEMPTS", "LAST ERROR");
+    code = workplace_run(invocation, list, &view);
+    table_free(view.table);
+    return code;
+}
+
+const struct cli_command cli_events_list = {
+    .name = "events list",
+    .summary = "List events, newest first",
+    .details = "The states are pending, running, retrying, done, dead, ignored and skipped.\n"
+               "A search covers bodies, ids, types, headers and hook output. It ignores letter\n"
+               "case, and reads JSON escapes and percent-encoding.",
+    .options =
+        (const struct cli_option[]){
+            {"endpoint", 'e', "NAME", "only this endpoint's"},
+            {"state", 's', "STATE", "only those in this state; may be repeated"},
+            {"type", 't', "PATTERN", "only those of this type, such as form.*"},
+            {"since", 0, "DURATION", "only those received within this time, such as 2h"},
+            {"search", 0, "TEXT", "only those that hold this text"},
+            {"limit", 'n', "N", "at most N, or 0 for all (default: 50, and all with --json)"},
+            {"follow", 'f', NULL, "print the last 10, oldest first, and then each new one"},
+            {"json", 0, NULL, "print one object per event"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,129 @@
+#include "base/clock.h"
+#include "base/units.h"
+#include "cli/common/cli_session.h"
+#include "cli/common/output.h"
+#include "operations/common/attempts.h"
+#include "operations/common/redact.h"
+#include "operations/events/details.h"
+#include "store/query/counts.h"
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    SHOWN_BODY_BYTES = 4096
+};
+
+struct question {
+    const char *endpoint, *id;
+    event_visit_fn *print;
+};
+
+static void print_summary(const struct event *event)
+{
+    const struct record *record = &event->record;
+    output_field("Endpoint", record->endpoint);
+    output_field("Id", record->id);
+    output_field("Type", record->type.bytes ? record->type : slice_of("-"));
+    output_field("Sender", record->sender);
+    output_field("Received", slice_of(clock_text(record->received_ms).text));
+    output_field("State", slice_of(state_names[event->state]));
+    if (event->state == STATE_RETRYING)
+        output_field("Next attempt", slice_of(clock_text(event->due_ms).text));
+}
+
+static void print_body(struct slice body)
+{
+    bool is_long = body.bytes > SHOWN_BODY_BYTES;
+    output_line("Body, %zu byte%s%s", body.bytes, output_plural((int64_t)body.bytes),
+                is_long ? " (this is its start; --body prints all)" : "");
+    output_block("  ", (struct slice){body.data, is_long ? SHOWN_BODY_BYTES : body.bytes});
+}
+
+static enum walk_step print_text(void *context, const struct event *event, struct error *err)
+{
+    (void)context, (void)err;
+    print_summary(event);
+    struct buffer headers = {0};
+    shown_add_stored_headers(&headers, event->record.headers);
+    puts("\nHeaders");
+    output_block("  ", buffer_slice(&headers));
+    buffer_release(&headers);
+    putchar('\n');
+    print_body(event->record.body);
+
+    struct slice log = event->attempt_log;
+    for (struct logged_attempt attempt = {0}; attempts_next(&log, &attempt);) {
+        putchar('\n');
+        output_line("Attempt %" PRId64 " at %s, %s: %s%s%s", attempt.number, attempt.started_at,
+                    units_duration_text(attempt.duration_ms).text, attempt.result,
+                    *attempt.detail ? ", " : "", attempt.detail);
+        output_block("  ", slice_of(attempt.output));
+    }
+    return WALK_ON;
+}
+
+static enum walk_step print_json(void *context, const struct event *event, struct error *err)
+{
+    (void)context, (void)err;
+    output_json(details_json(event, true));
+    return WALK_ON;
+}
+
+static enum walk_step print_raw_body(void *context, const struct event *event, struct error *err)
+{
+    (void)context, (void)err;
+    output_body(event->record.body);
+    return WALK_ON;
+}
+
+static enum exit_code show_from(struct workplace *place, const char *endpoint,
+                                const struct question *question)
+{
+    struct slice id = slice_of(question->id);
+    int64_t token;
+    if (details_find(place->client, endpoint, &id, 1, &token, &place->err) < 0)
+        return workplace_fail(place);
+    int found = token ? events_visit(place->client, endpoint, token, EVENT_BODY | EVENT_ATTEMPT_LOG,
+                                     question->print, NULL, &place->err)
+                      : 0;
+    if (found < 0)
+        return workplace_fail(place);
+    return found ? EXIT_OK : workplace_explain_missing(place, endpoint, id, token);
+}
+
+static enum exit_code show(struct workplace *place, void *context)
+{
+    const struct question *question = context;
+    char **names;
+    enum exit_code code = workplace_endpoints(place, question->endpoint, &names);
+    if (code == EXIT_OK)
+        code = show_from(place, names[0], question);
+    words_free(names);
+    return code;
+}
+
+static enum exit_code run(const struct invocation *invocation)
+{
+    bool body_alone = cli_option(invocation, "body"), as_json = cli_option(invocation, "json");
+    if (body_alone && as_json)
+        return cli_fail(EXIT_USAGE, "give either --body or --json; the JSON holds the body too");
+    struct question question = {cli_operand(invocation, 0), cli_operand(invocation, 1), print_text};
+    if (body_alone || as_json)
+        question.print = as_json ? print_json : print_raw_body;
+    return workplace_run(invocation, show, &question);
+}
+
+const struct cli_command cli_events_show = {
+    .name = "events show",
+    .operands = "ENDPOINT ID",
+    .min_operands = 2,
+    .max_operands = 2,
+    .summary = "Show an event's headers and body, and each attempt's result and output",
+    .options =
+        (const struct cli_option[]){
+            {"body", 0, NULL, "print the raw body alone"},
+            {"json", 0, NULL, "print it all as one object"},
+            {0},
+        },
+    .run = run,
+};

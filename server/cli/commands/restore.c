@@ -1,0 +1,112 @@
+#include "operations/backup/restore.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "cli/common/cli_session.h"
+#include "cli/common/output.h"
+#include "os/file.h"
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+/* All of it is checked before any of it is used, so what comes through a pipe is kept first. */
+static int make_seekable(FILE **file, const char *state_dir, struct error *err)
+{
+    if (lseek(fileno(*file), 0, SEEK_CUR) >= 0)
+        return 0;
+    if (file_make_folder(state_dir, err) < 0)
+        return -1;
+    int fd = open(state_dir, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return error_errno(err, "cannot keep a copy in %s", state_dir);
+
+    char piece[64 << 10];
+    int result = 0;
+    for (size_t bytes; result == 0 && (bytes = fread(piece, 1, sizeof piece, *file));)
+        if (file_write_all(fd, (struct slice){piece, bytes}) < 0)
+            result = error_errno(err, "cannot keep a copy in %s", state_dir);
+    if (*file != stdin)
+        fclose(*file);
+    *file = memory_checked(fdopen(fd, "r"));
+    return result;
+}
+
+static void report(const struct restore *restore, const struct config *config)
+{
+    output_line(
+        "restored %" PRId64 " event%s, %" PRId64 " id%s and %" PRId64 " refusal%s, as of %s",
+        restore->events_added, output_plural(restore->events_added), restore->counts[ITEM_ID],
+        output_plural(restore->counts[ITEM_ID]), restore->refusals_added,
+        output_plural(restore->refusals_added), clock_text(restore->made_ms).text);
+    if (restore->refusals_added < restore->counts[ITEM_REFUSAL])
+        output_note(
+            "The backup's refusals were left out: a receiver is running here, or has its own.");
+    for (size_t i = 0; i < restore->endpoint_count; i++) {
+        const struct backup_endpoint *endpoint = &restore->endpoints[i];
+        if (!config_endpoint(config, endpoint->name))
+            output_note("%s is in the backup but not in %s.", endpoint->name, config->file);
+        else if (endpoint->was_paused)
+            output_note("%s was already paused when the backup was made.", endpoint->name);
+    }
+    output_line("Every endpoint is paused. To start the hooks: webhook-receiver resume --all");
+}
+
+static enum exit_code restore_into(struct workplace *place, struct restore *restore,
+                                   const char *name)
+{
+    if (make_seekable(&restore->file, place->config->state_dir, &place->err) < 0 ||
+        restore_inspect(restore, &place->err) < 0) {
+        error_set(&place->err, "nothing was restored from %s: %s", name, place->err.message);
+        return workplace_fail(place);
+    }
+    enum exit_code code = workplace_connect(place);
+    if (code != EXIT_OK)
+        return code;
+    if (restore_run(restore, place->client, &place->err) < 0)
+        return workplace_fail(place);
+    report(restore, place->config);
+    return EXIT_OK;
+}
+
+static enum exit_code run(const struct invocation *invocation)
+{
+    const char *path = cli_operand(invocation, 0);
+    bool is_input = strcmp(path, "-") == 0;
+    bool replaces = cli_option(invocation, "force"), merges = cli_option(invocation, "merge");
+    if (replaces && merges)
+        return cli_fail(EXIT_USAGE, "give either --force or --merge");
+    struct restore restore = {
+        .file = is_input ? stdin : fopen(path, "re"),
+        .mode = replaces ? RESTORE_REPLACES
+                : merges ? RESTORE_MERGES
+                         : RESTORE_REFUSES,
+    };
+    struct workplace place = {0};
+    if (!restore.file) {
+        error_errno(&place.err, "cannot read %s", path);
+        return workplace_fail(&place);
+    }
+    restore.progress = output_progress();
+    enum exit_code code = workplace_open(&place, invocation);
+    if (code == EXIT_OK)
+        code = restore_into(&place, &restore, is_input ? "standard input" : path);
+    if (restore.file != stdin)
+        fclose(restore.file);
+    restore_release(&restore);
+    return workplace_close(&place, code);
+}
+
+const struct cli_command cli_restore = {
+    .name = "restore",
+    .operands = "FILE",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Bring a backup into an empty store, with every endpoint paused",
+    .details = "The whole file is checked first. A FILE of - is standard input.",
+    .options =
+        (const struct cli_option[]){
+            {"merge", 0, NULL, "add to a store that is not empty, keeping all that it holds"},
+            {"force", 0, NULL, "first discard the events and ids that Redis holds"},
+            {0},
+        },
+    .run = run,
+};

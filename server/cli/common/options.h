@@ -1,0 +1,14 @@
+/* options.h: the kinds of value that several commands take. What returns false has said why. */
+#ifndef CLI_COMMON_OPTIONS_H
+#define CLI_COMMON_OPTIONS_H
+#include "cli/common/cli.h"
+
+/* Each leaves the value alone if the option is not given. */
+bool options_duration(const struct invocation *invocation, const char *name, int64_t *ms);
+bool options_since(const struct invocation *invocation, int64_t *wall_ms); /* given as an age */
+bool options_limit(const struct invocation *invocation, int64_t *limit);
+bool options_states(const struct invocation *invocation, unsigned *states); /* of every --state */
+
+/* Reads a file, or standard input for "-". */
+bool options_read_file(const char *path, struct buffer *out);
+#endif

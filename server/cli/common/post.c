@@ -1,0 +1,114 @@
+#include "cli/common/post.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include <curl/curl.h>
+
+enum {
+    REPLY_MAX_BYTES = 2048,
+    CONNECT_TIMEOUT_S = 10,
+    TIMEOUT_S = 60,
+};
+
+char *post_url(const char *base, const char *path)
+{
+    CURLU *url = memory_checked(curl_url());
+    char *own_path = NULL, *text = NULL;
+    if ((strncasecmp(base, "http://", 7) == 0 || strncasecmp(base, "https://", 8) == 0) &&
+        !curl_url_set(url, CURLUPART_URL, base, 0) &&
+        !curl_url_get(url, CURLUPART_PATH, &own_path, 0) &&
+        (strcmp(own_path, "/") != 0 || !curl_url_set(url, CURLUPART_PATH, path, CURLU_URLENCODE)))
+        curl_url_get(url, CURLUPART_URL, &text, 0);
+    char *result = text ? memory_copy_text(text) : NULL;
+    curl_free(text);
+    curl_free(own_path);
+    curl_url_cleanup(url);
+    return result;
+}
+
+static struct curl_slist *header_lines(const struct post *post)
+{
+    struct buffer line = {0};
+    buffer_format(&line, "Content-Type: %s", post->content_type);
+    struct curl_slist *lines = memory_checked(curl_slist_append(NULL, line.data));
+    for (size_t i = 0; i < post->request->header_count; i++) {
+        buffer_clear(&line);
+        buffer_add_slice(&line, post->request->headers[i].name);
+        buffer_add_text(&line, ": ");
+        buffer_add_slice(&line, post->request->headers[i].value);
+        lines = memory_checked(curl_slist_append(lines, line.data));
+    }
+    buffer_release(&line);
+    return lines;
+}
+
+static size_t keep_start(char *data, size_t size, size_t count, void *context)
+{
+    struct buffer *reply = context;
+    size_t room = REPLY_MAX_BYTES - reply->bytes;
+    buffer_add(reply, data, size * count < room ? size * count : room);
+    return size * count;
+}
+
+long post_send(const struct post *post, struct buffer *reply, struct error *err)
+{
+    char detail[CURL_ERROR_SIZE] = "";
+    CURL *curl = memory_checked(curl_easy_init());
+    struct curl_slist *lines = header_lines(post);
+    curl_easy_setopt(curl, CURLOPT_URL, post->url);
+    curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, post->unix_path);
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, post->direct ? "*" : NULL);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "webhook-receiver/" VERSION);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, lines);
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)post->request->body.bytes);
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, post->request->body.data);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_start);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)TIMEOUT_S);
+    CURLcode result = curl_easy_perform(curl);
+    long status = 0;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_cleanup(curl);
+    curl_slist_free_all(lines);
+    if (result == CURLE_OK || status >= 300)
+        return status;
+    return error_set(err, "%s", *detail ? detail : curl_easy_strerror(result));
+}
+
+/* Adds an option and its value, in quotes within which a shell changes nothing. */
+static void add_argument(struct buffer *out, const char *before, const char *value)
+{
+    buffer_format(out, "%s'", before);
+    for (; *value; value++)
+        buffer_add_slice(out, *value == '\'' ? slice_of("'\\''") : (struct slice){value, 1});
+    buffer_add_text(out, "'");
+}
+
+void post_as_command(const struct post *post, struct buffer *out)
+{
+    struct slice body = post->request->body;
+    struct buffer visible = {0};
+    text_add_visible(&visible, body, "");
+    /* What a terminal or an argument cannot hold goes through base64. */
+    bool piped = !post->body_file && (visible.bytes != body.bytes || body.bytes > 65536);
+    if (piped) {
+        buffer_add_text(out, "echo ");
+        text_add_base64(out, body);
+        buffer_add_text(out, " | base64 -d | ");
+    }
+    add_argument(out, "curl -sS --globoff ", post->url);
+    if (post->unix_path)
+        add_argument(out, " --unix-socket ", post->unix_path);
+    else if (post->direct)
+        add_argument(out, " --noproxy ", "*");
+    struct curl_slist *lines = header_lines(post);
+    for (const struct curl_slist *line = lines; line; line = line->next)
+        add_argument(out, " \\\n  -H ", line->data);
+    if (piped || post->body_file)
+        add_argument(out, " \\\n  --data-binary @", piped ? "-" : post->body_file);
+    else
+        add_argument(out, " \\\n  --data-raw ", buffer_slice(&visible).data);
+    curl_slist_free_all(lines);
+    buffer_release(&visible);
+}

@@ -1,0 +1,24 @@
+/* post.h: one HTTP POST, made with libcurl or shown as a curl command. */
+#ifndef CLI_COMMON_POST_H
+#define CLI_COMMON_POST_H
+#include "base/buffer.h"
+#include "base/error.h"
+#include "handlers/request.h"
+
+struct post {
+    const char *url;
+    const char *unix_path; /* or NULL */
+    bool direct;           /* past any proxy that the environment names */
+    const char *content_type;
+    const struct request *request;
+    const char *body_file; /* a file that holds the body, or NULL */
+};
+
+/* Returns base, with path if it has none of its own, or NULL if it is no http or https URL. The
+ * caller frees the result. */
+char *post_url(const char *base, const char *path);
+
+/* Returns the status, having added the start of the reply; or -1. */
+long post_send(const struct post *post, struct buffer *reply, struct error *err);
+void post_as_command(const struct post *post, struct buffer *out);
+#endif

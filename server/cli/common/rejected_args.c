@@ -1,0 +1,73 @@
+#include "cli/common/rejected_args.h"
+#include "cli/common/options.h"
+#include "cli/common/output.h"
+#include "os/state_dir.h"
+#include <inttypes.h>
+
+enum {
+    ID_DIGITS = 12
+};
+
+static bool looks_like_id(const char *text)
+{
+    return strlen(text) == ID_DIGITS && strspn(text, "0123456789abcdefABCDEF") == ID_DIGITS;
+}
+
+static bool read_operands(const struct invocation *invocation, struct inquiry *inquiry)
+{
+    const char *first = cli_operand(invocation, 0), *second = cli_operand(invocation, 1);
+    if (first && !second && looks_like_id(first) &&
+        !config_endpoint(inquiry->place.config, first)) {
+        inquiry->filter.id = first;
+        return true;
+    }
+    inquiry->filter.endpoint = first;
+    inquiry->filter.id = second;
+    return !first || cli_endpoint(inquiry->place.config, first);
+}
+
+/* An operator's shell may lack the secrets, and can then still see what was refused. */
+static const struct config *load(const struct invocation *invocation, unsigned needs)
+{
+    const struct config *config = cli_config(invocation, needs);
+    if (!config || (needs & CONFIG_NEEDS_SECRETS))
+        return config;
+    struct buffer faults = {0};
+    const struct config *with_secrets = config_load(config->file, CONFIG_NEEDS_SECRETS, &faults);
+    if (with_secrets)
+        config_release(config);
+    else
+        output_note("Without the secrets, nothing is judged again: %.*s",
+                    (int)strcspn(faults.data, "\n"), faults.data);
+    buffer_release(&faults);
+    return with_secrets ? with_secrets : config;
+}
+
+enum exit_code inquiry_run(const struct invocation *invocation, unsigned needs,
+                           int64_t default_limit, inquiry_fn *answer, void *context)
+{
+    struct inquiry inquiry = {.limit = default_limit, .as_json = cli_option(invocation, "json")};
+    struct workplace *place = &inquiry.place;
+    if (!options_since(invocation, &inquiry.filter.since_ms) ||
+        !options_limit(invocation, &inquiry.limit) || !(place->config = load(invocation, needs)))
+        return EXIT_USAGE;
+
+    enum exit_code code = EXIT_USAGE;
+    if (read_operands(invocation, &inquiry))
+        code = state_dir_become_owner(place->config->state_dir, &place->err) < 0
+                   ? workplace_fail(place)
+                   : answer(&inquiry, context);
+    return workplace_close(place, code);
+}
+
+enum exit_code inquiry_report_total(const struct inquiry *inquiry, int64_t total)
+{
+    if (total == 0 && inquiry->filter.id)
+        return cli_fail(EXIT_NO, "no refusal %s is kept on this machine", inquiry->filter.id);
+    if (total == 0)
+        output_note("No refusals are kept on this machine.");
+    if (inquiry->limit && total > inquiry->limit)
+        output_note("These are the newest %" PRId64 " of %" PRId64 "; --limit 0 gives all.",
+                    inquiry->limit, total);
+    return EXIT_OK;
+}

@@ -1,0 +1,17 @@
+/* attempt.h: how one run of a hook ended, and its line in the event's log. */
+#ifndef EVENT_ATTEMPT_H
+#define EVENT_ATTEMPT_H
+#include "base/buffer.h"
+#include "stats/stats.h"
+
+struct attempt {
+    enum attempt_result result; /* ATTEMPT_INTERRUPTED puts the event back where it was */
+    int64_t retry_wait_ms;
+    int64_t started_ms, duration_ms;
+    const char *detail;  /* "exit 75", "timeout", a worker's reason */
+    struct slice output; /* its last 8 KB */
+};
+
+const char *attempt_next_state(const struct attempt *attempt);
+void attempt_add_line(struct buffer *out, const struct attempt *attempt, int64_t number);
+#endif

@@ -1,0 +1,42 @@
+/* record.h: an event as it is stored, in Redis, in the spool and in a backup: a head, then the
+ * body. docs/storage.md gives the format. */
+#ifndef EVENT_RECORD_H
+#define EVENT_RECORD_H
+#include "base/buffer.h"
+#include "config/config.h"
+#include "handlers/identify.h"
+
+/* In Redis, a larger body has a key of its own, and travels in pieces so that it stalls nobody. */
+enum {
+    RECORD_INLINE_BODY_BYTES = 64 << 10,
+    RECORD_PIECE_BYTES = 1 << 20
+};
+
+/* The slices are borrowed. */
+struct record {
+    struct slice endpoint, sender, id, type, content_type;
+    struct slice headers; /* "Name: value\n" each, without signatures and credentials */
+    struct slice body;    /* data is NULL where the body is kept apart and not loaded */
+    int64_t received_ms;
+    struct digest id_digest, guard;
+    int64_t dedup_ttl_ms;
+    int64_t guard_ttl_ms; /* 0 for no guard */
+    bool ignored;         /* history, not work */
+    bool erased;          /* only the digests are left, to keep blocking duplicates */
+};
+
+/* Describes an authentic request as an event of that endpoint. It borrows from every argument,
+ * but of the request only the body. */
+struct record record_of(const struct endpoint *endpoint, const struct request *request,
+                        const struct identity *identity, struct slice headers, int64_t received_ms);
+/* Writes the headers for record_of. */
+void record_add_headers(struct buffer *out, const struct sender *sender,
+                        const struct request *request);
+/* Whether that header carries a password, token or cookie, which we never store. */
+bool record_is_credential(struct slice header_name);
+
+size_t record_head_bytes(const struct record *record);
+void record_add_head(struct buffer *out, const struct record *record);
+/* Reads a head and, if it follows, the body. The record borrows from bytes. */
+bool record_decode(struct slice bytes, struct record *record);
+#endif

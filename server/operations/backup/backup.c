@@ -1,0 +1,84 @@
+#include "operations/backup/backup.h"
+#include "base/clock.h"
+#include "rejected/rejection_files.h"
+#include "spool/spool_files.h"
+#include "store/query/counts.h"
+
+struct backup {
+    struct client *client;
+    struct backup_writer writer;
+    int64_t *counts;
+    struct progress *progress;
+    struct error *err;
+};
+
+static int add(struct backup *backup, const struct item *item)
+{
+    backup->counts[item->kind]++;
+    progress_add(backup->progress, 1);
+    return backup_file_add(&backup->writer, item, backup->err);
+}
+
+static int add_refusal(void *backup, const struct kept_refusal *refusal)
+{
+    struct buffer encoded = {0};
+    refusal_encode(&encoded, refusal);
+    buffer_add_slice(&encoded, refusal->request.body);
+    int result = add(backup, &(struct item){ITEM_REFUSAL, .refusal = buffer_slice(&encoded)});
+    buffer_release(&encoded);
+    return result;
+}
+
+static int add_spooled(void *backup, const struct record *record)
+{
+    return add(backup, &(struct item){ITEM_SPOOLED, .spooled = *record});
+}
+
+static int add_id(void *backup, const struct remembered *id, struct error *err)
+{
+    (void)err;
+    return add(backup, &(struct item){ITEM_ID, .id = *id});
+}
+
+static enum walk_step add_event(void *backup, const struct event *event, struct error *err)
+{
+    (void)err;
+    return add(backup, &(struct item){ITEM_EVENT, .event = *event}) < 0 ? WALK_FAIL : WALK_ON;
+}
+
+static int add_endpoint(struct backup *backup, const char *name)
+{
+    struct census census;
+    if (census_take(backup->client, name, &census, backup->err) < 0 ||
+        add(backup, &(struct item){ITEM_ENDPOINT, .endpoint = {slice_of(name), census.paused}}) < 0)
+        return -1;
+    struct walk walk = {
+        .endpoint = name, .oldest_first = true, .parts = EVENT_BODY | EVENT_ATTEMPT_LOG};
+    return events_walk(backup->client, &walk, add_event, backup, backup->err);
+}
+
+static int add_endpoints(struct backup *backup)
+{
+    char **names = census_names(backup->client, backup->err);
+    int result = names ? 0 : -1;
+    for (char **name = names; result == 0 && *name; name++)
+        result = add_endpoint(backup, *name);
+    words_free(names);
+    return result;
+}
+
+/* The order makes the copy consistent without stopping anyone. An event that leaves the spool
+ * meanwhile is found in Redis later, and an id that is read has its event read after it. */
+int backup_write(struct client *client, FILE *file, int64_t counts[ITEM_KINDS],
+                 struct progress *progress, struct error *err)
+{
+    const char *state_dir = client_config(client)->state_dir;
+    struct backup backup = {client, {.file = file}, counts, progress, err};
+    progress_begin(progress, "copying", 0);
+    bool has_failed = refusal_files_each(state_dir, NULL, add_refusal, &backup, err) < 0 ||
+                      spool_files_each(state_dir, add_spooled, &backup, err) < 0 ||
+                      ids_each(client, add_id, &backup, err) < 0 || add_endpoints(&backup) < 0 ||
+                      add(&backup, &(struct item){ITEM_END, .ended_ms = clock_wall_ms()}) < 0;
+    backup_writer_release(&backup.writer);
+    return has_failed ? -1 : 0;
+}

@@ -1,0 +1,199 @@
+#include "operations/backup/restore.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "operations/common/record_batch.h"
+#include "operations/endpoints/pause.h"
+#include "operations/endpoints/spooled.h"
+#include "os/state_dir.h"
+#include "rejected/rejection_files.h"
+#include "store/query/changes.h"
+#include "store/query/counts.h"
+#include "store/query/import.h"
+#include <unistd.h>
+
+static int inspect_item(void *context, const struct item *item, struct error *err)
+{
+    (void)err;
+    struct restore *restore = context;
+    restore->counts[item->kind]++;
+    progress_add(restore->progress, 1);
+    if (item->kind == ITEM_END)
+        restore->made_ms = item->ended_ms;
+    if (item->kind == ITEM_EVENT || item->kind == ITEM_SPOOLED) {
+        const struct record *record =
+            item->kind == ITEM_EVENT ? &item->event.record : &item->spooled;
+        restore->event_bytes += (int64_t)(record_head_bytes(record) + record->body.bytes);
+    }
+    if (item->kind == ITEM_ENDPOINT) {
+        restore->endpoints = memory_resize(restore->endpoints, restore->endpoint_count + 1,
+                                           sizeof *restore->endpoints);
+        restore->endpoints[restore->endpoint_count++] =
+            (struct backup_endpoint){memory_copy_slice(item->endpoint.name), item->endpoint.paused};
+    }
+    return 0;
+}
+
+int restore_inspect(struct restore *restore, struct error *err)
+{
+    progress_begin(restore->progress, "checking", 0);
+    return backup_file_each(restore->file, inspect_item, restore, err);
+}
+
+void restore_release(struct restore *restore)
+{
+    for (size_t i = 0; i < restore->endpoint_count; i++)
+        free(restore->endpoints[i].name);
+    free(restore->endpoints);
+}
+
+static int check_destination(const struct restore *restore, struct client *client,
+                             struct error *err)
+{
+    const struct config *config = client_config(client);
+    struct redis_memory memory;
+    int64_t last = events_last_position(client, err);
+    if (last < 0 || census_memory(client, &memory, err) < 0)
+        return -1;
+    if (restore->mode == RESTORE_REFUSES && (last || spooled_any(config)))
+        return error_set(err, "this receiver already has state, so nothing was restored. --merge "
+                              "adds the backup to it; --force discards it first");
+    if (memory.limit_bytes && restore->event_bytes > memory.limit_bytes)
+        return error_set(err, "the backup's events alone take %s, and Redis may use %s; raise %s",
+                         units_size_text(restore->event_bytes).text,
+                         units_size_text(memory.limit_bytes).text,
+                         config_has_private_redis(config) ? "memory" : "its maxmemory");
+    return 0;
+}
+
+static int pause_all(const struct restore *restore, struct client *client, struct error *err)
+{
+    char **names = census_names(client, err);
+    int result = names ? 0 : -1;
+    for (char **name = names; result == 0 && *name; name++)
+        result = pause_hold(client, *name, err);
+    for (size_t i = 0; result == 0 && i < restore->endpoint_count; i++)
+        result = pause_hold(client, restore->endpoints[i].name, err);
+    words_free(names);
+    return result;
+}
+
+/* Ids go first: one without its event would turn a redelivery away. New arrivals stay. */
+static int discard_all(struct client *client, struct error *err)
+{
+    int64_t last = events_last_position(client, err);
+    char **names = last < 0 ? NULL : census_names(client, err);
+    int result = names ? ids_forget_all(client, err) : -1;
+    for (char **name = names; result >= 0 && *name; name++)
+        for (int64_t after = 0; result >= 0 && after < last;)
+            result = changes_apply_next(client, CHANGE_ERASE, *name, STATES_ALL, &after, last, err);
+    words_free(names);
+    return result < 0 ? -1 : 0;
+}
+
+/* One reading of the file, for one kind of item. */
+struct pass {
+    struct restore *restore;
+    struct client *client;
+    enum item_kind kind;
+    struct import *import;
+    struct parcel parcel; /* of spooled events, or of refusals */
+};
+
+static void count_spooled(void *context, const struct record *record, bool is_new)
+{
+    struct restore *restore = context;
+    restore->events_added += is_new && !record->erased;
+}
+
+static int store_refusals(struct pass *pass, struct error *err)
+{
+    struct slice encoded[PARCEL_ITEMS];
+    size_t count = pass->parcel.count;
+    for (size_t i = 0; i < count; i++)
+        encoded[i] = buffer_slice(&pass->parcel.items[i]);
+    pass->restore->refusals_added += (int64_t)count;
+    return refusal_files_add(client_config(pass->client)->state_dir, encoded, count, err);
+}
+
+static int flush(struct pass *pass, struct error *err)
+{
+    if (!pass->parcel.count)
+        return import_flush(pass->import, err);
+    int result = pass->kind == ITEM_SPOOLED
+                     ? parcel_accept(&pass->parcel, pass->client, count_spooled, pass->restore, err)
+                     : store_refusals(pass, err);
+    parcel_empty(&pass->parcel);
+    return result;
+}
+
+static int restore_item(void *context, const struct item *item, struct error *err)
+{
+    struct pass *pass = context;
+    if (item->kind != pass->kind)
+        return item->kind == ITEM_END ? flush(pass, err) : 0;
+    progress_add(pass->restore->progress, 1);
+    if (item->kind == ITEM_EVENT)
+        return import_event(pass->import, &item->event, err);
+    if (item->kind == ITEM_ID)
+        return import_id(pass->import, &item->id, err);
+
+    bool has_room = item->kind == ITEM_SPOOLED ? parcel_add_record(&pass->parcel, &item->spooled)
+                                               : parcel_add(&pass->parcel, item->refusal);
+    return has_room ? 0 : flush(pass, err);
+}
+
+static int restore_kind(struct restore *restore, struct client *client, enum item_kind kind,
+                        const char *stage, struct error *err)
+{
+    if (!restore->counts[kind])
+        return 0;
+    struct pass pass = {.restore = restore,
+                        .client = client,
+                        .kind = kind,
+                        .import = import_new(client, restore->mode == RESTORE_MERGES)};
+    progress_begin(restore->progress, stage, restore->counts[kind]);
+    int result = backup_file_each(restore->file, restore_item, &pass, err);
+    restore->events_added += import_events_added(pass.import);
+    import_free(pass.import);
+    parcel_empty(&pass.parcel);
+    return result;
+}
+
+static int stop_at_first(void *context, const struct kept_refusal *refusal)
+{
+    (void)context, (void)refusal;
+    return -1;
+}
+
+static int restore_refusals(struct restore *restore, struct client *client, struct error *err)
+{
+    const char *state_dir = client_config(client)->state_dir;
+    if (!restore->counts[ITEM_REFUSAL] || state_dir_is_served(state_dir) ||
+        refusal_files_each(state_dir, NULL, stop_at_first, NULL, err) < 0)
+        return 0;
+    int lock = state_dir_take(state_dir, err);
+    if (lock < 0)
+        return -1;
+    int result = restore_kind(restore, client, ITEM_REFUSAL, "restoring refusals", err);
+    close(lock);
+    return result;
+}
+
+/* Events go before ids, so that stopping half way leaves no id without its event. The spool comes
+ * after both, which tell what of it had reached Redis already. */
+int restore_run(struct restore *restore, struct client *client, struct error *err)
+{
+    if (check_destination(restore, client, err) < 0 || pause_all(restore, client, err) < 0)
+        return -1;
+    if ((restore->mode == RESTORE_REPLACES && discard_all(client, err) < 0) ||
+        restore_kind(restore, client, ITEM_EVENT, "restoring events", err) < 0 ||
+        restore_kind(restore, client, ITEM_ID, "restoring ids", err) < 0 ||
+        restore_kind(restore, client, ITEM_SPOOLED, "restoring the spool", err) < 0 ||
+        restore_refusals(restore, client, err) < 0)
+        return error_set(
+            err,
+            "%s\nThe restore is incomplete, and the endpoints are paused. Put the cause "
+            "right, and finish it with --merge.",
+            err->message);
+    return 0;
+}

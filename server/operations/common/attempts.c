@@ -1,0 +1,96 @@
+#include "operations/common/attempts.h"
+#include "base/memory.h"
+#include "operations/common/json.h"
+#include <ctype.h>
+
+#define REDACTED "[erased]"
+
+enum {
+    LAST_WORDS_BYTES = 160
+};
+
+/* NUL becomes \u2400, or it would hide the rest of its string from a search. */
+static cJSON *parse_line(struct slice line)
+{
+    struct buffer copy = {0};
+    buffer_add_slice(&copy, line);
+    for (char *at = copy.data; (at = json_next_escaped_nul(at));) {
+        at[2] = '2';
+        at[3] = '4';
+    }
+    cJSON *parsed = cJSON_ParseWithLengthOpts(copy.data, copy.bytes + 1, NULL, true);
+    buffer_release(&copy);
+    return parsed;
+}
+
+static const char *text_member(const cJSON *object, const char *name)
+{
+    const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, name));
+    return text ? text : "";
+}
+
+static int64_t number_member(const cJSON *object, const char *name)
+{
+    const cJSON *member = cJSON_GetObjectItemCaseSensitive(object, name);
+    return member ? member->valueint : 0;
+}
+
+bool attempts_next(struct slice *log, struct logged_attempt *attempt)
+{
+    attempts_release(attempt);
+    while (log->bytes && !attempt->parsed) {
+        attempt->line = slice_take_until(log, '\n');
+        attempt->parsed = parse_line(attempt->line);
+    }
+    attempt->number = number_member(attempt->parsed, "attempt");
+    attempt->duration_ms = number_member(attempt->parsed, "duration_ms");
+    attempt->result = text_member(attempt->parsed, "result");
+    attempt->detail = text_member(attempt->parsed, "detail");
+    attempt->started_at = text_member(attempt->parsed, "started_at");
+    attempt->output = text_member(attempt->parsed, "output");
+    return attempt->parsed != NULL;
+}
+
+void attempts_release(struct logged_attempt *attempt)
+{
+    cJSON_Delete(attempt->parsed);
+    *attempt = (struct logged_attempt){0};
+}
+
+static struct slice last_line(struct slice text)
+{
+    while (text.bytes && isspace((unsigned char)text.data[text.bytes - 1]))
+        text.bytes--;
+    const char *before = memrchr(text.data, '\n', text.bytes);
+    size_t start = before ? (size_t)(before - text.data) + 1 : 0;
+    return (struct slice){text.data + start, text.bytes - start};
+}
+
+void attempts_add_last_error(struct buffer *out, const struct event *event)
+{
+    if (event->state != STATE_RETRYING && event->state != STATE_DEAD)
+        return;
+    struct slice log = last_line(event->attempt_log);
+    struct logged_attempt attempt = {0};
+    while (attempts_next(&log, &attempt)) {
+        struct slice words = last_line(slice_of(attempt.output));
+        size_t kept = words.bytes < LAST_WORDS_BYTES ? words.bytes : LAST_WORDS_BYTES;
+        while (kept && (words.data[kept] & 0xc0) == 0x80)
+            kept--;
+        buffer_format(out, "%s%s%.*s%s", attempt.detail, *attempt.detail && kept ? ": " : "",
+                      (int)kept, words.data, kept < words.bytes ? "..." : "");
+    }
+}
+
+void attempts_add_redacted(struct buffer *out, const struct logged_attempt *attempt)
+{
+    cJSON *copy = cJSON_Duplicate(attempt->parsed, true);
+    cJSON_DeleteItemFromObjectCaseSensitive(copy, "detail");
+    cJSON_DeleteItemFromObjectCaseSensitive(copy, "output");
+    cJSON_AddStringToObject(copy, "detail", REDACTED);
+    cJSON_AddStringToObject(copy, "output", "");
+    char *line = memory_checked(cJSON_PrintUnformatted(copy));
+    buffer_add_text(out, line);
+    free(line);
+    cJSON_Delete(copy);
+}

@@ -1,0 +1,13 @@
+/* json.h: the members that the operations' JSON is made of, beside text_add_member. */
+#ifndef OPERATIONS_COMMON_JSON_H
+#define OPERATIONS_COMMON_JSON_H
+#include "base/text.h"
+
+void json_add_number(cJSON *object, const char *name, int64_t number);
+/* As a string, for a number that a reader with doubles would round. */
+void json_add_digits(cJSON *object, const char *name, int64_t number);
+void json_add_time(cJSON *object, const char *name, int64_t wall_ms); /* null for 0 */
+
+/* The next \u0000 in JSON text, or NULL. cJSON would silently end a string there. */
+char *json_next_escaped_nul(const char *text);
+#endif

@@ -1,0 +1,10 @@
+/* pause.h: holds an endpoint's hooks, and lets them go. Intake is not affected. */
+#ifndef OPERATIONS_ENDPOINTS_PAUSE_H
+#define OPERATIONS_ENDPOINTS_PAUSE_H
+#include "redis/client.h"
+
+/* Once this has returned, no receiver starts one of its hooks. That takes milliseconds, or the rest
+ * of its leases when a receiver has just died. */
+int pause_hold(struct client *client, const char *endpoint, struct error *err);
+int pause_lift(struct client *client, const char *endpoint, struct error *err);
+#endif

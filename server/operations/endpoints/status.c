@@ -1,0 +1,64 @@
+#include "operations/endpoints/status.h"
+#include "base/memory.h"
+#include "operations/common/json.h"
+
+enum {
+    SHORT_PERCENT = 70
+};
+
+int status_read(struct client *client, struct status *status, struct error *err)
+{
+    *status = (struct status){0};
+    char **names = census_names(client, err);
+    int result = names ? census_memory(client, &status->memory, err) : -1;
+    for (char **name = names; result == 0 && *name; name++) {
+        struct endpoint_status endpoint = {
+            .configured = config_endpoint(client_config(client), *name) != NULL,
+        };
+        result = census_take(client, *name, &endpoint.census, err);
+        if (!endpoint.configured && !endpoint.census.newest_ms)
+            continue;
+        endpoint.name = memory_copy_text(*name);
+        status->endpoints =
+            memory_resize(status->endpoints, status->endpoint_count + 1, sizeof endpoint);
+        status->endpoints[status->endpoint_count++] = endpoint;
+    }
+    words_free(names);
+    return result;
+}
+
+void status_release(struct status *status)
+{
+    for (size_t i = 0; i < status->endpoint_count; i++)
+        free(status->endpoints[i].name);
+    free(status->endpoints);
+    *status = (struct status){0};
+}
+
+bool status_memory_is_short(const struct redis_memory *memory)
+{
+    return memory->limit_bytes && memory->used_bytes >= memory->limit_bytes / 100 * SHORT_PERCENT;
+}
+
+cJSON *status_endpoint_json(const struct endpoint_status *endpoint)
+{
+    cJSON *json = cJSON_CreateObject();
+    text_add_member(json, "endpoint", slice_of(endpoint->name));
+    cJSON_AddBoolToObject(json, "configured", endpoint->configured);
+    cJSON_AddBoolToObject(json, "paused", endpoint->census.paused);
+    for (enum state state = 0; state < STATES; state++)
+        json_add_number(json, state_names[state], endpoint->census.counts[state]);
+    json_add_number(json, "oldest_wait_ms", endpoint->census.oldest_wait_ms);
+    json_add_time(json, "newest_at", endpoint->census.newest_ms);
+    return json;
+}
+
+int status_knows_endpoint(struct client *client, const char *name, struct error *err)
+{
+    char **names = census_names(client, err);
+    int known = names ? 0 : -1;
+    for (char **candidate = names; known == 0 && *candidate; candidate++)
+        known = strcmp(*candidate, name) == 0;
+    words_free(names);
+    return known;
+}

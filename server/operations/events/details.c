@@ -1,0 +1,85 @@
+#include "operations/events/details.h"
+#include "base/memory.h"
+#include "operations/common/attempts.h"
+#include "operations/common/json.h"
+#include "operations/common/redact.h"
+#include "operations/events/listing.h"
+
+/* An id that Redis no longer remembers. */
+struct sought {
+    struct digest digest;
+    int64_t *token;
+};
+
+struct scan {
+    struct sought *sought; /* in order of digest */
+    size_t count, left;
+};
+
+static int by_digest(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct digest));
+}
+
+static enum walk_step note_if_sought(void *context, const struct event *event, struct error *err)
+{
+    (void)err;
+    struct scan *scan = context;
+    const struct digest *digest = &event->record.id_digest;
+    struct sought *sought = bsearch(digest, scan->sought, scan->count, sizeof *sought, by_digest);
+    if (!sought || *sought->token)
+        return WALK_ON;
+
+    /* The same id may have been asked for more than once. */
+    while (sought > scan->sought && by_digest(sought - 1, digest) == 0)
+        sought--;
+    for (; sought < scan->sought + scan->count && by_digest(sought, digest) == 0; sought++) {
+        *sought->token = event->token;
+        scan->left--;
+    }
+    return scan->left ? WALK_ON : WALK_STOP;
+}
+
+int details_find(struct client *client, const char *endpoint, const struct slice *ids, size_t count,
+                 int64_t *tokens, struct error *err)
+{
+    struct scan scan = {.sought = memory_resize(NULL, count + 1, sizeof *scan.sought)};
+    int result = 0;
+    for (size_t i = 0; i < count && result == 0; i++) {
+        result = events_token_of(client, endpoint, ids[i], &tokens[i], err);
+        if (!tokens[i])
+            scan.sought[scan.count++] = (struct sought){identity_digest(ids[i]), &tokens[i]};
+    }
+    scan.left = scan.count;
+    if (result == 0 && scan.left) {
+        qsort(scan.sought, scan.count, sizeof *scan.sought, by_digest);
+        result =
+            events_walk(client, &(struct walk){.endpoint = endpoint}, note_if_sought, &scan, err);
+    }
+    free(scan.sought);
+    return result;
+}
+
+static void add_attempt_log(cJSON *json, struct slice log)
+{
+    cJSON *list = cJSON_AddArrayToObject(json, "attempt_log");
+    for (struct logged_attempt attempt = {0}; attempts_next(&log, &attempt);) {
+        char *line = memory_copy_slice(attempt.line);
+        cJSON_AddItemToArray(list, cJSON_CreateRaw(line));
+        free(line);
+    }
+}
+
+cJSON *details_json(const struct event *event, bool with_body)
+{
+    cJSON *json = listing_event_json(event);
+    struct buffer headers = {0};
+    shown_add_stored_headers(&headers, event->record.headers);
+    shown_add_headers_member(json, buffer_slice(&headers));
+    buffer_release(&headers);
+    add_attempt_log(json, event->attempt_log);
+    json_add_number(json, "body_bytes", (int64_t)event->record.body.bytes);
+    if (with_body)
+        shown_add_body_member(json, event->record.body);
+    return json;
+}

@@ -1,0 +1,15 @@
+/* details.h: everything about one event. events_visit reads it, given its token. */
+#ifndef OPERATIONS_EVENTS_DETAILS_H
+#define OPERATIONS_EVENTS_DETAILS_H
+#include "store/query/events.h"
+#include <cJSON.h>
+
+/* Sets each token to the newest event with that id, or to 0 for none. Ids that are no longer
+ * remembered cost one pass over the endpoint's events, however many they are. */
+int details_find(struct client *client, const char *endpoint, const struct slice *ids, size_t count,
+                 int64_t *tokens, struct error *err);
+
+/* As listing_event_json, and: headers [{name, value}], body_bytes, attempt_log [{attempt, result,
+ * detail, started_at, duration_ms, output}], and with_body, body or (if not UTF-8) body_base64. */
+cJSON *details_json(const struct event *event, bool with_body);
+#endif

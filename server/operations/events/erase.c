@@ -1,0 +1,141 @@
+#include "operations/events/erase.h"
+#include "operations/search/search.h"
+#include "rejected/rejection_files.h"
+#include "spool/spool_files.h"
+#include "store/query/changes.h"
+
+struct eraser {
+    struct client *client;
+    const struct erasure *erasure;
+    struct search *search;
+    struct buffer endpoint;
+};
+
+static void report(struct eraser *eraser, struct finding finding)
+{
+    finding.excerpt = search_excerpt(eraser->search);
+    eraser->erasure->found(eraser->erasure->context, &finding);
+}
+
+static void report_record(struct eraser *eraser, enum finding_place place,
+                          const struct record *record, const char *state)
+{
+    report(eraser, (struct finding){.place = place,
+                                    .endpoint = record->endpoint,
+                                    .id = record->id,
+                                    .state = state,
+                                    .received_ms = record->received_ms});
+}
+
+static bool spooled_matches(void *context, const struct record *record)
+{
+    struct eraser *eraser = context;
+    progress_add(eraser->erasure->progress, 1);
+    if (record->erased || !search_finds_in_record(eraser->search, record))
+        return false;
+    report_record(eraser, FOUND_IN_SPOOL, record, "spooled");
+    return true;
+}
+
+static int list_spooled(void *context, const struct record *record)
+{
+    spooled_matches(context, record);
+    return 0;
+}
+
+static bool refusal_matches(void *context, const struct kept_refusal *refusal)
+{
+    struct eraser *eraser = context;
+    const struct request *request = &refusal->request;
+    progress_add(eraser->erasure->progress, 1);
+    struct finding finding = {.place = FOUND_IN_REFUSAL,
+                              .endpoint = slice_of(refusal->endpoint),
+                              .id = slice_of(refusal->id),
+                              .state = "refused",
+                              .received_ms = refusal->received_ms};
+    if (search_finds(eraser->search, request->body) ||
+        search_finds(eraser->search, slice_of(refusal->client))) {
+        report(eraser, finding);
+        return true;
+    }
+    for (size_t i = 0; i < request->header_count; i++)
+        if (search_finds(eraser->search, request->headers[i].name) ||
+            search_finds(eraser->search, request->headers[i].value)) {
+            /* No excerpt: the header may be a valid signature. */
+            finding.excerpt = slice_of("(in a header)");
+            eraser->erasure->found(eraser->erasure->context, &finding);
+            return true;
+        }
+    return false;
+}
+
+static int list_refusal(void *context, const struct kept_refusal *refusal)
+{
+    refusal_matches(context, refusal);
+    return 0;
+}
+
+static int erase_from_output(struct eraser *eraser, const struct event *event, struct error *err)
+{
+    struct slice log = event->attempt_log;
+    struct logged_attempt attempt = {0};
+    struct buffer redacted = {0};
+    int result = 0;
+    for (bool is_reported = false; result == 0 && attempts_next(&log, &attempt);) {
+        if (!search_finds_in_attempt(eraser->search, &attempt))
+            continue;
+        if (!is_reported)
+            report_record(eraser, FOUND_IN_OUTPUT, &event->record, state_names[event->state]);
+        is_reported = true;
+        buffer_clear(&redacted);
+        attempts_add_redacted(&redacted, &attempt);
+        if (!eraser->erasure->only_lists)
+            result = changes_replace_attempt(eraser->client, eraser->endpoint.data, event->token,
+                                             attempt.line, buffer_slice(&redacted), err);
+    }
+    attempts_release(&attempt);
+    buffer_release(&redacted);
+    return result;
+}
+
+static enum walk_step erase_from_event(void *context, const struct event *event, struct error *err)
+{
+    struct eraser *eraser = context;
+    progress_add(eraser->erasure->progress, 1);
+    buffer_clear(&eraser->endpoint);
+    buffer_add_slice(&eraser->endpoint, event->record.endpoint);
+    if (!search_finds_in_record(eraser->search, &event->record))
+        return erase_from_output(eraser, event, err) < 0 ? WALK_FAIL : WALK_ON;
+
+    enum change_outcome outcome;
+    if (!eraser->erasure->only_lists &&
+        changes_apply(eraser->client, CHANGE_ERASE, eraser->endpoint.data, event->token, &outcome,
+                      err) < 0)
+        return WALK_FAIL;
+    report_record(eraser, FOUND_IN_EVENT, &event->record, state_names[event->state]);
+    return WALK_ON;
+}
+
+int erase_from_files(const char *state_dir, const struct erasure *erasure, struct error *err)
+{
+    struct eraser eraser = {.erasure = erasure, .search = search_new(erasure->search)};
+    progress_begin(erasure->progress, "searching the spool and refusals", 0);
+    bool has_failed = erasure->only_lists
+                          ? refusal_files_each(state_dir, NULL, list_refusal, &eraser, err) < 0 ||
+                                spool_files_each(state_dir, list_spooled, &eraser, err) < 0
+                          : refusal_files_erase(state_dir, refusal_matches, &eraser, err) < 0 ||
+                                spool_files_erase(state_dir, spooled_matches, &eraser, err) < 0;
+    search_free(eraser.search);
+    return has_failed ? -1 : 0;
+}
+
+int erase_from_redis(struct client *client, const struct erasure *erasure, struct error *err)
+{
+    struct eraser eraser = {client, erasure, search_new(erasure->search), {0}};
+    struct walk walk = {.oldest_first = true, .parts = EVENT_BODY | EVENT_ATTEMPT_LOG};
+    progress_begin(erasure->progress, "searching events", 0);
+    int result = events_walk(client, &walk, erase_from_event, &eraser, err);
+    search_free(eraser.search);
+    buffer_release(&eraser.endpoint);
+    return result;
+}

@@ -1,0 +1,36 @@
+/* erase.h: removes whatever holds a text, wherever this machine and its Redis keep it. */
+#ifndef OPERATIONS_EVENTS_ERASE_H
+#define OPERATIONS_EVENTS_ERASE_H
+#include "operations/common/progress.h"
+#include "redis/client.h"
+
+enum finding_place {
+    FOUND_IN_EVENT,
+    FOUND_IN_OUTPUT, /* alone: the event is somebody else's, and stays */
+    FOUND_IN_SPOOL,
+    FOUND_IN_REFUSAL,
+    FINDING_PLACES,
+};
+
+/* Everything is borrowed. */
+struct finding {
+    enum finding_place place;
+    struct slice endpoint, id;
+    const char *state;
+    int64_t received_ms;
+    struct slice excerpt;
+};
+
+struct erasure {
+    const char *search;
+    bool only_lists;
+    void (*found)(void *context, const struct finding *finding);
+    void *context;
+    struct progress *progress;
+};
+
+/* Data moves from the spool and the refusals to Redis, so call these in this order. Ids stay
+ * remembered. What is erased from Redis is in its files until purge_deleted. */
+int erase_from_files(const char *state_dir, const struct erasure *erasure, struct error *err);
+int erase_from_redis(struct client *client, const struct erasure *erasure, struct error *err);
+#endif

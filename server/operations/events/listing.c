@@ -1,0 +1,122 @@
+#include "operations/events/listing.h"
+#include "base/clock.h"
+#include "operations/common/json.h"
+#include "operations/search/search.h"
+#include <fnmatch.h>
+
+struct lister {
+    const struct listing *listing;
+    event_visit_fn *visit;
+    void *context;
+    struct search *search;
+    struct buffer type;
+    int64_t deadline_ms;
+    int64_t listed;
+    int64_t reached; /* the position of the last event dealt with */
+    bool has_more;
+};
+
+static int explain_states(struct slice typed, struct error *err)
+{
+    error_set(err, "there is no state \"%.*s\"; there are", (int)typed.bytes, typed.data);
+    for (enum state state = 0; state < STATES; state++)
+        error_set(err, "%s%s %s", err->message, state ? "," : "", state_names[state]);
+    return -1;
+}
+
+int listing_parse_states(const char *list, unsigned *states, struct error *err)
+{
+    struct slice rest = slice_of(list);
+    do {
+        struct slice name = slice_trim(slice_take_until(&rest, ','));
+        enum state state;
+        if (!state_parse(name, &state))
+            return explain_states(name, err);
+        *states |= 1U << state;
+    } while (rest.bytes);
+    return 0;
+}
+
+static bool fits_type(struct lister *lister, struct slice type)
+{
+    buffer_clear(&lister->type);
+    buffer_add_slice(&lister->type, type);
+    return fnmatch(lister->listing->type, lister->type.data, FNM_CASEFOLD) == 0;
+}
+
+static bool fits(struct lister *lister, const struct event *event)
+{
+    return event->record.received_ms >= lister->listing->since_ms &&
+           (!lister->listing->type || fits_type(lister, event->record.type)) &&
+           (!lister->search || search_finds_in_record(lister->search, &event->record) ||
+            search_finds_in_attempt_log(lister->search, event->attempt_log));
+}
+
+static enum walk_step consider(void *context, const struct event *event, struct error *err)
+{
+    struct lister *lister = context;
+    const struct listing *listing = lister->listing;
+    bool is_late =
+        listing->patience_ms && lister->reached && clock_steady_ms() > lister->deadline_ms;
+    bool is_wanted = !is_late && fits(lister, event);
+    lister->has_more = is_late || (is_wanted && listing->limit && lister->listed == listing->limit);
+    if (lister->has_more)
+        return WALK_STOP;
+
+    progress_add(listing->progress, 1);
+    lister->reached = event->position;
+    lister->listed += is_wanted;
+    return is_wanted ? lister->visit(lister->context, event, err) : WALK_ON;
+}
+
+int listing_run(struct client *client, const struct listing *listing, event_visit_fn *visit,
+                void *context, int64_t *next, struct error *err)
+{
+    int64_t earliest = events_position_before(listing->since_ms);
+    struct walk walk = {
+        .endpoint = listing->endpoint,
+        .states = listing->states,
+        .after = listing->after > earliest ? listing->after : earliest,
+        .before = listing->before,
+        .oldest_first = listing->oldest_first,
+        .parts = listing->parts | (listing->search ? EVENT_BODY | EVENT_ATTEMPT_LOG : 0),
+    };
+    struct lister lister = {
+        .listing = listing,
+        .visit = visit,
+        .context = context,
+        .search = listing->search ? search_new(listing->search) : NULL,
+        .deadline_ms = clock_steady_ms() + listing->patience_ms,
+    };
+    progress_begin(listing->progress, "searching", 0);
+    int result = events_walk(client, &walk, consider, &lister, err);
+    *next = lister.has_more ? lister.reached : 0;
+    search_free(lister.search);
+    buffer_release(&lister.type);
+    return result;
+}
+
+cJSON *listing_event_json(const struct event *event)
+{
+    const struct record *record = &event->record;
+    cJSON *json = cJSON_CreateObject();
+    text_add_member(json, "endpoint", record->endpoint);
+    text_add_member(json, "id", record->id);
+    text_add_member(json, "type", record->type);
+    cJSON_AddStringToObject(json, "state", state_names[event->state]);
+    json_add_number(json, "attempts", event->attempts);
+    json_add_time(json, "received_at", record->received_ms);
+    text_add_member(json, "sender", record->sender);
+    text_add_member(json, "content_type", record->content_type);
+    json_add_digits(json, "token", event->token);
+    json_add_digits(json, "position", event->position);
+    if (event->state == STATE_RETRYING)
+        json_add_time(json, "next_attempt_at", event->due_ms);
+
+    struct buffer last_error = {0};
+    attempts_add_last_error(&last_error, event);
+    if (last_error.bytes)
+        text_add_member(json, "last_error", buffer_slice(&last_error));
+    buffer_release(&last_error);
+    return json;
+}

@@ -1,0 +1,188 @@
+#include "operations/rejected/rejected.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/sort.h"
+#include "operations/common/json.h"
+#include "operations/common/redact.h"
+
+struct selection {
+    const struct config *config;
+    const struct rejected_filter *filter;
+    rejected_visit_fn *visit;
+    void *context;
+    struct error *err;
+    int64_t oldest_ms;
+};
+
+static int select_refusal(void *context, const struct kept_refusal *refusal)
+{
+    const struct selection *selection = context;
+    const struct rejected_filter *filter = selection->filter;
+    if (refusal->received_ms < selection->oldest_ms || refusal->received_ms < filter->since_ms ||
+        (filter->id && strcasecmp(filter->id, refusal->id) != 0))
+        return 0;
+    return selection->visit(selection->context, refusal);
+}
+
+static int select_folder(void *context, const char *name)
+{
+    struct selection *selection = context;
+    const struct config *config = selection->config;
+    const struct endpoint *endpoint = config_endpoint(config, name);
+    const char *wanted = selection->filter->endpoint;
+    if (wanted && strcasecmp(wanted, name) != 0 &&
+        !endpoint_shares_path(endpoint, config_endpoint(config, wanted)))
+        return 0;
+    selection->oldest_ms = endpoint ? clock_wall_ms() - endpoint->rejected_ms : 0;
+    return refusal_files_each(config->state_dir, name, select_refusal, selection, selection->err);
+}
+
+int rejected_each(const struct config *config, const struct rejected_filter *filter,
+                  rejected_visit_fn *visit, void *context, struct error *err)
+{
+    struct selection selection = {config, filter, visit, context, err, 0};
+    return refusal_folders_each(config->state_dir, select_folder, &selection, err);
+}
+
+static int note_time(void *times, const struct kept_refusal *refusal)
+{
+    buffer_add(times, &refusal->received_ms, sizeof refusal->received_ms);
+    return 0;
+}
+
+struct window {
+    int64_t from_ms, to_ms;
+    size_t passed_over; /* of those that came at from_ms */
+    size_t room;
+    rejected_visit_fn *visit;
+    void *context;
+};
+
+static int visit_within(void *context, const struct kept_refusal *refusal)
+{
+    struct window *window = context;
+    if (refusal->received_ms < window->from_ms || refusal->received_ms > window->to_ms ||
+        !window->room)
+        return 0;
+    if (refusal->received_ms == window->from_ms && window->passed_over) {
+        window->passed_over--;
+        return 0;
+    }
+    window->room--;
+    return window->visit(window->context, refusal);
+}
+
+/* A first pass finds the newest, so that a folder full of forgeries is neither held nor judged. */
+int rejected_each_newest(const struct config *config, const struct rejected_filter *filter,
+                         int64_t limit, rejected_visit_fn *visit, void *context, int64_t *total,
+                         struct error *err)
+{
+    struct buffer noted = {0};
+    int result = rejected_each(config, filter, note_time, &noted, err);
+    int64_t *times = (void *)noted.data;
+    size_t count = noted.bytes / sizeof *times;
+    *total = (int64_t)count;
+    if (result == 0 && count) {
+        qsort(times, count, sizeof *times, sort_by_number);
+        size_t first = limit && limit < *total ? count - (size_t)limit : 0;
+        struct window window = {times[first], times[count - 1], 0, count - first, visit, context};
+        while (first > 0 && times[--first] == window.from_ms)
+            window.passed_over++;
+        result = rejected_each(config, filter, visit_within, &window, err);
+    }
+    buffer_release(&noted);
+    return result;
+}
+
+struct held_row {
+    struct rejected_row row; /* owns its texts */
+    size_t order;
+};
+
+struct held_rows {
+    const struct config *config;
+    struct buffer rows;
+};
+
+static int hold_row(void *context, const struct kept_refusal *refusal)
+{
+    struct held_rows *held = context;
+    struct kept_refusal copy = {
+        .id = memory_copy_text(refusal->id),
+        .endpoint = memory_copy_text(refusal->endpoint),
+        .received_ms = refusal->received_ms,
+        .verdict = refusal->verdict,
+        .cause = memory_copy_text(refusal->cause),
+        .client = memory_copy_text(refusal->client),
+        .request.body.bytes = refusal->request.body.bytes,
+    };
+    struct held_row row = {{copy, standing_of(held->config, refusal)}, held->rows.bytes};
+    buffer_add(&held->rows, &row, sizeof row);
+    return 0;
+}
+
+static void release_copy(const struct kept_refusal *copy)
+{
+    free((char *)copy->id);
+    free((char *)copy->endpoint);
+    free((char *)copy->cause);
+    free((char *)copy->client);
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    const struct held_row *a = left, *b = right;
+    int by_time = sort_by_number(&b->row.refusal.received_ms, &a->row.refusal.received_ms);
+    return by_time ? by_time : a->order > b->order ? -1 : 1;
+}
+
+int rejected_list(const struct config *config, const struct rejected_filter *filter, int64_t limit,
+                  void (*visit)(void *context, const struct rejected_row *row), void *context,
+                  int64_t *total, struct error *err)
+{
+    struct held_rows held = {.config = config};
+    int result = rejected_each_newest(config, filter, limit, hold_row, &held, total, err);
+    struct held_row *rows = (void *)held.rows.data;
+    size_t count = held.rows.bytes / sizeof *rows;
+    if (count)
+        qsort(rows, count, sizeof *rows, newest_first);
+    for (size_t i = 0; i < count; i++) {
+        if (result == 0)
+            visit(context, &rows[i].row);
+        release_copy(&rows[i].row.refusal);
+    }
+    buffer_release(&held.rows);
+    return result;
+}
+
+cJSON *rejected_row_json(const struct rejected_row *row)
+{
+    const struct kept_refusal *refusal = &row->refusal;
+    cJSON *json = cJSON_CreateObject();
+    text_add_member(json, "id", slice_of(refusal->id));
+    text_add_member(json, "endpoint", slice_of(refusal->endpoint));
+    json_add_time(json, "received_at", refusal->received_ms);
+    cJSON_AddStringToObject(json, "verdict", refusal_verdict_name(refusal->verdict));
+    text_add_member(json, "cause", slice_of(refusal->cause));
+    text_add_member(json, "client", slice_of(refusal->client));
+    json_add_number(json, "body_bytes", (int64_t)refusal->request.body.bytes);
+    cJSON_AddStringToObject(json, "standing", standing_name(row->standing));
+    return json;
+}
+
+cJSON *rejected_details_json(const struct config *config, const struct kept_refusal *refusal,
+                             bool with_body)
+{
+    cJSON *details =
+        rejected_row_json(&(struct rejected_row){*refusal, standing_of(config, refusal)});
+    char *explanation = standing_explain(config, refusal);
+    text_add_member(details, "explanation", slice_of(explanation));
+    free(explanation);
+    struct buffer headers = {0};
+    shown_add_headers(&headers, config, &refusal->request);
+    shown_add_headers_member(details, buffer_slice(&headers));
+    buffer_release(&headers);
+    if (with_body)
+        shown_add_body_member(details, refusal->request.body);
+    return details;
+}

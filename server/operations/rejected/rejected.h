@@ -1,0 +1,39 @@
+/* rejected.h: this machine's recent refusals, judged again with today's configuration. */
+#ifndef OPERATIONS_REJECTED_REJECTED_H
+#define OPERATIONS_REJECTED_REJECTED_H
+#include "operations/rejected/reverify.h"
+#include <cJSON.h>
+
+/* Zeroed, it selects all. */
+struct rejected_filter {
+    const char *endpoint; /* with the others on its path, since a refusal is kept only once */
+    const char *id;
+    int64_t since_ms;
+};
+
+typedef int rejected_visit_fn(void *context, const struct kept_refusal *refusal);
+
+/* Leaves out those older than their endpoint's `rejected`. Otherwise as refusal_files_each. */
+int rejected_each(const struct config *config, const struct rejected_filter *filter,
+                  rejected_visit_fn *visit, void *context, struct error *err);
+/* The same for the newest, up to limit unless that is 0. Sets total to how many there are. */
+int rejected_each_newest(const struct config *config, const struct rejected_filter *filter,
+                         int64_t limit, rejected_visit_fn *visit, void *context, int64_t *total,
+                         struct error *err);
+
+/* Of its request, the refusal has only the body's size. */
+struct rejected_row {
+    struct kept_refusal refusal;
+    enum standing standing;
+};
+
+/* As rejected_each_newest, but newest first. */
+int rejected_list(const struct config *config, const struct rejected_filter *filter, int64_t limit,
+                  void (*visit)(void *context, const struct rejected_row *row), void *context,
+                  int64_t *total, struct error *err);
+
+/* The members that docs/recovery.md lists, for list and for show. */
+cJSON *rejected_row_json(const struct rejected_row *row);
+cJSON *rejected_details_json(const struct config *config, const struct kept_refusal *refusal,
+                             bool with_body);
+#endif

@@ -1,0 +1,115 @@
+#include "operations/search/search.h"
+#include "base/memory.h"
+#include "operations/search/fold.h"
+#include "operations/search/unescape.h"
+#include <ctype.h>
+
+enum {
+    EXCERPT_MARGIN_BYTES = 24
+};
+
+/* The layers that we peel, looking again after each: JSON inside JSON, a form or a link inside
+ * that, and JSON or HTML inside the form. */
+static const enum escaping layers[] = {
+    ESCAPING_BACKSLASH, ESCAPING_BACKSLASH, ESCAPING_BACKSLASH, ESCAPING_HTML,    ESCAPING_PLUS,
+    ESCAPING_PERCENT,   ESCAPING_BACKSLASH, ESCAPING_HTML,      ESCAPING_PERCENT,
+};
+
+struct search {
+    struct buffer wanted, folded;
+    struct buffer peeled[2]; /* each layer is read from one and written to the other */
+    bool wants_space;        /* otherwise a plus sign is worth more as itself */
+    size_t found_at;         /* in folded */
+};
+
+struct search *search_new(const char *wanted)
+{
+    struct search *search = memory_zeroed(sizeof *search);
+    struct slice text = slice_of(wanted);
+    /* As when a script takes its addresses from a file with Windows line ends. */
+    while (text.bytes > 1 && strchr("\r\n", text.data[text.bytes - 1]))
+        text.bytes--;
+    fold_add(&search->wanted, text);
+    search->wants_space = strchr(wanted, ' ') != NULL;
+    return search;
+}
+
+void search_free(struct search *search)
+{
+    if (!search)
+        return;
+    buffer_release(&search->wanted);
+    buffer_release(&search->folded);
+    buffer_release(&search->peeled[0]);
+    buffer_release(&search->peeled[1]);
+    free(search);
+}
+
+static bool finds_as_it_is(struct search *search, struct slice text)
+{
+    buffer_clear(&search->folded);
+    fold_add(&search->folded, text);
+    struct slice folded = buffer_slice(&search->folded), wanted = buffer_slice(&search->wanted);
+    const char *found = memmem(folded.data, folded.bytes, wanted.data, wanted.bytes);
+    search->found_at = found ? (size_t)(found - folded.data) : 0;
+    return found != NULL;
+}
+
+bool search_finds(struct search *search, struct slice text)
+{
+    bool found = finds_as_it_is(search, text);
+    for (size_t i = 0, spare = 0; i < COUNT_OF(layers) && !found; i++) {
+        if ((layers[i] == ESCAPING_PLUS && !search->wants_space) ||
+            !unescape(&search->peeled[spare], text, layers[i]))
+            continue;
+        text = buffer_slice(&search->peeled[spare]);
+        spare = !spare;
+        found = finds_as_it_is(search, text);
+    }
+    return found;
+}
+
+bool search_finds_in_record(struct search *search, const struct record *record)
+{
+    return (record->body.data && search_finds(search, record->body)) ||
+           search_finds(search, record->id) || search_finds(search, record->type) ||
+           search_finds(search, record->headers);
+}
+
+bool search_finds_in_attempt(struct search *search, const struct logged_attempt *attempt)
+{
+    return search_finds(search, slice_of(attempt->detail)) ||
+           search_finds(search, slice_of(attempt->output));
+}
+
+bool search_finds_in_attempt_log(struct search *search, struct slice log)
+{
+    struct logged_attempt attempt = {0};
+    bool found = false;
+    while (!found && attempts_next(&log, &attempt))
+        found = search_finds_in_attempt(search, &attempt);
+    attempts_release(&attempt);
+    return found;
+}
+
+/* Whether the excerpt, having come that far, takes in the next byte. It never splits a character.
+ */
+static bool goes_on(char byte, char boundary, size_t margin)
+{
+    unsigned char next = (unsigned char)byte;
+    bool is_word = next >= 0x80 || isalnum(next) || (next && strchr("@.+-_", next));
+    return is_word && (margin < EXCERPT_MARGIN_BYTES || (boundary & 0xc0) == 0x80);
+}
+
+struct slice search_excerpt(const struct search *search)
+{
+    struct slice text = buffer_slice(&search->folded);
+    size_t start = search->found_at, end = start + search->wanted.bytes;
+    for (size_t margin = 0; start && goes_on(text.data[start - 1], text.data[start], margin);
+         margin++)
+        start--;
+    for (size_t margin = 0; end < text.bytes && goes_on(text.data[end], text.data[end], margin);
+         margin++)
+        end++;
+    return (struct slice){text.data + start, end - start};
+}

@@ -1,0 +1,21 @@
+/* search.h: finds text as a person would read it, however the sender encoded it: in any letter case
+ * and Unicode composition, and through JSON escapes, percent-encoding and HTML's numeric and basic
+ * named references. Time is linear in the text. */
+#ifndef OPERATIONS_SEARCH_SEARCH_H
+#define OPERATIONS_SEARCH_SEARCH_H
+#include "operations/common/attempts.h"
+
+struct search;
+
+struct search *search_new(const char *wanted); /* for one thread */
+void search_free(struct search *search);       /* accepts NULL */
+
+bool search_finds(struct search *search, struct slice text);
+bool search_finds_in_record(struct search *search, const struct record *record);
+/* Looks at what the hook said, not at the log's own words. */
+bool search_finds_in_attempt(struct search *search, const struct logged_attempt *attempt);
+bool search_finds_in_attempt_log(struct search *search, struct slice log);
+
+/* What was found last, in lower case and widened to whole words. Valid until the next call. */
+struct slice search_excerpt(const struct search *search);
+#endif

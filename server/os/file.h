@@ -1,0 +1,17 @@
+/* file.h: whole reads and writes, and names that survive a power cut. */
+#ifndef OS_FILE_H
+#define OS_FILE_H
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* Both set errno on failure; file_read_all sets EFBIG past max_bytes. */
+int file_write_all(int fd, struct slice bytes);
+int file_read_all(int fd, struct buffer *out, size_t max_bytes);
+
+int file_read(const char *path, struct buffer *out, size_t max_bytes, struct error *err);
+
+/* Makes the folder's entries durable. */
+int file_sync_folder(const char *path, struct error *err);
+/* Creates the folder and its missing parents, durably and for our user alone. */
+int file_make_folder(const char *path, struct error *err);
+#endif

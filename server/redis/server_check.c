@@ -1,0 +1,103 @@
+#include "redis/server_check.h"
+
+#define STORE_FORMAT "1"
+#define OR_RELAX ", or accept the risk with durability = relaxed"
+
+/* Fails for good: REFUSE(vetting, err, format, ...). */
+#define REFUSE(vetting, ...) ((vetting)->refused = true, error_set(__VA_ARGS__))
+
+static int vet_info(const redisReply *info, const struct config *config, struct vetting *vetting,
+                    struct error *err)
+{
+    struct slice policy = reply_info_text(info, "maxmemory_policy");
+    if (reply_is_error(info, "NOAUTH"))
+        return REFUSE(vetting, err, "it wants a password: put one in the redis URL");
+    if (reply_is_error(info, "NOPERM"))
+        return REFUSE(vetting, err, "%s", info->str);
+    if (reply_is_error(info, ""))
+        return error_set(err, "%s", info->str);
+    if (reply_info_number(info, "loading"))
+        return error_set(err, "it is loading its data");
+    if (reply_info_number(info, "cluster_enabled"))
+        return REFUSE(vetting, err, "Redis Cluster is not supported: use one primary");
+    if (slice_is(reply_info_text(info, "redis_mode"), "sentinel") ||
+        slice_is(reply_info_text(info, "server_mode"), "sentinel")) /* Valkey's name for it */
+        return REFUSE(vetting, err, "it is a sentinel: use a redis+sentinel:// URL");
+    if (slice_is(reply_info_text(info, "role"), "slave"))
+        return error_set(err, "it is a read-only replica");
+    if (policy.bytes && !slice_is(policy, "noeviction"))
+        return REFUSE(vetting, err,
+                      "it evicts keys (maxmemory-policy %.*s): set maxmemory-policy noeviction",
+                      (int)policy.bytes, policy.data);
+    if (config->durability == DURABILITY_STRICT && !reply_info_number(info, "aof_enabled"))
+        return REFUSE(vetting, err,
+                      "it has no append-only file, so a crash would lose events: "
+                      "set appendonly yes and appendfsync always" OR_RELAX);
+    return 0;
+}
+
+static int require_setting(struct connection *connection, const char *name, const char *wanted,
+                           struct vetting *vetting, struct error *err)
+{
+    struct command get = command_of("CONFIG", "GET", name);
+    redisReply *reply = connection_call(connection, &get, err);
+    if (!reply)
+        return -1;
+    int result = 0;
+    if (reply->type != REDIS_REPLY_ARRAY || reply->elements != 2) {
+        vetting->fsync_unchecked = true;
+    } else if (!slice_is(reply_slice(reply->element[1]), wanted)) {
+        result = REFUSE(vetting, err, "with %s %s a crash could lose events: set %s %s" OR_RELAX,
+                        name, reply->element[1]->str, name, wanted);
+    }
+    freeReplyObject(reply);
+    return result;
+}
+
+static struct command format_command(const char *verb, const struct config *config)
+{
+    struct command command = command_of(verb);
+    command_add_joined(&command, slice_of(config->redis_prefix), slice_of(":meta"));
+    command_add_text(&command, "format");
+    return command;
+}
+
+static int vet_format(struct connection *connection, const struct config *config,
+                      struct vetting *vetting, struct error *err)
+{
+    /* A full Redis refuses the first, and must still be drained. */
+    struct command set = format_command("HSETNX", config), get = format_command("HGET", config);
+    command_add_text(&set, STORE_FORMAT);
+    connection_send(connection, &set, NULL, NULL);
+    redisReply *format = connection_call(connection, &get, err);
+    if (!format)
+        return -1;
+    int result = 0;
+    if (format->type == REDIS_REPLY_ERROR) {
+        result = error_set(err, "%s", format->str);
+        vetting->refused = reply_is_error(format, "NOPERM") || reply_is_error(format, "WRONGTYPE");
+    } else if (format->type == REDIS_REPLY_STRING && strcmp(format->str, STORE_FORMAT) != 0) {
+        result = REFUSE(vetting, err,
+                        "its data has format %s, and this release reads format " STORE_FORMAT
+                        ": upgrade webhook-receiver",
+                        format->str);
+    }
+    freeReplyObject(format);
+    return result;
+}
+
+int vet_redis(struct connection *connection, const struct config *config, struct vetting *vetting,
+              struct error *err)
+{
+    struct command ask = command_of("INFO");
+    redisReply *info = connection_call(connection, &ask, err);
+    int result = info ? vet_info(info, config, vetting, err) : -1;
+    freeReplyObject(info);
+    if (result < 0)
+        return -1;
+    if (config->durability == DURABILITY_STRICT &&
+        (require_setting(connection, "appendfsync", "always", vetting, err) < 0 ||
+         require_setting(connection, "no-appendfsync-on-rewrite", "no", vetting, err) < 0))
+        return -1;
+    return vet_format(connection, config, vetting, err);
+}

@@ -1,0 +1,13 @@
+/* server_check.h: may we trust this Redis with events? Blocks. */
+#ifndef REDIS_SERVER_CHECK_H
+#define REDIS_SERVER_CHECK_H
+#include "redis/protocol/connection.h"
+
+struct vetting {
+    bool refused;         /* it failed in a way that waiting cannot mend */
+    bool fsync_unchecked; /* it hides CONFIG */
+};
+
+int vet_redis(struct connection *connection, const struct config *config, struct vetting *vetting,
+              struct error *err);
+#endif

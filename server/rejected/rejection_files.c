@@ -1,0 +1,195 @@
+/* A refusal is text fields, each ending in NUL, and then its body. docs/spool.md lists them. */
+#include "rejected/rejection_files.h"
+#include "base/memory.h"
+#include "segment/segment.h"
+#include <dirent.h>
+#include <errno.h>
+
+/* An endpoint may be named "..", so its folder is not. */
+static const char folder_prefix[] = "for-";
+
+char *refusal_folder(const char *state_dir, const char *endpoint)
+{
+    return memory_format("%s/refusals/%s%s", state_dir, folder_prefix, endpoint);
+}
+
+int refusal_folders_each(const char *state_dir, int (*visit)(void *context, const char *endpoint),
+                         void *context, struct error *err)
+{
+    char *parent = memory_format("%s/refusals", state_dir);
+    struct dirent **entries = NULL;
+    int count = scandir(parent, &entries, NULL, alphasort);
+    int result = count < 0 && errno != ENOENT ? error_errno(err, "cannot read %s", parent) : 0;
+    for (int i = 0; i < count; i++) {
+        struct slice name = slice_of(entries[i]->d_name);
+        if (result == 0 && slice_take_prefix(&name, folder_prefix))
+            result = visit(context, name.data);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    free(parent);
+    return result;
+}
+
+int refusal_folder_extend(const char *folder, struct segment_writer *writer, struct error *err)
+{
+    struct segment_list list;
+    if (segment_list(folder, &list, err) < 0)
+        return -1;
+    uint64_t number = list.count ? list.segments[list.count - 1].number + 1 : 1;
+    free(list.segments);
+    return segment_create(writer, folder, number, err);
+}
+
+const char *refusal_verdict_name(enum verdict verdict)
+{
+    return verdict == VERDICT_TIMESTAMP ? "timestamp" : "signature";
+}
+
+static void add_field(struct buffer *out, struct slice text)
+{
+    /* HTTP allows no NUL in a header; were there one, it must not start another field. */
+    buffer_add(out, text.data, text.bytes ? strnlen(text.data, text.bytes) : 0);
+    buffer_add(out, "", 1);
+}
+
+static void add_number(struct buffer *out, int64_t number)
+{
+    buffer_add_number(out, number);
+    buffer_add(out, "", 1);
+}
+
+void refusal_encode(struct buffer *out, const struct kept_refusal *refusal)
+{
+    add_field(out, slice_of(refusal->id));
+    add_field(out, slice_of(refusal->endpoint));
+    add_number(out, refusal->received_ms);
+    add_field(out, slice_of(refusal_verdict_name(refusal->verdict)));
+    add_field(out, slice_of(refusal->cause));
+    add_field(out, slice_of(refusal->client));
+    add_number(out, (int64_t)refusal->request.header_count);
+    for (size_t i = 0; i < refusal->request.header_count; i++) {
+        add_field(out, refusal->request.headers[i].name);
+        add_field(out, refusal->request.headers[i].value);
+    }
+}
+
+/* Past the last field, it sets rest's data to NULL. */
+static const char *take_field(struct slice *rest)
+{
+    const char *field = rest->data, *end = field ? memchr(field, '\0', rest->bytes) : NULL;
+    *rest =
+        end ? (struct slice){end + 1, rest->bytes - (size_t)(end + 1 - field)} : (struct slice){0};
+    return end ? field : "";
+}
+
+/* The refusal borrows from bytes and from headers. */
+static bool decode(struct slice bytes, struct kept_refusal *refusal, struct buffer *headers)
+{
+    refusal->id = take_field(&bytes);
+    refusal->endpoint = take_field(&bytes);
+    refusal->received_ms = strtoll(take_field(&bytes), NULL, 10);
+    refusal->verdict =
+        strcmp(take_field(&bytes), "timestamp") ? VERDICT_SIGNATURE : VERDICT_TIMESTAMP;
+    refusal->cause = take_field(&bytes);
+    refusal->client = take_field(&bytes);
+    size_t count = strtoul(take_field(&bytes), NULL, 10);
+    buffer_clear(headers);
+    for (size_t i = 0; i < count && bytes.data; i++) {
+        struct header header = {.name = slice_of(take_field(&bytes))};
+        header.value = slice_of(take_field(&bytes));
+        buffer_add(headers, &header, sizeof header);
+    }
+    refusal->request = (struct request){(const void *)headers->data, count, bytes};
+    return bytes.data && refusal->received_ms >= 0 && !strchr(refusal->endpoint, '/');
+}
+
+struct walk {
+    const char *state_dir;
+    int (*visit)(void *context, const struct kept_refusal *refusal);
+    bool (*matches)(void *context, const struct kept_refusal *refusal);
+    void *context;
+    struct error *err;
+    struct buffer headers;
+};
+
+static int visit_frame(void *context, struct slice bytes)
+{
+    struct walk *walk = context;
+    struct kept_refusal refusal;
+    return decode(bytes, &refusal, &walk->headers) ? walk->visit(walk->context, &refusal) : 0;
+}
+
+static bool frame_matches(void *context, struct slice content)
+{
+    struct walk *walk = context;
+    struct kept_refusal refusal;
+    return !decode(content, &refusal, &walk->headers) || walk->matches(walk->context, &refusal);
+}
+
+static int walk_folder(void *context, const char *endpoint)
+{
+    struct walk *walk = context;
+    char *folder = refusal_folder(walk->state_dir, endpoint);
+    int result = walk->visit ? segment_each(folder, visit_frame, walk, walk->err)
+                             : segment_erase(folder, frame_matches, walk, walk->err);
+    buffer_release(&walk->headers);
+    free(folder);
+    return result;
+}
+
+int refusal_files_each(const char *state_dir, const char *endpoint,
+                       int (*visit)(void *context, const struct kept_refusal *refusal),
+                       void *context, struct error *err)
+{
+    struct walk walk = {.state_dir = state_dir, .visit = visit, .context = context, .err = err};
+    return endpoint ? walk_folder(&walk, endpoint)
+                    : refusal_folders_each(state_dir, walk_folder, &walk, err);
+}
+
+int refusal_files_erase(const char *state_dir,
+                        bool (*matches)(void *context, const struct kept_refusal *refusal),
+                        void *context, struct error *err)
+{
+    struct walk walk = {.state_dir = state_dir, .matches = matches, .context = context, .err = err};
+    return refusal_folders_each(state_dir, walk_folder, &walk, err);
+}
+
+static int add_one(const char *state_dir, struct slice encoded, struct segment_writer *writer,
+                   char **folder, struct error *err)
+{
+    struct kept_refusal refusal;
+    struct buffer headers = {0};
+    bool is_valid = decode(encoded, &refusal, &headers);
+    buffer_release(&headers);
+    if (!is_valid)
+        return error_set(err, "a refusal is malformed");
+
+    char *wanted = refusal_folder(state_dir, refusal.endpoint);
+    int result = 0;
+    if (*folder && strcmp(*folder, wanted) != 0) {
+        result = segment_sync(writer, *folder, err);
+        segment_close(writer, *folder);
+    }
+    free(*folder);
+    *folder = wanted;
+    if (result == 0 && writer->fd < 0)
+        result = refusal_folder_extend(wanted, writer, err);
+    return result < 0 ? -1
+                      : segment_append(writer, &(struct frame_parts){.pieces = {encoded}}, err);
+}
+
+int refusal_files_add(const char *state_dir, const struct slice *encoded, size_t count,
+                      struct error *err)
+{
+    struct segment_writer writer = {.fd = -1};
+    char *folder = NULL;
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < count; i++)
+        result = add_one(state_dir, encoded[i], &writer, &folder, err);
+    if (result == 0)
+        result = segment_sync(&writer, folder, err);
+    segment_close(&writer, folder);
+    free(folder);
+    return result;
+}

@@ -1,0 +1,94 @@
+#include "rejected/rejection_writer.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "os/log.h"
+#include "rejected/rejection_files.h"
+
+enum {
+    PARTS = 16, /* whole segments are deleted, so each spans this part of either limit */
+    RESERVE_BYTES = 256 << 20,
+};
+
+/* What refusals leave free for events. */
+static int64_t reserve_of(struct disk_room room)
+{
+    return room.total_bytes / 4 < RESERVE_BYTES ? room.total_bytes / 4 : RESERVE_BYTES;
+}
+
+/* Deletes the oldest segments until the rest are within the limits, and at least excess_bytes have
+ * gone. Returns how many bytes went. */
+static int64_t trim(const char *folder, struct refusal_limits limits, int64_t excess_bytes)
+{
+    struct segment_list list;
+    segment_list(folder, &list, &(struct error){0});
+    int64_t total = 0, deleted = 0, now_ms = clock_wall_ms();
+    for (size_t i = 0; i < list.count; i++)
+        total += list.segments[i].bytes;
+    for (size_t i = 0; i < list.count; i++) {
+        const struct segment *segment = &list.segments[i];
+        if (total - deleted > limits.bytes || deleted < excess_bytes ||
+            now_ms - segment->modified_ms > limits.age_ms) {
+            segment_delete(folder, segment);
+            deleted += segment->bytes;
+        }
+    }
+    free(list.segments);
+    return deleted;
+}
+
+void refusal_shelf_retire(struct refusal_shelf *shelf)
+{
+    if (shelf->writer.fd >= 0)
+        segment_sync(&shelf->writer, shelf->folder, &(struct error){0});
+    segment_close(&shelf->writer, shelf->folder);
+}
+
+/* An open segment is never one that trim would delete. */
+static bool is_outdated(const struct refusal_shelf *shelf, struct refusal_limits limits)
+{
+    return limits.bytes != shelf->cap_bytes || segment_is_deleted(&shelf->writer) ||
+           clock_wall_ms() - shelf->opened_ms > limits.age_ms / PARTS;
+}
+
+int refusal_shelf_add(struct refusal_shelf *shelf, struct disk_room *room,
+                      struct refusal_limits limits, struct slice encoded, struct error *err)
+{
+    struct frame_parts parts = {.pieces = {encoded}};
+    int64_t bytes = frame_bytes(&parts), segment_bytes = limits.bytes / PARTS;
+    if (room->free_bytes - bytes < reserve_of(*room))
+        return error_set(err, "the disk is nearly full");
+    room->free_bytes -= bytes;
+
+    if (is_outdated(shelf, limits) || shelf->writer.segment.bytes + bytes > segment_bytes)
+        refusal_shelf_retire(shelf);
+    int result = 0;
+    if (shelf->writer.fd < 0) {
+        if (segment_bytes < SEGMENT_HEADER_BYTES + bytes)
+            segment_bytes = SEGMENT_HEADER_BYTES + bytes;
+        trim(shelf->folder, (struct refusal_limits){limits.bytes - segment_bytes, limits.age_ms},
+             0);
+        shelf->opened_ms = clock_wall_ms();
+        shelf->cap_bytes = limits.bytes;
+        result = refusal_folder_extend(shelf->folder, &shelf->writer, err);
+    }
+    if (result == 0)
+        result = segment_append(&shelf->writer, &parts, err);
+    if (result < 0)
+        refusal_shelf_retire(shelf);
+    return result;
+}
+
+void refusal_shelf_sweep(struct refusal_shelf *shelf, const char *state_dir,
+                         struct refusal_limits limits)
+{
+    struct disk_room room = segment_disk_room(state_dir);
+    int64_t excess_bytes = reserve_of(room) / 2 - room.free_bytes;
+    if (shelf->writer.fd >= 0 &&
+        (segment_sync(&shelf->writer, shelf->folder, &(struct error){0}) < 0 || excess_bytes > 0 ||
+         is_outdated(shelf, limits)))
+        refusal_shelf_retire(shelf);
+    int64_t deleted = trim(shelf->folder, limits, excess_bytes);
+    if (deleted && excess_bytes > 0)
+        log_warn("refusals.deleted", LOG_TEXT("folder", shelf->folder),
+                 LOG_NUMBER("bytes", deleted), LOG_TEXT("cause", "the disk is nearly full"));
+}

@@ -1,0 +1,105 @@
+/* segment.h: append-only files of checksummed frames, which hold the spool and the refusals.
+ * docs/spool.md gives the format. Every call blocks. */
+#ifndef SEGMENT_SEGMENT_H
+#define SEGMENT_SEGMENT_H
+#include "base/buffer.h"
+#include "base/error.h"
+
+enum {
+    SEGMENT_HEADER_BYTES = 32,
+    FRAME_HEAD_BYTES = 40,
+};
+
+/* The number and the salt make the file's name, where damage to its content cannot reach them. */
+struct segment {
+    uint64_t number, salt;
+    int64_t bytes, modified_ms;
+};
+
+struct segment_list {
+    struct segment *segments; /* oldest first; the caller frees them */
+    size_t count;
+};
+
+/* A folder that does not exist has none. */
+int segment_list(const char *folder, struct segment_list *list, struct error *err);
+char *segment_path(const char *folder, const struct segment *segment); /* the caller frees it */
+void segment_delete(const char *folder, const struct segment *segment);
+
+/* Writing. A segment has one writer, ever. */
+
+struct segment_writer {
+    int fd; /* -1 when closed */
+    struct segment segment;
+    int64_t synced_bytes;
+};
+
+/* What a frame holds. Erasure leaves the stub, and the content is the pieces joined. */
+struct frame_parts {
+    struct slice stub, pieces[2];
+};
+
+int64_t frame_bytes(const struct frame_parts *parts);
+
+/* Creates the folder too. After a failure of any of these three, append no more. */
+int segment_create(struct segment_writer *writer, const char *folder, uint64_t number,
+                   struct error *err);
+int segment_append(struct segment_writer *writer, const struct frame_parts *parts,
+                   struct error *err);
+/* Makes the frames, and the file's name, durable. On failure it takes back those not yet so. */
+int segment_sync(struct segment_writer *writer, const char *folder, struct error *err);
+bool segment_is_deleted(const struct segment_writer *writer); /* behind its back */
+/* Deletes a segment that got no frame. Accepts a closed writer. */
+void segment_close(struct segment_writer *writer, const char *folder);
+
+/* Reading, which takes time linear in the file whatever it holds. */
+
+struct segment_reader {
+    int fd; /* -1 when closed, or when the file has gone: it then reads as empty */
+    uint64_t salt;
+    int64_t offset, end; /* the caller may move both, to the edge of a frame */
+    int64_t bookmark;    /* as last saved, or else the first frame's offset */
+    bool header_is_damaged;
+};
+
+enum frame_kind {
+    FRAME_WHOLE,
+    FRAME_ERASED,
+    FRAME_DAMAGED, /* up to the next frame that can be told apart */
+    FRAME_TORN,    /* the file ends inside it */
+};
+
+struct frame {
+    enum frame_kind kind;
+    int64_t offset, end;
+    int64_t erasable;    /* the offset from which it may hold content */
+    struct buffer bytes; /* the content, or an erased frame's stub; the caller releases it */
+};
+
+/* Fails for a format that this program does not know. */
+int segment_open(struct segment_reader *reader, const char *folder, const struct segment *segment,
+                 struct error *err);
+void segment_release(struct segment_reader *reader);
+/* Returns 1 with the next frame, 0 at the end, or -1. frame starts zeroed, and may be reused. */
+int segment_next(struct segment_reader *reader, struct frame *frame, struct error *err);
+/* Best effort, and not synced. */
+void segment_save_bookmark(const struct segment_reader *reader, int64_t offset);
+
+/* Visits the whole and the erased frames past each bookmark in the folder, oldest first. When visit
+ * returns -1 so does this, leaving err alone. */
+int segment_each(const char *folder, int (*visit)(void *context, struct slice bytes), void *context,
+                 struct error *err);
+
+/* Erases each whole frame in the folder that matches, and blanks what can no longer be read, since
+ * nobody can tell whom that concerns. A crash leaves each frame whole or erased, and the next call
+ * finishes the blanking. Safe beside a writer. */
+int segment_erase(const char *folder, bool (*matches)(void *context, struct slice content),
+                  void *context, struct error *err);
+
+/* How many bytes we may still write to that path's file system, and how many it holds in all. */
+struct disk_room {
+    int64_t free_bytes, total_bytes;
+};
+
+struct disk_room segment_disk_room(const char *path);
+#endif

@@ -1,0 +1,13 @@
+/* config_diff.h: what a reload would change. */
+#ifndef SERVICE_CONFIG_DIFF_H
+#define SERVICE_CONFIG_DIFF_H
+#include "config/config.h"
+
+/* Returns whether the running receiver can take fresh on. If not, adds a line for each setting
+ * that needs a restart. */
+bool changes_can_apply(const struct config *running, const struct config *fresh,
+                       struct buffer *out);
+
+/* Adds a line for each endpoint that comes, goes, or turns on or off. */
+void changes_describe(const struct config *running, const struct config *fresh, struct buffer *out);
+#endif

@@ -1,0 +1,81 @@
+#include "spool/spool_writer.h"
+#include "base/memory.h"
+#include "os/file.h"
+#include <fcntl.h>
+#include <unistd.h>
+
+enum {
+    SEGMENT_BYTES = 8 << 20,
+    PROBE_BYTES = 16 << 10,
+};
+
+/* What erasure leaves: enough to keep blocking the event's duplicates. */
+static struct record stub_of(const struct record *record)
+{
+    struct slice none = slice_of("");
+    struct record stub = *record;
+    stub.sender = stub.id = stub.type = stub.content_type = stub.headers = stub.body = none;
+    stub.erased = true;
+    return stub;
+}
+
+struct spool_append *spool_append_new(const struct record *record)
+{
+    struct spool_append *append = memory_zeroed(sizeof *append);
+    struct record stub = stub_of(record);
+    record_add_head(&append->heads, &stub);
+    size_t stub_bytes = append->heads.bytes;
+    record_add_head(&append->heads, record);
+    append->parts = (struct frame_parts){
+        .stub = {append->heads.data, stub_bytes},
+        .pieces = {{append->heads.data + stub_bytes, append->heads.bytes - stub_bytes},
+                   record->body},
+    };
+    return append;
+}
+
+void spool_append_finish(struct spool_append *append, bool stored)
+{
+    append->done(append->context, stored);
+    buffer_release(&append->heads);
+    free(append);
+}
+
+/* A segment is retired at its first failure, since a failed fsync may have dropped pages for good.
+ * A record is refused only if a new segment will not take it either. */
+void spool_writer_write(struct spool_writer *writer)
+{
+    struct segment_writer *file = &writer->file;
+    bool is_new = file->fd < 0;
+    bool is_sound =
+        !is_new || segment_create(file, writer->folder, ++writer->last_number, &writer->err) == 0;
+    size_t written = 0;
+    for (struct spool_append *append = STAILQ_FIRST(&writer->group);
+         is_sound && append && file->segment.bytes < SEGMENT_BYTES;
+         append = STAILQ_NEXT(append, next)) {
+        is_sound = segment_append(file, &append->parts, &writer->err) == 0;
+        written += is_sound;
+    }
+    bool is_synced = written && segment_sync(file, writer->folder, &writer->err) == 0;
+    writer->stored = is_synced ? written : 0;
+    writer->refused = is_synced || !is_new ? 0 : written ? written : 1;
+    if (!is_sound || !is_synced || file->segment.bytes >= SEGMENT_BYTES)
+        segment_close(file, writer->folder);
+}
+
+bool spool_writer_probe(const char *folder)
+{
+    /* The name is no segment's, so that what a crash leaves is never read, and is reused. */
+    static char zeros[PROBE_BYTES];
+    char *path = memory_format("%s/probe", folder);
+    int fd = file_make_folder(folder, &(struct error){0}) < 0
+                 ? -1
+                 : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    bool works = fd >= 0 && file_write_all(fd, (struct slice){zeros, sizeof zeros}) == 0 &&
+                 fdatasync(fd) == 0;
+    if (fd >= 0)
+        close(fd);
+    unlink(path);
+    free(path);
+    return works;
+}

@@ -1,0 +1,35 @@
+/* spool_writer.h: puts a group of records on disk under one fsync. The calls block. */
+#ifndef SPOOL_SPOOL_WRITER_H
+#define SPOOL_SPOOL_WRITER_H
+#include "event/record.h"
+#include "segment/segment.h"
+#include <sys/queue.h>
+
+struct spool_append {
+    STAILQ_ENTRY(spool_append) next;
+    struct buffer heads; /* what parts borrows beside the body */
+    struct frame_parts parts;
+    void (*done)(void *context, bool stored);
+    void *context;
+};
+STAILQ_HEAD(spool_appends, spool_append);
+
+/* Borrows the record's body. Does not block. */
+struct spool_append *spool_append_new(const struct record *record);
+void spool_append_finish(struct spool_append *append, bool stored); /* calls done, and frees it */
+
+struct spool_writer {
+    char *folder;
+    struct segment_writer file;
+    uint64_t last_number;
+
+    /* Of a group, the first few are stored, or else refused. The rest are for the next write. */
+    struct spool_appends group;
+    size_t stored, refused;
+    struct error err;
+};
+
+void spool_writer_write(struct spool_writer *writer);
+/* Whether a small write and its fsync succeed now. */
+bool spool_writer_probe(const char *folder);
+#endif

@@ -1,0 +1,21 @@
+/* batch.h: the atomic step. Events that go to Redis together are remembered and queued in one
+ * transaction, and share its fsync. Intake, the spool and recovery all store through it. */
+#ifndef STORE_ACCEPT_BATCH_H
+#define STORE_ACCEPT_BATCH_H
+#include "redis/protocol/connection.h"
+#include "store/accept/batch_item.h"
+
+struct batch;
+
+/* failure is NULL once the batch is on disk. After a failure its entries start over: Redis may or
+ * may not have them, and sending them again is safe. The batch is freed when this returns. */
+typedef void batch_done_fn(void *context, struct entry *const *entries, size_t count,
+                           const char *failure);
+
+struct batch *batch_new(struct connection *connection, const struct config *config);
+/* Borrows entry. Returns whether there is room for another. */
+bool batch_add(struct batch *batch, struct entry *entry);
+/* Adds the first of these, such that none overtakes another. */
+void batch_add_in_order(struct batch *batch, struct entry *entries, size_t count);
+void batch_send(struct batch *batch, batch_done_fn *done, void *context);
+#endif

@@ -1,0 +1,77 @@
+#include "store/query/changes.h"
+#include "redis/ask.h"
+
+static struct command change_command(const struct client *client, enum change change,
+                                     const char *endpoint, const char *selection)
+{
+    static const char *const names[] = {
+        [CHANGE_REPLAY] = "replay",
+        [CHANGE_DELETE] = "delete",
+        [CHANGE_ERASE] = "erase",
+    };
+    struct command command = ask_script(client, "change", endpoint);
+    command_add_text(&command, names[change]);
+    command_add_text(&command, selection);
+    return command;
+}
+
+int changes_apply(struct client *client, enum change change, const char *endpoint, int64_t token,
+                  enum change_outcome *outcome, struct error *err)
+{
+    return changes_apply_each(client, change, endpoint, &token, 1, outcome, err);
+}
+
+int changes_apply_each(struct client *client, enum change change, const char *endpoint,
+                       const int64_t *tokens, size_t count, enum change_outcome *outcomes,
+                       struct error *err)
+{
+    struct command command = change_command(client, change, endpoint, "tokens");
+    for (size_t i = 0; i < count; i++)
+        command_add_number(&command, tokens[i]);
+    redisReply *reply = ask(client, command, err);
+    if (!reply)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        outcomes[i] = (enum change_outcome)ask_number_at(reply, i);
+    freeReplyObject(reply);
+    return 0;
+}
+
+int changes_apply_next(struct client *client, enum change change, const char *endpoint,
+                       unsigned states, int64_t *after, int64_t last, struct error *err)
+{
+    struct command command = change_command(client, change, endpoint, "next");
+    command_add_number(&command, states);
+    command_add_number(&command, *after);
+    command_add_number(&command, last);
+    command_add_number(&command, CHANGES_AT_ONCE);
+    redisReply *reply = ask(client, command, err);
+    if (!reply)
+        return -1;
+    int count = (int)ask_number_at(reply, 0);
+    *after = ask_number_at(reply, 1);
+    freeReplyObject(reply);
+    return count;
+}
+
+int changes_replace_attempt(struct client *client, const char *endpoint, int64_t token,
+                            struct slice line, struct slice replacement, struct error *err)
+{
+    struct command command = ask_script(client, "redact", endpoint);
+    command_add_number(&command, token);
+    command_add(&command, line);
+    command_add(&command, replacement);
+    return ask_done(client, command, err);
+}
+
+int changes_set_paused(struct client *client, const char *endpoint, bool paused, struct error *err)
+{
+    struct command command = ask_script(client, "pause", endpoint);
+    command_add_number(&command, paused);
+    return ask_done(client, command, err);
+}
+
+int changes_count_unsettled(struct client *client, const char *endpoint, struct error *err)
+{
+    return (int)ask_number(client, ask_script(client, "unsettled", endpoint), err);
+}

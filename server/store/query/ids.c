@@ -1,0 +1,72 @@
+#include "store/query/ids.h"
+#include "base/clock.h"
+#include "redis/ask.h"
+#include <openssl/evp.h>
+
+enum {
+    DIGEST_CHARACTERS = 22
+};
+
+struct scan {
+    const char *purpose;
+    int (*visit)(void *context, const struct remembered *id, struct error *err);
+    void *context;
+};
+
+/* The reverse of command_add_digest_key, from after the opening brace. */
+static bool read_name(struct slice name, struct remembered *id)
+{
+    id->endpoint = slice_take_until(&name, '}');
+    id->is_guard = slice_take_prefix(&name, ":guard:");
+    if ((!id->is_guard && !slice_take_prefix(&name, ":id:")) || name.bytes != DIGEST_CHARACTERS)
+        return false;
+    unsigned char padded[DIGEST_CHARACTERS + 2], bytes[DIGEST_BYTES + 2];
+    memset(padded, '=', sizeof padded);
+    memcpy(padded, name.data, DIGEST_CHARACTERS);
+    if (EVP_DecodeBlock(bytes, padded, sizeof padded) < 0)
+        return false;
+    memcpy(id->digest.bytes, bytes, DIGEST_BYTES);
+    return true;
+}
+
+static int visit_step(const struct scan *scan, const redisReply *step, struct error *err)
+{
+    int64_t now_ms = clock_wall_ms();
+    for (size_t i = 1; i < step->elements; i++) {
+        const redisReply *row = step->element[i];
+        int64_t left_ms = ask_number_at(row, 2);
+        struct remembered id = {.token = ask_number_at(row, 1), .expires_ms = now_ms + left_ms};
+        if (left_ms > 0 && read_name(reply_slice(row->element[0]), &id) &&
+            scan->visit(scan->context, &id, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int run_scan(struct client *client, const struct scan *scan, struct error *err)
+{
+    redisReply *step = NULL;
+    int result;
+    do {
+        struct command command = ask_script(client, "ids", "all");
+        command_add_text(&command, step ? step->element[0]->str : "0");
+        command_add_text(&command, scan->purpose);
+        freeReplyObject(step);
+        step = ask(client, command, err);
+        result = step ? visit_step(scan, step, err) : -1;
+    } while (result == 0 && !slice_is(reply_slice(step->element[0]), "0"));
+    freeReplyObject(step);
+    return result;
+}
+
+int ids_each(struct client *client,
+             int (*visit)(void *context, const struct remembered *id, struct error *err),
+             void *context, struct error *err)
+{
+    return run_scan(client, &(struct scan){"read", visit, context}, err);
+}
+
+int ids_forget_all(struct client *client, struct error *err)
+{
+    return run_scan(client, &(struct scan){.purpose = "forget"}, err);
+}

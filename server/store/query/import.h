@@ -1,0 +1,20 @@
+/* import.h: writes events and ids from a backup, in batches that each arrive whole. Blocks. */
+#ifndef STORE_QUERY_IMPORT_H
+#define STORE_QUERY_IMPORT_H
+#include "store/query/events.h"
+#include "store/query/ids.h"
+
+struct import;
+
+/* When merging, an event that the store already holds, itself or as a duplicate, stays as it is. */
+struct import *import_new(struct client *client, bool merging);
+void import_free(struct import *import); /* drops what is not flushed */
+
+/* An event keeps its token, position, attempts and times, and its id is remembered. One that was
+ * running becomes pending. Both copy what they need. */
+int import_event(struct import *import, const struct event *event, struct error *err);
+int import_id(struct import *import, const struct remembered *id, struct error *err);
+int import_flush(struct import *import, struct error *err);
+
+int64_t import_events_added(const struct import *import);
+#endif
