@@ -18,7 +18,7 @@ enum verdict {
     VERDICT_SIGNATURE,
 };
 
-/* On a refusal, points cause at a static phrase that holds nothing from the request. */
+/* On a rejection, points cause at a static phrase that holds nothing from the request. */
 enum verdict verify(const struct verifier *verifier, const struct request *request, int64_t now_ms,
                     const char **cause);
 

@@ -102,7 +102,7 @@ char *explain(const struct verifier *verifier, const struct named_verifier *othe
     } else if (holds && has_time) {
         buffer_add_text(&out, "The signature is right.");
     } else if (holds ||
-               !mistake_find(&(struct inquiry){verifier, others, other_count, request}, &out)) {
+               !mistake_find(&(struct diagnosis){verifier, others, other_count, request}, &out)) {
         if (cause == signature_mismatch && !lacks_time)
             add_wrong_secret(&out, verifier);
         else

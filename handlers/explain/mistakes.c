@@ -28,13 +28,13 @@ static bool signs(const struct sender *sender, const struct verifier *owner,
     return false;
 }
 
-static bool other_secret(const struct inquiry *inquiry, struct buffer *out)
+static bool other_secret(const struct diagnosis *diagnosis, struct buffer *out)
 {
-    for (size_t i = 0; i < inquiry->other_count; i++) {
-        const struct named_verifier *other = &inquiry->others[i];
-        if (signs(inquiry->verifier->sender, other->verifier, inquiry->request)) {
+    for (size_t i = 0; i < diagnosis->other_count; i++) {
+        const struct named_verifier *other = &diagnosis->others[i];
+        if (signs(diagnosis->verifier->sender, other->verifier, diagnosis->request)) {
             buffer_format(out, "It is signed with the secret of endpoint %s. ", other->endpoint);
-        } else if (signature_holds(other->verifier, inquiry->request)) {
+        } else if (signature_holds(other->verifier, diagnosis->request)) {
             buffer_format(out, "It is signed with the secret of endpoint %s, in the %s format. ",
                           other->endpoint, sender_name(other->verifier->sender));
         } else {
@@ -46,18 +46,18 @@ static bool other_secret(const struct inquiry *inquiry, struct buffer *out)
     return false;
 }
 
-static bool other_format(const struct inquiry *inquiry, struct buffer *out)
+static bool other_format(const struct diagnosis *diagnosis, struct buffer *out)
 {
     struct buffer names = {0};
     for (size_t i = 0; sender_builtin_name(i); i++) {
         struct sender *sender = sender_new_builtin(sender_builtin_name(i));
-        if (signs(sender, inquiry->verifier, inquiry->request))
+        if (signs(sender, diagnosis->verifier, diagnosis->request))
             buffer_format(&names, "%s%s", names.bytes ? " or " : "", sender_name(sender));
         sender_free(sender);
     }
-    for (size_t i = 0; i < inquiry->other_count && !names.bytes; i++)
-        if (signs(inquiry->others[i].verifier->sender, inquiry->verifier, inquiry->request))
-            buffer_add_text(&names, sender_name(inquiry->others[i].verifier->sender));
+    for (size_t i = 0; i < diagnosis->other_count && !names.bytes; i++)
+        if (signs(diagnosis->others[i].verifier->sender, diagnosis->verifier, diagnosis->request))
+            buffer_add_text(&names, sender_name(diagnosis->others[i].verifier->sender));
     if (!names.bytes)
         return false;
     buffer_format(out,
@@ -112,18 +112,18 @@ static const struct edit secret_edits[] = {
      .story = "Our copy of the secret lacks its prefix whsec_, which is part of it. Put it back."},
 };
 
-static const char *edited_secret(const struct inquiry *inquiry, struct slice text,
+static const char *edited_secret(const struct diagnosis *diagnosis, struct slice text,
                                  struct buffer *key)
 {
-    const struct sender *sender = inquiry->verifier->sender;
+    const struct sender *sender = diagnosis->verifier->sender;
     for (size_t i = 0; i < COUNT_OF(secret_edits); i++)
         if (edit_apply(&secret_edits[i], text, key) &&
-            key_signs(sender, buffer_slice(key), inquiry->request))
+            key_signs(sender, buffer_slice(key), diagnosis->request))
             return secret_edits[i].story;
 
     struct sender other = *sender;
     other.key = sender->key == KEY_TEXT ? KEY_BASE64 : KEY_TEXT;
-    if (key_signs(&other, text, inquiry->request))
+    if (key_signs(&other, text, diagnosis->request))
         return sender->key == KEY_TEXT
                    ? "The signer decoded the secret from base64, but this format uses its text."
                    : "The signer used the secret's text, but this format decodes it from base64.";
@@ -131,19 +131,19 @@ static const char *edited_secret(const struct inquiry *inquiry, struct slice tex
     slice_take_prefix(&text, "whsec_");
     char *room = buffer_reserve(key, text.bytes);
     size_t bytes = codec_decode(ENCODING_HEX, text, (unsigned char *)room, text.bytes);
-    if (key_signs(&other, (struct slice){room, bytes}, inquiry->request))
+    if (key_signs(&other, (struct slice){room, bytes}, diagnosis->request))
         return "The signer decoded the secret from hex, which this format does not do.";
     return NULL;
 }
 
-static bool changed_secret(const struct inquiry *inquiry, struct buffer *out)
+static bool changed_secret(const struct diagnosis *diagnosis, struct buffer *out)
 {
     const char *story = NULL;
-    for (size_t i = 0; i < inquiry->verifier->secret_count && !story; i++) {
-        struct slice text = secret_text(inquiry->verifier->secrets[i]);
+    for (size_t i = 0; i < diagnosis->verifier->secret_count && !story; i++) {
+        struct slice text = secret_text(diagnosis->verifier->secrets[i]);
         struct buffer key = {0};
         buffer_reserve(&key, 2 * text.bytes + 16); /* so that no copy is left behind by growth */
-        story = edited_secret(inquiry, text, &key);
+        story = edited_secret(diagnosis, text, &key);
         OPENSSL_cleanse(key.data, key.capacity);
         buffer_release(&key);
     }
@@ -151,16 +151,16 @@ static bool changed_secret(const struct inquiry *inquiry, struct buffer *out)
     return story != NULL;
 }
 
-static bool changed_notation(const struct inquiry *inquiry, struct buffer *out)
+static bool changed_notation(const struct diagnosis *diagnosis, struct buffer *out)
 {
     static const char *const prefixes[] = {"", "sha256=", "sha1=", "sha512=", "v0=", "v1=", "v1,"};
     static const char *const encodings[] = {[ENCODING_HEX] = "hex", [ENCODING_BASE64] = "base64"};
-    const struct sender *sender = inquiry->verifier->sender;
+    const struct sender *sender = diagnosis->verifier->sender;
     struct sender other = *sender;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         other.prefix = prefixes[i];
         if (strcmp(other.prefix, sender->prefix) != 0 &&
-            signs(&other, inquiry->verifier, inquiry->request)) {
+            signs(&other, diagnosis->verifier, diagnosis->request)) {
             buffer_format(out, "The signature is right, but its prefix is \"%s\" and not \"%s\".",
                           other.prefix, sender->prefix);
             return true;
@@ -168,7 +168,7 @@ static bool changed_notation(const struct inquiry *inquiry, struct buffer *out)
     }
     other = *sender;
     other.encoding = sender->encoding == ENCODING_HEX ? ENCODING_BASE64 : ENCODING_HEX;
-    if (signs(&other, inquiry->verifier, inquiry->request)) {
+    if (signs(&other, diagnosis->verifier, diagnosis->request)) {
         buffer_format(out, "The signature is right, but its encoding is %s and not %s.",
                       encodings[other.encoding], encodings[sender->encoding]);
         return true;
@@ -176,7 +176,7 @@ static bool changed_notation(const struct inquiry *inquiry, struct buffer *out)
     other = *sender;
     for (other.algorithm = 0; other.algorithm < ALGORITHMS; other.algorithm++) {
         if (other.algorithm != sender->algorithm &&
-            signs(&other, inquiry->verifier, inquiry->request)) {
+            signs(&other, diagnosis->verifier, diagnosis->request)) {
             buffer_format(out, "The secret is right, but the algorithm is %s and not %s.",
                           mac_name(other.algorithm), mac_name(sender->algorithm));
             return true;
@@ -185,18 +185,18 @@ static bool changed_notation(const struct inquiry *inquiry, struct buffer *out)
     other = *sender;
     other.message[0] = (struct piece){.kind = PIECE_BODY};
     other.piece_count = 1;
-    if (sender->piece_count == 1 || !signs(&other, inquiry->verifier, inquiry->request))
+    if (sender->piece_count == 1 || !signs(&other, diagnosis->verifier, diagnosis->request))
         return false;
     buffer_add_text(out, "The secret is right, but only the body is signed, and this format's "
                          "message holds more.");
     return true;
 }
 
-static bool body_signs(const struct inquiry *inquiry, const struct buffer *body)
+static bool body_signs(const struct diagnosis *diagnosis, const struct buffer *body)
 {
-    struct request request = *inquiry->request;
+    struct request request = *diagnosis->request;
     request.body = buffer_slice(body);
-    return signature_holds(inquiry->verifier, &request);
+    return signature_holds(diagnosis->verifier, &request);
 }
 
 static const struct edit body_edits[] = {
@@ -222,15 +222,15 @@ static void set_line_ends(struct slice text, const char *line_end, struct buffer
     buffer_add_slice(out, text);
 }
 
-static const char *edited_body(const struct inquiry *inquiry, struct buffer *body)
+static const char *edited_body(const struct diagnosis *diagnosis, struct buffer *body)
 {
-    struct slice found = inquiry->request->body;
+    struct slice found = diagnosis->request->body;
     for (size_t i = 0; i < COUNT_OF(body_edits); i++)
-        if (edit_apply(&body_edits[i], found, body) && body_signs(inquiry, body))
+        if (edit_apply(&body_edits[i], found, body) && body_signs(diagnosis, body))
             return body_edits[i].story;
     for (int crlf = 0; crlf < 2; crlf++) {
         set_line_ends(found, crlf ? "\r\n" : "\n", body);
-        if (body->bytes != found.bytes && body_signs(inquiry, body))
+        if (body->bytes != found.bytes && body_signs(diagnosis, body))
             return "its line ends were converted between LF and CRLF";
     }
     if (found.bytes > RESTYLE_MAX_BYTES || !json_find(found, NULL, 0, NULL))
@@ -240,16 +240,16 @@ static const char *edited_body(const struct inquiry *inquiry, struct buffer *bod
         if (!restyle(found, style, body))
             continue;
         for (int newline = 0; newline < 2; newline++, buffer_add_text(body, "\n"))
-            if (body_signs(inquiry, body))
+            if (body_signs(diagnosis, body))
                 return "its JSON was parsed and re-serialised, with other spacing or escapes";
     }
     return NULL;
 }
 
-static bool changed_body(const struct inquiry *inquiry, struct buffer *out)
+static bool changed_body(const struct diagnosis *diagnosis, struct buffer *out)
 {
     struct buffer body = {0};
-    const char *story = edited_body(inquiry, &body);
+    const char *story = edited_body(diagnosis, &body);
     buffer_release(&body);
     if (story)
         buffer_format(out,
@@ -259,9 +259,9 @@ static bool changed_body(const struct inquiry *inquiry, struct buffer *out)
     return story != NULL;
 }
 
-bool mistake_find(const struct inquiry *inquiry, struct buffer *out)
+bool mistake_find(const struct diagnosis *diagnosis, struct buffer *out)
 {
-    return other_secret(inquiry, out) || other_format(inquiry, out) ||
-           changed_secret(inquiry, out) || changed_notation(inquiry, out) ||
-           changed_body(inquiry, out);
+    return other_secret(diagnosis, out) || other_format(diagnosis, out) ||
+           changed_secret(diagnosis, out) || changed_notation(diagnosis, out) ||
+           changed_body(diagnosis, out);
 }

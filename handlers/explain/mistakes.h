@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "handlers/explain/explain.h"
 
-struct inquiry {
+struct diagnosis {
     const struct verifier *verifier;
     const struct named_verifier *others;
     size_t other_count;
@@ -12,5 +12,5 @@ struct inquiry {
 };
 
 /* If one mistake explains the request, adds its description to out. */
-bool mistake_find(const struct inquiry *inquiry, struct buffer *out);
+bool mistake_find(const struct diagnosis *diagnosis, struct buffer *out);
 #endif

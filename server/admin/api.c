@@ -23,9 +23,9 @@ static const struct route {
     {"POST", "endpoints/:endpoint/delete", "tokens state", CLIENTS_WORK, api_delete},
     {"POST", "endpoints/:endpoint/pause", "", CLIENTS_WORK, api_pause},
     {"POST", "endpoints/:endpoint/resume", "", CLIENTS_WORK, api_resume},
-    {"GET", "refusals", "endpoint since limit", CLIENTS_NONE, api_refusals},
-    {"GET", "refusals/:endpoint/:id", "", CLIENTS_NONE, api_refusal},
-    {"GET", "refusals/:endpoint/:id/body", "limit", CLIENTS_NONE, api_refusal_body},
+    {"GET", "refusals", "endpoint since limit", CLIENTS_NONE, api_rejections},
+    {"GET", "refusals/:endpoint/:id", "", CLIENTS_NONE, api_rejection},
+    {"GET", "refusals/:endpoint/:id/body", "limit", CLIENTS_NONE, api_rejection_body},
     {"POST", "refusals/recover", "endpoint id since tolerance", CLIENTS_WORK, api_recover},
 };
 
@@ -52,7 +52,7 @@ static cJSON *match(const char *pattern, const char *path)
 }
 
 /* Puts the name in lower case. An endpoint that is no longer configured may have left events in
- * the store, or a refusal that is asked for by its id. */
+ * the store, or a rejection that is asked for by its id. */
 static bool check_endpoint(struct call *call)
 {
     char *name = cJSON_GetStringValue(cJSON_GetObjectItem(call->parameters, "endpoint"));

@@ -17,5 +17,5 @@ void api_serve(struct exchange *exchange, struct clients *clients);
 typedef void api_route_fn(struct call *call);
 api_route_fn api_receiver, api_status, api_pause, api_resume;
 api_route_fn api_events, api_event, api_event_by_id, api_event_body, api_replay, api_delete;
-api_route_fn api_refusals, api_refusal, api_refusal_body, api_recover;
+api_route_fn api_rejections, api_rejection, api_rejection_body, api_recover;
 #endif

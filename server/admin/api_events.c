@@ -6,7 +6,7 @@
 #include "operations/events/listing.h"
 
 enum {
-    SEARCH_PATIENCE_MS = 1000, /* then the caller gets a cursor, and may lose interest */
+    SEARCH_TIMEOUT_MS = 1000, /* then the caller gets a cursor, and may lose interest */
 };
 
 static bool read_states(struct call *call, unsigned *states)
@@ -25,7 +25,7 @@ static bool read_listing(struct call *call, struct listing *listing)
         .search = call_text(call, "search"),
         .oldest_first = order && strcmp(order, "oldest") == 0,
         .limit = API_DEFAULT_LIMIT,
-        .patience_ms = SEARCH_PATIENCE_MS,
+        .timeout_ms = SEARCH_TIMEOUT_MS,
         .parts = EVENT_ATTEMPT_LOG,
     };
     if (order && !listing->oldest_first && strcmp(order, "newest") != 0)
@@ -37,7 +37,7 @@ static bool read_listing(struct call *call, struct listing *listing)
            call_number(call, "limit", API_MAX_LIMIT, &listing->limit);
 }
 
-static enum walk_step add_event(void *events, const struct event *event, struct error *err)
+static enum walk_step add_event(void *events, const struct stored_event *event, struct error *err)
 {
     (void)err;
     cJSON_AddItemToArray(events, listing_event_json(event));
@@ -59,14 +59,16 @@ void api_events(struct call *call)
     call_answer(call, result, page);
 }
 
-static enum walk_step answer_details(void *context, const struct event *event, struct error *err)
+static enum walk_step answer_details(void *context, const struct stored_event *event,
+                                     struct error *err)
 {
     (void)err;
     call_answer(context, 0, details_json(event, false));
     return WALK_STOP;
 }
 
-static enum walk_step answer_body(void *context, const struct event *event, struct error *err)
+static enum walk_step answer_body(void *context, const struct stored_event *event,
+                                  struct error *err)
 {
     (void)err;
     call_answer_body(context, event->record.body);

@@ -14,7 +14,7 @@ static void add_row(void *rows, const struct rejected_row *row)
     cJSON_AddItemToArray(rows, rejected_row_json(row));
 }
 
-void api_refusals(struct call *call)
+void api_rejections(struct call *call)
 {
     struct rejected_filter filter;
     int64_t limit = API_DEFAULT_LIMIT, total = 0;
@@ -27,16 +27,16 @@ void api_refusals(struct call *call)
     call_answer(call, result, page);
 }
 
-static int answer_details(void *context, const struct kept_refusal *refusal)
+static int answer_details(void *context, const struct kept_rejection *rejection)
 {
     struct exchange *exchange = ((struct call *)context)->exchange;
-    exchange_answer(exchange, rejected_details_json(exchange->config, refusal, false));
+    exchange_answer(exchange, rejected_details_json(exchange->config, rejection, false));
     return -1;
 }
 
-static int answer_body(void *context, const struct kept_refusal *refusal)
+static int answer_body(void *context, const struct kept_rejection *rejection)
 {
-    call_answer_body(context, refusal->request.body);
+    call_answer_body(context, rejection->request.body);
     return -1;
 }
 
@@ -51,12 +51,12 @@ static void visit(struct call *call, rejected_visit_fn *answer)
                       "there is no such refusal; it may have made room for newer ones");
 }
 
-void api_refusal(struct call *call)
+void api_rejection(struct call *call)
 {
     visit(call, answer_details);
 }
 
-void api_refusal_body(struct call *call)
+void api_rejection_body(struct call *call)
 {
     visit(call, answer_body);
 }

@@ -18,11 +18,11 @@ static const char *const attempt_names[ATTEMPT_RESULTS] = {
     [ATTEMPT_INTERRUPTED] = "interrupted",
 };
 
-/* What is known of one configured endpoint. census is NULL when the store could not be read. */
+/* What is known of one configured endpoint. counts is NULL when the store could not be read. */
 struct figures {
     const char *endpoint;
     struct endpoint_totals totals;
-    const struct census *census;
+    const struct counts *counts;
 };
 
 static void add_each(struct exposition *page, struct labels labels, const char *const *names,
@@ -55,31 +55,31 @@ static void add_hook_time(struct exposition *page, const struct figures *figures
 static void add_last_accepted(struct exposition *page, const struct figures *figures)
 {
     int64_t ms = figures->totals.last_accepted_ms;
-    if (!ms && figures->census)
-        ms = figures->census->newest_ms;
+    if (!ms && figures->counts)
+        ms = figures->counts->newest_ms;
     exposition_add(page, (struct labels){.endpoint = figures->endpoint}, (double)ms / 1e3);
 }
 
 static void add_events(struct exposition *page, const struct figures *figures)
 {
     add_each(page, (struct labels){.endpoint = figures->endpoint, .name = "state"}, state_names,
-             figures->census->counts, STATES);
+             figures->counts->counts, STATES);
 }
 
 static void add_oldest_wait(struct exposition *page, const struct figures *figures)
 {
     exposition_add(page, (struct labels){.endpoint = figures->endpoint},
-                   (double)figures->census->oldest_wait_ms / 1e3);
+                   (double)figures->counts->oldest_wait_ms / 1e3);
 }
 
 static void add_paused(struct exposition *page, const struct figures *figures)
 {
-    exposition_add(page, (struct labels){.endpoint = figures->endpoint}, figures->census->paused);
+    exposition_add(page, (struct labels){.endpoint = figures->endpoint}, figures->counts->paused);
 }
 
 static const struct {
     const char *name, *type, *help;
-    bool needs_census;
+    bool needs_counts;
     void (*add)(struct exposition *page, const struct figures *figures);
 } endpoint_families[] = {
     {"deliveries_total", "counter", "Deliveries, by result.", false, add_deliveries},
@@ -101,10 +101,10 @@ static void add_endpoints(struct exposition *page, const struct config *config,
     for (size_t i = 0; i < config->endpoint_count; i++) {
         const char *name = config->endpoints[i].name;
         all[i] = (struct figures){name, stats_endpoint_totals(stats_endpoint(name)),
-                                  status ? &status->endpoints[i].census : NULL};
+                                  status ? &status->endpoints[i].counts : NULL};
     }
     for (size_t family = 0; family < COUNT_OF(endpoint_families); family++) {
-        if (endpoint_families[family].needs_census && !status)
+        if (endpoint_families[family].needs_counts && !status)
             continue;
         exposition_begin(page, endpoint_families[family].name, endpoint_families[family].type,
                          endpoint_families[family].help);

@@ -19,7 +19,7 @@
     X(cli_events_delete)                                                                           \
     X(cli_pause)                                                                                   \
     X(cli_resume)                                                                                  \
-    /* Refusals */                                                                                 \
+    /* Rejections */                                                                               \
     X(cli_rejected_list)                                                                           \
     X(cli_rejected_show)                                                                           \
     X(cli_rejected_recover)                                                                        \

@@ -8,9 +8,9 @@ enum {
 };
 
 /* An endpoint of the configuration, or a removed one whose hooks have not finished. */
-struct runner {
-    LIST_ENTRY(runner) next;
-    struct lane lane;
+struct listed_runner {
+    LIST_ENTRY(listed_runner) next;
+    struct runner runner;
     struct worker *worker;
 };
 
@@ -18,7 +18,7 @@ struct dispatch {
     struct event_base *loop;
     struct store *store;
     struct processes *processes;
-    LIST_HEAD(, runner) runners;
+    LIST_HEAD(, listed_runner) runners;
     int64_t stop_timeout_ms;
     bool is_stopping;
     struct timer *sweep, *stop_deadline;
@@ -26,11 +26,11 @@ struct dispatch {
 
 static void on_claim(void *context, struct claim *claim)
 {
-    struct runner *runner = context;
-    if (runner->lane.endpoint->hook.mode == HOOK_MODE_WORKER)
-        worker_start(runner->worker, claim);
+    struct listed_runner *listed = context;
+    if (listed->runner.endpoint->hook.mode == HOOK_MODE_WORKER)
+        worker_start(listed->worker, claim);
     else
-        exec_start(&runner->lane, claim);
+        exec_start(&listed->runner, claim);
 }
 
 static void on_lost(void *context, struct claim *claim)
@@ -39,89 +39,90 @@ static void on_lost(void *context, struct claim *claim)
     run_halt(claim->run, HALT_LEASE_LOST);
 }
 
-static struct runner *runner_new(struct dispatch *dispatch, const struct endpoint *endpoint)
+static struct listed_runner *runner_new(struct dispatch *dispatch, const struct endpoint *endpoint)
 {
     static const struct queue_callbacks callbacks = {on_claim, on_lost};
-    struct runner *runner = memory_zeroed(sizeof *runner);
-    runner->lane =
-        (struct lane){.loop = dispatch->loop,
-                      .processes = dispatch->processes,
-                      .stats = stats_endpoint(endpoint->name),
-                      .queue = queue_open(dispatch->store, endpoint, &callbacks, runner)};
-    runner->worker = worker_new(&runner->lane);
-    LIST_INSERT_HEAD(&dispatch->runners, runner, next);
-    return runner;
+    struct listed_runner *listed = memory_zeroed(sizeof *listed);
+    listed->runner =
+        (struct runner){.loop = dispatch->loop,
+                        .processes = dispatch->processes,
+                        .stats = stats_endpoint(endpoint->name),
+                        .queue = queue_open(dispatch->store, endpoint, &callbacks, listed)};
+    listed->worker = worker_new(&listed->runner);
+    LIST_INSERT_HEAD(&dispatch->runners, listed, next);
+    return listed;
 }
 
-static void runner_configure(struct runner *runner, const struct config *config,
+static void runner_configure(struct listed_runner *listed, const struct config *config,
                              const struct endpoint *endpoint)
 {
-    struct lane *lane = &runner->lane;
-    const struct config *previous = lane->config;
-    lane->config = config_retain(config);
-    lane->endpoint = endpoint;
-    lane->is_closing = false;
+    struct runner *runner = &listed->runner;
+    const struct config *previous = runner->config;
+    runner->config = config_retain(config);
+    runner->endpoint = endpoint;
+    runner->is_closing = false;
     config_release(previous);
-    queue_reconfigure(lane->queue, endpoint);
+    queue_reconfigure(runner->queue, endpoint);
     if (endpoint->hook.mode == HOOK_MODE_EXEC)
-        queue_set_limit(lane->queue, endpoint->concurrency);
-    worker_follow_lane(runner->worker);
+        queue_set_limit(runner->queue, endpoint->concurrency);
+    worker_follow_runner(listed->worker);
 }
 
-static void runner_take_no_more(struct runner *runner)
+static void runner_take_no_more(struct listed_runner *listed)
 {
-    runner->lane.is_closing = true;
-    queue_set_limit(runner->lane.queue, 0);
-    worker_follow_lane(runner->worker);
+    listed->runner.is_closing = true;
+    queue_set_limit(listed->runner.queue, 0);
+    worker_follow_runner(listed->worker);
 }
 
-static void runner_halt(struct runner *runner)
+static void runner_halt(struct listed_runner *listed)
 {
     struct run *run;
-    LIST_FOREACH (run, &runner->lane.runs, next)
+    LIST_FOREACH (run, &listed->runner.runs, next)
         run_halt(run, HALT_STOP);
-    worker_halt(runner->worker);
+    worker_halt(listed->worker);
 }
 
-static bool runner_has_closed(const struct runner *runner)
+static bool runner_has_closed(const struct listed_runner *listed)
 {
-    return runner->lane.is_closing && !worker_has_process(runner->worker) &&
-           LIST_EMPTY(&runner->lane.runs) && queue_is_settled(runner->lane.queue);
+    return listed->runner.is_closing && !worker_has_process(listed->worker) &&
+           LIST_EMPTY(&listed->runner.runs) && queue_is_settled(listed->runner.queue);
 }
 
-static void runner_free(struct runner *runner)
+static void runner_free(struct listed_runner *listed)
 {
-    struct lane *lane = &runner->lane;
-    runner_take_no_more(runner);
-    runner_halt(runner);
-    pool_free(lane->starter);
-    worker_free(runner->worker);
-    while (!LIST_EMPTY(&lane->runs))
-        exec_kill(LIST_FIRST(&lane->runs));
-    queue_close(lane->queue);
-    config_release(lane->config);
-    LIST_REMOVE(runner, next);
-    free(runner);
+    struct runner *runner = &listed->runner;
+    runner_take_no_more(listed);
+    runner_halt(listed);
+    pool_free(runner->starter);
+    worker_free(listed->worker);
+    while (!LIST_EMPTY(&runner->runs))
+        exec_kill(LIST_FIRST(&runner->runs));
+    queue_close(runner->queue);
+    config_release(runner->config);
+    LIST_REMOVE(listed, next);
+    free(listed);
 }
 
 static void sweep(void *context)
 {
     struct dispatch *dispatch = context;
-    for (struct runner *runner = LIST_FIRST(&dispatch->runners), *next; runner; runner = next) {
-        next = LIST_NEXT(runner, next);
-        if (runner_has_closed(runner))
-            runner_free(runner);
-        else if (runner->lane.is_closing)
+    for (struct listed_runner *listed = LIST_FIRST(&dispatch->runners), *next; listed;
+         listed = next) {
+        next = LIST_NEXT(listed, next);
+        if (runner_has_closed(listed))
+            runner_free(listed);
+        else if (listed->runner.is_closing)
             timer_start(dispatch->sweep, SWEEP_MS);
     }
 }
 
-static struct runner *find_runner(const struct dispatch *dispatch, const char *name)
+static struct listed_runner *find_runner(const struct dispatch *dispatch, const char *name)
 {
-    struct runner *runner = LIST_FIRST(&dispatch->runners);
-    while (runner && strcmp(runner->lane.endpoint->name, name) != 0)
-        runner = LIST_NEXT(runner, next);
-    return runner;
+    struct listed_runner *listed = LIST_FIRST(&dispatch->runners);
+    while (listed && strcmp(listed->runner.endpoint->name, name) != 0)
+        listed = LIST_NEXT(listed, next);
+    return listed;
 }
 
 void dispatch_reconfigure(struct dispatch *dispatch, const struct config *config)
@@ -131,22 +132,22 @@ void dispatch_reconfigure(struct dispatch *dispatch, const struct config *config
     dispatch->stop_timeout_ms = config->stop_timeout_ms;
     for (size_t i = 0; i < config->endpoint_count; i++) {
         const struct endpoint *endpoint = &config->endpoints[i];
-        struct runner *found = find_runner(dispatch, endpoint->name);
+        struct listed_runner *found = find_runner(dispatch, endpoint->name);
         runner_configure(found ? found : runner_new(dispatch, endpoint), config, endpoint);
     }
-    struct runner *runner;
-    LIST_FOREACH (runner, &dispatch->runners, next)
-        if (runner->lane.config != config)
-            runner_take_no_more(runner);
+    struct listed_runner *listed;
+    LIST_FOREACH (listed, &dispatch->runners, next)
+        if (listed->runner.config != config)
+            runner_take_no_more(listed);
     timer_start(dispatch->sweep, 0);
 }
 
 static void on_stop_deadline(void *context)
 {
     struct dispatch *dispatch = context;
-    struct runner *runner;
-    LIST_FOREACH (runner, &dispatch->runners, next)
-        runner_halt(runner);
+    struct listed_runner *listed;
+    LIST_FOREACH (listed, &dispatch->runners, next)
+        runner_halt(listed);
 }
 
 struct dispatch *dispatch_open(struct event_base *loop, struct store *store,
@@ -169,9 +170,10 @@ void dispatch_close(struct dispatch *dispatch)
 {
     if (!dispatch)
         return;
-    for (struct runner *runner = LIST_FIRST(&dispatch->runners), *next; runner; runner = next) {
-        next = LIST_NEXT(runner, next);
-        runner_free(runner);
+    for (struct listed_runner *listed = LIST_FIRST(&dispatch->runners), *next; listed;
+         listed = next) {
+        next = LIST_NEXT(listed, next);
+        runner_free(listed);
     }
     timer_free(dispatch->sweep);
     timer_free(dispatch->stop_deadline);
@@ -184,18 +186,18 @@ void dispatch_stop(struct dispatch *dispatch)
     if (dispatch->is_stopping)
         return;
     dispatch->is_stopping = true;
-    struct runner *runner;
-    LIST_FOREACH (runner, &dispatch->runners, next)
-        runner_take_no_more(runner);
+    struct listed_runner *listed;
+    LIST_FOREACH (listed, &dispatch->runners, next)
+        runner_take_no_more(listed);
     timer_start(dispatch->stop_deadline, dispatch->stop_timeout_ms);
 }
 
 bool dispatch_has_stopped(const struct dispatch *dispatch)
 {
-    const struct runner *runner = LIST_FIRST(&dispatch->runners);
-    while (runner && runner_has_closed(runner))
-        runner = LIST_NEXT(runner, next);
-    return runner == NULL;
+    const struct listed_runner *listed = LIST_FIRST(&dispatch->runners);
+    while (listed && runner_has_closed(listed))
+        listed = LIST_NEXT(listed, next);
+    return listed == NULL;
 }
 
 void dispatch_child_ended(struct dispatch *dispatch, pid_t child, int wait_status)

@@ -53,24 +53,24 @@ static void end_hook(struct run *run, int64_t grace_ms)
     process_end(((struct exec *)run)->process, 0, grace_ms);
 }
 
-void exec_start(struct lane *lane, struct claim *claim)
+void exec_start(struct runner *runner, struct claim *claim)
 {
     struct exec *exec = memory_zeroed(sizeof *exec);
-    run_begin(&exec->run, lane, claim, end_hook);
+    run_begin(&exec->run, runner, claim, end_hook);
     exec->transcript = (struct transcript){
-        .endpoint = lane->endpoint->name, .id = claim->record.id, .limit = &lane->output_limit};
+        .endpoint = runner->endpoint->name, .id = claim->record.id, .limit = &runner->output_limit};
 
     struct error err;
     int output;
-    exec->output = output_open(lane->loop, &exec->transcript, NULL, &output, &err);
+    exec->output = output_open(runner->loop, &exec->transcript, NULL, &output, &err);
     if (!exec->output) {
         finish(exec, ATTEMPT_RETRY, err.message);
         return;
     }
-    exec->environment = message_environment(lane->endpoint, claim);
-    exec->process = process_start(lane->processes, lane_starter(lane),
-                                  &(struct launch){.hook = &lane->endpoint->hook,
-                                                   .folder = lane->config->folder,
+    exec->environment = message_environment(runner->endpoint, claim);
+    exec->process = process_start(runner->processes, runner_starter(runner),
+                                  &(struct launch){.hook = &runner->endpoint->hook,
+                                                   .folder = runner->config->folder,
                                                    .environment = exec->environment,
                                                    .input = -1,
                                                    .body = claim->record.body,

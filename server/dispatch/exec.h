@@ -3,7 +3,7 @@
 #define DISPATCH_EXEC_H
 #include "dispatch/run.h"
 
-void exec_start(struct lane *lane, struct claim *claim);
+void exec_start(struct runner *runner, struct claim *claim);
 /* Ends and finishes a run of exec_start at once, as process_kill does. */
 void exec_kill(struct run *run);
 #endif

@@ -11,12 +11,12 @@ enum {
     MOST_STARTER_THREADS = 4
 };
 
-struct pool *lane_starter(struct lane *lane)
+struct pool *runner_starter(struct runner *runner)
 {
-    if (!lane->starter)
-        lane->starter =
-            pool_new(lane->loop, (unsigned)MIN(lane->endpoint->concurrency, MOST_STARTER_THREADS));
-    return lane->starter;
+    if (!runner->starter)
+        runner->starter = pool_new(
+            runner->loop, (unsigned)MIN(runner->endpoint->concurrency, MOST_STARTER_THREADS));
+    return runner->starter;
 }
 
 const char *halt_text(enum halt halt)
@@ -44,7 +44,7 @@ bool run_was_stopped(const struct run *run, const struct ending *ending)
         return run->halt == HALT_STOP;
     /* A service manager may signal our hooks too, and Ctrl-C one that has yet to leave our group.
      */
-    return run->lane->is_closing && (ending->signal == SIGTERM || ending->signal == SIGINT);
+    return run->runner->is_closing && (ending->signal == SIGTERM || ending->signal == SIGINT);
 }
 
 static void on_deadline(void *context)
@@ -58,19 +58,19 @@ static void on_deadline(void *context)
     run->is_overdue = true;
 }
 
-void run_begin(struct run *run, struct lane *lane, struct claim *claim,
+void run_begin(struct run *run, struct runner *runner, struct claim *claim,
                void (*end_hook)(struct run *run, int64_t grace_ms))
 {
-    *run = (struct run){.lane = lane,
+    *run = (struct run){.runner = runner,
                         .claim = claim,
-                        .config = config_retain(lane->config),
-                        .endpoint = lane->endpoint,
+                        .config = config_retain(runner->config),
+                        .endpoint = runner->endpoint,
                         .started_ms = clock_wall_ms(),
                         .started_steady_us = clock_steady_us(),
-                        .deadline = timer_new(lane->loop, on_deadline, run),
+                        .deadline = timer_new(runner->loop, on_deadline, run),
                         .end_hook = end_hook};
     claim->run = run;
-    LIST_INSERT_HEAD(&lane->runs, run, next);
+    LIST_INSERT_HEAD(&runner->runs, run, next);
     timer_start(run->deadline, run->endpoint->hook.timeout_ms);
 }
 
@@ -124,12 +124,12 @@ void run_finish(struct run *run, enum attempt_result result, const char *detail,
                               .detail = is_lost ? halt_text(run->halt) : detail,
                               .output = output};
     if (attempt.result == ATTEMPT_RETRY) {
-        int64_t wait_ms = retry_wait_ms(run->lane->endpoint->retry, run->claim->attempt,
+        int64_t wait_ms = retry_wait_ms(run->runner->endpoint->retry, run->claim->attempt,
                                         jitter_bits(run->claim->token, now_us));
         attempt.result = wait_ms < 0 ? ATTEMPT_DEAD : ATTEMPT_RETRY;
         attempt.retry_wait_ms = MAX(wait_ms, 0);
     }
-    stats_count_attempt(run->lane->stats, attempt.result, duration_us);
+    stats_count_attempt(run->runner->stats, attempt.result, duration_us);
     hand_in_and_log(run, &attempt);
 
     LIST_REMOVE(run, next);

@@ -7,7 +7,7 @@
 #include <sys/queue.h>
 
 /* What the runs of one endpoint share. */
-struct lane {
+struct runner {
     struct event_base *loop;
     struct processes *processes;
     const struct config *config;
@@ -21,7 +21,7 @@ struct lane {
 };
 
 /* Threads of its own, so that no endpoint waits for another's. */
-struct pool *lane_starter(struct lane *lane);
+struct pool *runner_starter(struct runner *runner);
 
 /* Why we end a hook that has not finished. A later one outranks an earlier one. */
 enum halt {
@@ -42,7 +42,7 @@ const char *halt_text(enum halt halt);
 /* The first member of what each mode keeps about an attempt. */
 struct run {
     LIST_ENTRY(run) next;
-    struct lane *lane;
+    struct runner *runner;
     struct claim *claim;
     const struct config *config; /* as when it began: a reload changes nothing under way */
     const struct endpoint *endpoint;
@@ -53,7 +53,7 @@ struct run {
     void (*end_hook)(struct run *run, int64_t grace_ms); /* never finishes the run by itself */
 };
 
-void run_begin(struct run *run, struct lane *lane, struct claim *claim,
+void run_begin(struct run *run, struct runner *runner, struct claim *claim,
                void (*end_hook)(struct run *run, int64_t grace_ms));
 void run_halt(struct run *run, enum halt halt);
 /* Whether its hook ended because the receiver is stopping. */

@@ -26,9 +26,9 @@ struct task {
 TAILQ_HEAD(tasks, task);
 
 struct worker {
-    struct lane *lane;
-    struct resident *resident;      /* NULL between lives */
-    bool has_answered, is_outdated; /* of the resident */
+    struct runner *runner;
+    struct worker_process *child;   /* NULL between lives */
+    bool has_answered, is_outdated; /* of the worker process */
     struct tasks waiting, handed;
     int64_t next_seq;
     int64_t suspects; /* so many events are still to run one at a time */
@@ -39,22 +39,22 @@ struct worker {
 
 static bool is_wanted(const struct worker *worker)
 {
-    return !worker->lane->is_closing && worker->lane->endpoint->hook.mode == HOOK_MODE_WORKER;
+    return !worker->runner->is_closing && worker->runner->endpoint->hook.mode == HOOK_MODE_WORKER;
 }
 
 static bool takes_events(const struct worker *worker)
 {
-    const struct resident *resident = worker->resident;
+    const struct worker_process *child = worker->child;
     return is_wanted(worker) &&
-           (resident ? !resident->is_ending && !worker->is_outdated : !worker->is_resting);
+           (child ? !child->is_ending && !worker->is_outdated : !worker->is_resting);
 }
 
 static void on_change(void *context)
 {
     struct worker *worker = context;
-    int64_t limit = worker->suspects ? 1 : worker->lane->endpoint->concurrency;
+    int64_t limit = worker->suspects ? 1 : worker->runner->endpoint->concurrency;
     if (is_wanted(worker))
-        queue_set_limit(worker->lane->queue, takes_events(worker) ? limit : 0);
+        queue_set_limit(worker->runner->queue, takes_events(worker) ? limit : 0);
     timer_start(worker->review, 0);
 }
 
@@ -64,8 +64,8 @@ static void finish(struct task *task, enum attempt_result result, const char *de
     /* Output cannot be told apart by event, so a success among others keeps none. */
     struct slice output = slice_of("");
     if (task->is_handed && (result != ATTEMPT_DONE || !task->had_company)) {
-        transcript_report(&worker->resident->transcript);
-        output = transcript_since(&worker->resident->transcript, task->output_start);
+        transcript_report(&worker->child->transcript);
+        output = transcript_since(&worker->child->transcript, task->output_start);
     }
     TAILQ_REMOVE(task->is_handed ? &worker->handed : &worker->waiting, task, next);
     run_finish(&task->run, result, detail, output);
@@ -82,12 +82,12 @@ static bool on_answered(void *context, const struct answer *answer)
     struct task *task = TAILQ_FIRST(&worker->handed);
     while (task && task->seq != answer->seq)
         task = TAILQ_NEXT(task, next);
-    if (!task || task->line_end > feed_written_bytes(worker->resident->input))
+    if (!task || task->line_end > worker_input_written_bytes(worker->child->input))
         return false;
 
     worker->has_answered = true;
     if (answer->result != ATTEMPT_DONE)
-        output_catch_up(worker->resident->errors);
+        output_catch_up(worker->child->errors);
     char why[DETAIL_BYTES] = "";
     memcpy(why, answer->why.data, MIN(answer->why.bytes, sizeof why - 1));
     finish(task, answer->result, why);
@@ -115,10 +115,10 @@ static void rest(struct worker *worker, bool did_no_work)
 static void on_ended(void *context, const struct ending *ending)
 {
     struct worker *worker = context;
-    const struct feed *input = worker->resident->input;
-    uint64_t read_bytes = input ? feed_read_bytes(input) : 0;
+    const struct worker_input *input = worker->child->input;
+    uint64_t read_bytes = input ? worker_input_read_bytes(input) : 0;
     log_at(input ? LOG_LEVEL_WARN : LOG_LEVEL_INFO, "worker.ended",
-           LOG_TEXT("endpoint", worker->lane->endpoint->name), LOG_TEXT("detail", ending->text));
+           LOG_TEXT("endpoint", worker->runner->endpoint->name), LOG_TEXT("detail", ending->text));
 
     char *crash = memory_format("worker ended: %s", ending->text);
     for (struct task *task = TAILQ_FIRST(&worker->handed), *next; task; task = next) {
@@ -128,20 +128,20 @@ static void on_ended(void *context, const struct ending *ending)
                task->run.halt ? halt_text(task->run.halt) : crash);
     }
     free(crash);
-    worker->resident = NULL;
+    worker->child = NULL;
     rest(worker, input && read_bytes == 0);
 }
 
 static void ensure_resident(struct worker *worker)
 {
-    static const struct resident_callbacks callbacks = {on_answered, on_change, on_ended};
-    if (worker->resident || !takes_events(worker))
+    static const struct worker_process_callbacks callbacks = {on_answered, on_change, on_ended};
+    if (worker->child || !takes_events(worker))
         return;
     struct error err;
-    struct log_field endpoint = LOG_TEXT("endpoint", worker->lane->endpoint->name);
+    struct log_field endpoint = LOG_TEXT("endpoint", worker->runner->endpoint->name);
     worker->has_answered = worker->is_outdated = false;
-    worker->resident = resident_start(worker->lane, &callbacks, worker, &err);
-    if (worker->resident) {
+    worker->child = worker_process_start(worker->runner, &callbacks, worker, &err);
+    if (worker->child) {
         log_info("worker.started", endpoint);
     } else {
         log_warn("worker.ended", endpoint, LOG_TEXT("detail", err.message));
@@ -154,7 +154,7 @@ static void on_restart(void *context)
     struct worker *worker = context;
     if (worker->is_resting)
         timer_start(worker->restart, IDLE_RESTART_MS);
-    else if (endpoint_is_on(worker->lane->endpoint))
+    else if (endpoint_is_on(worker->runner->endpoint))
         ensure_resident(worker);
     worker->is_resting = false;
     on_change(worker);
@@ -168,10 +168,10 @@ static void hand_over(struct worker *worker, struct task *task)
     TAILQ_REMOVE(&worker->waiting, task, next);
     TAILQ_INSERT_TAIL(&worker->handed, task, next);
     task->is_handed = true;
-    task->line_start = feed_add(worker->resident->input, buffer_slice(&task->line));
+    task->line_start = worker_input_add(worker->child->input, buffer_slice(&task->line));
     task->line_end = task->line_start + task->line.bytes;
     /* Its first event also gets what it printed as it started. */
-    task->output_start = task->line_start ? worker->resident->transcript.total_bytes : 0;
+    task->output_start = task->line_start ? worker->child->transcript.total_bytes : 0;
     buffer_release(&task->line);
     queue_started(task->run.claim);
 }
@@ -192,16 +192,16 @@ static void review(void *context)
         else
             finish(task, ATTEMPT_INTERRUPTED, "no worker is running");
     }
-    if (worker->resident && !worker->resident->is_ending && !takes_events(worker) &&
+    if (worker->child && !worker->child->is_ending && !takes_events(worker) &&
         TAILQ_EMPTY(&worker->handed))
-        resident_dismiss(worker->resident);
+        worker_process_dismiss(worker->child);
 }
 
 static void end_hook(struct run *run, int64_t grace_ms)
 {
     const struct task *task = (struct task *)run;
     if (task->is_handed)
-        resident_end(task->worker->resident, 0, grace_ms);
+        worker_process_end(task->worker->child, 0, grace_ms);
 }
 
 static void encode(void *context)
@@ -220,54 +220,54 @@ static void on_encoded(void *context)
 void worker_start(struct worker *worker, struct claim *claim)
 {
     struct task *task = memory_zeroed(sizeof *task);
-    run_begin(&task->run, worker->lane, claim, end_hook);
+    run_begin(&task->run, worker->runner, claim, end_hook);
     task->worker = worker;
     task->seq = worker->next_seq++;
     task->is_encoding = true;
     TAILQ_INSERT_TAIL(&worker->waiting, task, next);
     if (claim->record.body.bytes > ENCODE_ON_LOOP_BYTES) {
-        pool_run(lane_starter(worker->lane), encode, on_encoded, task);
+        pool_run(runner_starter(worker->runner), encode, on_encoded, task);
     } else {
         encode(task);
         on_encoded(task);
     }
 }
 
-void worker_follow_lane(struct worker *worker)
+void worker_follow_runner(struct worker *worker)
 {
-    if (worker->resident && is_wanted(worker))
-        worker->is_outdated = resident_is_outdated(worker->resident, worker->lane);
+    if (worker->child && is_wanted(worker))
+        worker->is_outdated = worker_process_is_outdated(worker->child, worker->runner);
     worker->is_resting = false;
     on_restart(worker);
 }
 
 void worker_halt(struct worker *worker)
 {
-    if (worker->resident)
-        resident_end(worker->resident, 0, HALT_SHORT_GRACE_MS);
+    if (worker->child)
+        worker_process_end(worker->child, 0, HALT_SHORT_GRACE_MS);
 }
 
 bool worker_has_process(const struct worker *worker)
 {
-    return worker->resident != NULL;
+    return worker->child != NULL;
 }
 
-struct worker *worker_new(struct lane *lane)
+struct worker *worker_new(struct runner *runner)
 {
     struct worker *worker = memory_zeroed(sizeof *worker);
-    worker->lane = lane;
+    worker->runner = runner;
     worker->next_seq = FIRST_SEQ;
     TAILQ_INIT(&worker->waiting);
     TAILQ_INIT(&worker->handed);
-    worker->review = timer_new(lane->loop, review, worker);
-    worker->restart = timer_new(lane->loop, on_restart, worker);
+    worker->review = timer_new(runner->loop, review, worker);
+    worker->restart = timer_new(runner->loop, on_restart, worker);
     return worker;
 }
 
 void worker_free(struct worker *worker)
 {
-    if (worker->resident)
-        process_kill(worker->resident->process);
+    if (worker->child)
+        process_kill(worker->child->process);
     review(worker);
     timer_free(worker->review);
     timer_free(worker->restart);

@@ -10,7 +10,7 @@ enum {
     KEPT_CAPACITY = 256 << 10
 };
 
-struct feed {
+struct worker_input {
     struct event *writable;
     struct buffer backlog;
     size_t sent_bytes;      /* of the backlog */
@@ -22,28 +22,29 @@ struct feed {
 static void on_writable(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
-    struct feed *feed = context;
-    struct buffer *backlog = &feed->backlog;
+    struct worker_input *input = context;
+    struct buffer *backlog = &input->backlog;
     ssize_t written =
-        write(fd, backlog->data + feed->sent_bytes, backlog->bytes - feed->sent_bytes);
+        write(fd, backlog->data + input->sent_bytes, backlog->bytes - input->sent_bytes);
     if (written < 0 && errno != EAGAIN) {
-        feed->broken(feed->context);
+        input->broken(input->context);
         return;
     }
-    feed->sent_bytes += written < 0 ? 0 : (size_t)written;
-    if (feed->sent_bytes > backlog->bytes / 2) { /* any sooner, a large body would move too often */
-        buffer_drop_front(backlog, feed->sent_bytes);
-        feed->dropped_bytes += feed->sent_bytes;
-        feed->sent_bytes = 0;
+    input->sent_bytes += written < 0 ? 0 : (size_t)written;
+    if (input->sent_bytes >
+        backlog->bytes / 2) { /* any sooner, a large body would move too often */
+        buffer_drop_front(backlog, input->sent_bytes);
+        input->dropped_bytes += input->sent_bytes;
+        input->sent_bytes = 0;
     }
     if (backlog->bytes)
-        event_add(feed->writable, NULL);
+        event_add(input->writable, NULL);
     else if (backlog->capacity > KEPT_CAPACITY)
         buffer_release(backlog);
 }
 
-struct feed *feed_open(struct event_base *loop, void (*broken)(void *context), void *context,
-                       int *child_fd, struct error *err)
+struct worker_input *worker_input_open(struct event_base *loop, void (*broken)(void *context),
+                                       void *context, int *child_fd, struct error *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0) {
@@ -53,41 +54,41 @@ struct feed *feed_open(struct event_base *loop, void (*broken)(void *context), v
     fcntl(ends[1], F_SETFL, O_NONBLOCK);
     *child_fd = ends[0];
 
-    struct feed *feed = memory_zeroed(sizeof *feed);
-    feed->writable = memory_checked(event_new(loop, ends[1], EV_WRITE, on_writable, feed));
-    feed->broken = broken;
-    feed->context = context;
-    return feed;
+    struct worker_input *input = memory_zeroed(sizeof *input);
+    input->writable = memory_checked(event_new(loop, ends[1], EV_WRITE, on_writable, input));
+    input->broken = broken;
+    input->context = context;
+    return input;
 }
 
-void feed_close(struct feed *feed)
+void worker_input_close(struct worker_input *input)
 {
-    if (!feed)
+    if (!input)
         return;
-    int fd = event_get_fd(feed->writable);
-    event_free(feed->writable);
+    int fd = event_get_fd(input->writable);
+    event_free(input->writable);
     close(fd);
-    buffer_release(&feed->backlog);
-    free(feed);
+    buffer_release(&input->backlog);
+    free(input);
 }
 
-uint64_t feed_add(struct feed *feed, struct slice bytes)
+uint64_t worker_input_add(struct worker_input *input, struct slice bytes)
 {
-    uint64_t offset = feed->dropped_bytes + feed->backlog.bytes;
-    if (!feed->backlog.bytes)
-        event_active(feed->writable, EV_WRITE, 0);
-    buffer_add_slice(&feed->backlog, bytes);
+    uint64_t offset = input->dropped_bytes + input->backlog.bytes;
+    if (!input->backlog.bytes)
+        event_active(input->writable, EV_WRITE, 0);
+    buffer_add_slice(&input->backlog, bytes);
     return offset;
 }
 
-uint64_t feed_written_bytes(const struct feed *feed)
+uint64_t worker_input_written_bytes(const struct worker_input *input)
 {
-    return feed->dropped_bytes + feed->sent_bytes;
+    return input->dropped_bytes + input->sent_bytes;
 }
 
-uint64_t feed_read_bytes(const struct feed *feed)
+uint64_t worker_input_read_bytes(const struct worker_input *input)
 {
     int unread = 0;
-    ioctl(event_get_fd(feed->writable), FIONREAD, &unread);
-    return feed_written_bytes(feed) - (uint64_t)unread;
+    ioctl(event_get_fd(input->writable), FIONREAD, &unread);
+    return worker_input_written_bytes(input) - (uint64_t)unread;
 }

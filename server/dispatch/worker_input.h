@@ -5,15 +5,16 @@
 #include "base/slice.h"
 #include "os/loop.h"
 
-struct feed;
+struct worker_input;
 
 /* Makes the pipe, and gives its other end in child_fd. broken: nobody reads it any more. */
-struct feed *feed_open(struct event_base *loop, void (*broken)(void *context), void *context,
-                       int *child_fd, struct error *err);
-void feed_close(struct feed *feed); /* drops what is unwritten; accepts NULL */
+struct worker_input *worker_input_open(struct event_base *loop, void (*broken)(void *context),
+                                       void *context, int *child_fd, struct error *err);
+void worker_input_close(struct worker_input *input); /* drops what is unwritten; accepts NULL */
 
 /* Copies bytes, and returns their offset in the stream. One turn's additions share a write. */
-uint64_t feed_add(struct feed *feed, struct slice bytes);
-uint64_t feed_written_bytes(const struct feed *feed);
-uint64_t feed_read_bytes(const struct feed *feed); /* by the other end, even if it has gone */
+uint64_t worker_input_add(struct worker_input *input, struct slice bytes);
+uint64_t worker_input_written_bytes(const struct worker_input *input);
+uint64_t worker_input_read_bytes(
+    const struct worker_input *input); /* by the other end, even if it has gone */
 #endif

@@ -6,16 +6,16 @@
 #include "dispatch/run.h"
 #include "dispatch/worker_input.h"
 
-struct resident_callbacks {
+struct worker_process_callbacks {
     bool (*answered)(void *context, const struct answer *answer); /* false: it is only output */
     void (*ending)(void *context);                                /* send it nothing more */
-    /* After its last answer. The resident is freed when this returns. */
+    /* After its last answer. The worker process is freed when this returns. */
     void (*ended)(void *context, const struct ending *ending);
 };
 
-struct resident {
+struct worker_process {
     struct process *process;
-    struct feed *input; /* NULL once dismissed */
+    struct worker_input *input; /* NULL once dismissed */
     struct output *answers, *errors;
     struct transcript transcript;
     bool is_ending;
@@ -23,15 +23,17 @@ struct resident {
     const struct config *config;
     char **environment;
     uint64_t fingerprint;
-    const struct resident_callbacks *callbacks;
+    const struct worker_process_callbacks *callbacks;
     void *context;
 };
 
-struct resident *resident_start(struct lane *lane, const struct resident_callbacks *callbacks,
-                                void *context, struct error *err);
-/* Whether lane's hook, its environment or a file that it names has changed since the start. */
-bool resident_is_outdated(const struct resident *resident, const struct lane *lane);
+struct worker_process *worker_process_start(struct runner *runner,
+                                            const struct worker_process_callbacks *callbacks,
+                                            void *context, struct error *err);
+/* Whether runner's hook, its environment or a file that it names has changed since the start. */
+bool worker_process_is_outdated(const struct worker_process *child, const struct runner *runner);
 
-void resident_dismiss(struct resident *resident); /* ends its input, and soon the process */
-void resident_end(struct resident *resident, int64_t delay_ms, int64_t grace_ms);
+void worker_process_dismiss(
+    struct worker_process *child); /* ends its input, and soon the process */
+void worker_process_end(struct worker_process *child, int64_t delay_ms, int64_t grace_ms);
 #endif

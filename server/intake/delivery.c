@@ -3,12 +3,12 @@
 #include "base/memory.h"
 
 enum {
-    REFUSAL_LINES_A_SECOND = 20,
+    REJECTION_LINES_A_SECOND = 20,
     SLOW_TO_VERIFY_BYTES = 256 << 10,
 };
 
 /* One record of a delivery, with the store. */
-struct filing {
+struct submission {
     struct delivery *delivery;
     const struct record *record;
 };
@@ -27,7 +27,7 @@ static void refuse_as(struct delivery *delivery, struct reply reply, const char 
     const struct endpoint *endpoint = route->first ? route->first : route->off;
     delivery->reply = reply;
     count(route->first ? route->first->name : NULL, reply.kind, clock_wall_ms());
-    if (log_limit_allows(&delivery->desk->refusal_lines, REFUSAL_LINES_A_SECOND))
+    if (log_limit_allows(&delivery->shared->rejection_lines, REJECTION_LINES_A_SECOND))
         log_warn("delivery.refused",
                  endpoint ? LOG_TEXT("endpoint", endpoint->name) : LOG_TEXT("path", delivery->path),
                  LOG_NUMBER("status", reply_status(reply.kind)), LOG_TEXT("cause", logged_cause),
@@ -39,11 +39,12 @@ void delivery_refuse(struct delivery *delivery, enum reply_kind kind, const char
     refuse_as(delivery, (struct reply){.kind = kind, .text = cause}, cause);
 }
 
-void desk_report_suppressed(struct desk *desk)
+void intake_context_report_suppressed(struct intake_context *shared)
 {
-    if (desk->refusal_lines.suppressed)
-        log_warn("delivery.refused_unlogged", LOG_NUMBER("count", desk->refusal_lines.suppressed));
-    desk->refusal_lines.suppressed = 0;
+    if (shared->rejection_lines.suppressed)
+        log_warn("delivery.refused_unlogged",
+                 LOG_NUMBER("count", shared->rejection_lines.suppressed));
+    shared->rejection_lines.suppressed = 0;
 }
 
 static struct reply health_reply(const struct store *store, const char *method)
@@ -55,13 +56,14 @@ static struct reply health_reply(const struct store *store, const char *method)
     return (struct reply){.kind = REPLY_HEALTHY};
 }
 
-void delivery_begin(struct delivery *delivery, struct desk *desk, struct MHD_Connection *connection,
-                    const char *method, const char *path, const struct origin *peer, void *context)
+void delivery_begin(struct delivery *delivery, struct intake_context *shared,
+                    struct MHD_Connection *connection, const char *method, const char *path,
+                    const struct origin *peer, void *context)
 {
     struct request *request = &delivery->request;
-    delivery->desk = desk;
+    delivery->shared = shared;
     delivery->context = context;
-    delivery->config = config_retain(desk->config);
+    delivery->config = config_retain(shared->config);
     delivery->path = memory_copy_text(path);
     config_clean_path(delivery->path);
     delivery->route = route_find(delivery->config, delivery->path);
@@ -72,7 +74,7 @@ void delivery_begin(struct delivery *delivery, struct desk *desk, struct MHD_Con
     if (ambiguity)
         delivery_refuse(delivery, REPLY_MALFORMED, ambiguity);
     else if (strcmp(delivery->path, "/healthz") == 0)
-        delivery->reply = health_reply(desk->store, method);
+        delivery->reply = health_reply(shared->store, method);
     else if (!delivery->route.first)
         refuse_as(delivery,
                   (struct reply){REPLY_UNKNOWN_PATH, "no endpoint is on at this path", NULL},
@@ -86,9 +88,9 @@ void delivery_begin(struct delivery *delivery, struct desk *desk, struct MHD_Con
 /* Over several endpoints: one failure fails the delivery, and one new event makes it new. */
 static void on_stored(void *context, enum stored stored)
 {
-    const struct filing *filing = context;
-    const struct record *record = filing->record;
-    struct delivery *delivery = filing->delivery;
+    const struct submission *submission = context;
+    const struct record *record = submission->record;
+    struct delivery *delivery = submission->delivery;
 
     enum reply_kind kind = record->ignored ? REPLY_IGNORED : REPLY_ACCEPTED;
     const char *line = record->ignored ? "delivery.ignored" : "delivery.accepted";
@@ -110,21 +112,21 @@ static void on_stored(void *context, enum stored stored)
         delivery->outcome = (struct reply){.kind = kind, .text = "it could not be stored"};
     else if (delivery->outcome.kind == REPLY_NONE || delivery->outcome.kind == REPLY_DUPLICATE)
         delivery->outcome.kind = kind;
-    if (--delivery->unfiled == 0) {
+    if (--delivery->unstored == 0) {
         delivery->reply = delivery->outcome;
-        delivery->desk->ready(delivery->context);
+        delivery->shared->ready(delivery->context);
     }
 }
 
 static void submit(struct delivery *delivery)
 {
     const struct admission *admission = &delivery->admission;
-    delivery->unfiled = admission->record_count;
-    delivery->filings = memory_resize(NULL, admission->record_count, sizeof(struct filing));
+    delivery->unstored = admission->record_count;
+    delivery->submissions = memory_resize(NULL, admission->record_count, sizeof(struct submission));
     for (size_t i = 0; i < admission->record_count; i++) {
-        delivery->filings[i] = (struct filing){delivery, &admission->records[i]};
-        store_submit(delivery->desk->store, &admission->records[i], on_stored,
-                     &delivery->filings[i]);
+        delivery->submissions[i] = (struct submission){delivery, &admission->records[i]};
+        store_submit(delivery->shared->store, &admission->records[i], on_stored,
+                     &delivery->submissions[i]);
     }
 }
 
@@ -137,7 +139,7 @@ static void act_on_admission(struct delivery *delivery)
                                          admission->handshake.content_type};
         count(endpoint, REPLY_HANDSHAKE, delivery->received_ms);
         /* Some are unsigned, so anyone can cause this line. */
-        if (log_limit_allows(&delivery->desk->refusal_lines, REFUSAL_LINES_A_SECOND))
+        if (log_limit_allows(&delivery->shared->rejection_lines, REJECTION_LINES_A_SECOND))
             log_info("delivery.handshake", LOG_TEXT("endpoint", endpoint),
                      LOG_TEXT("client", delivery->client.text));
     } else if (admission->too_large) {
@@ -146,12 +148,12 @@ static void act_on_admission(struct delivery *delivery)
         delivery_refuse(delivery,
                         admission->verdict == VERDICT_TIMESTAMP ? REPLY_TIMESTAMP : REPLY_SIGNATURE,
                         admission->cause);
-        refusals_keep(delivery->desk->refusals, admission->endpoint,
-                      &(struct refusal){.received_ms = delivery->received_ms,
-                                        .verdict = admission->verdict,
-                                        .cause = admission->cause,
-                                        .client = delivery->client.text,
-                                        .request = delivery->request});
+        rejections_keep(delivery->shared->rejections, admission->endpoint,
+                        &(struct rejection){.received_ms = delivery->received_ms,
+                                            .verdict = admission->verdict,
+                                            .cause = admission->cause,
+                                            .client = delivery->client.text,
+                                            .request = delivery->request});
     } else {
         submit(delivery);
     }
@@ -169,7 +171,7 @@ static void on_admitted(void *context)
     struct delivery *delivery = context;
     act_on_admission(delivery);
     if (delivery->reply.kind != REPLY_NONE)
-        delivery->desk->ready(delivery->context);
+        delivery->shared->ready(delivery->context);
 }
 
 bool delivery_is_with_thread(const struct delivery *delivery)
@@ -182,7 +184,7 @@ void delivery_take(struct delivery *delivery, struct slice body)
     delivery->request.body = body;
     delivery->received_ms = clock_wall_ms();
     if (delivery_is_with_thread(delivery)) {
-        pool_run(delivery->desk->verifiers, run_admission, on_admitted, delivery);
+        pool_run(delivery->shared->verifiers, run_admission, on_admitted, delivery);
         return;
     }
     run_admission(delivery);
@@ -192,7 +194,7 @@ void delivery_take(struct delivery *delivery, struct slice body)
 void delivery_end(struct delivery *delivery)
 {
     admission_release(&delivery->admission);
-    free(delivery->filings);
+    free(delivery->submissions);
     free((void *)delivery->request.headers);
     free(delivery->path);
     config_release(delivery->config);

@@ -23,8 +23,8 @@ enum {
 };
 
 struct intake {
-    struct desk desk;
-    struct gate *gate;
+    struct intake_context shared;
+    struct limits *limits;
     struct replies replies;
     struct MHD_Daemon *daemon;
     struct event *sockets;
@@ -46,7 +46,7 @@ enum waiting {
 
 /* A connection. */
 struct peer {
-    struct seat seat; /* first, so that a seat leads back here */
+    struct slot slot; /* first, so that a slot leads back here */
     struct intake *intake;
     struct MHD_Connection *connection; /* NULL if it closed while waiting */
     int fd;
@@ -93,7 +93,7 @@ static void cut(struct peer *peer, enum reply_kind kind, const char *cause)
     peer->is_cut = true;
 }
 
-static void on_evicted(struct seat *seat, enum eviction why)
+static void on_evicted(struct slot *slot, enum eviction why)
 {
     static const struct reply replies[] = {
         [EVICTION_DEADLINE] = {REPLY_TOO_SLOW, "the request took longer than request_timeout",
@@ -101,7 +101,7 @@ static void on_evicted(struct seat *seat, enum eviction why)
         [EVICTION_CONNECTIONS] = {REPLY_UNAVAILABLE, "max_connections is reached", NULL},
         [EVICTION_MEMORY] = {REPLY_UNAVAILABLE, "upload_memory is used up", NULL},
     };
-    cut((struct peer *)seat, replies[why].kind, replies[why].text);
+    cut((struct peer *)slot, replies[why].kind, replies[why].text);
 }
 
 static enum MHD_Result answer(struct peer *peer)
@@ -114,7 +114,7 @@ static enum MHD_Result answer(struct peer *peer)
 static enum MHD_Result on_head(struct peer *peer, const char *method, const char *path)
 {
     struct delivery *delivery = &peer->delivery;
-    delivery_begin(delivery, &peer->intake->desk, peer->connection, method, path, &peer->origin,
+    delivery_begin(delivery, &peer->intake->shared, peer->connection, method, path, &peer->origin,
                    peer);
     /* A reply now spares the upload, and closes the connection. */
     enum reply_kind kind = delivery->reply.kind;
@@ -126,18 +126,18 @@ static enum MHD_Result on_head(struct peer *peer, const char *method, const char
 
 static void on_body(struct peer *peer, struct slice bytes)
 {
-    struct gate *gate = peer->intake->gate;
+    struct limits *limits = peer->intake->limits;
     struct delivery *delivery = &peer->delivery;
     size_t most_bytes = (size_t)(delivery->declared_bytes >= 0 ? delivery->declared_bytes
                                                                : delivery->route.max_body_bytes);
     if (delivery->reply.kind == REPLY_NONE) {
-        if (peer->seat.body.bytes + bytes.bytes > most_bytes)
+        if (peer->slot.body.bytes + bytes.bytes > most_bytes)
             delivery_refuse(delivery, REPLY_TOO_LARGE, "the body is larger than max_body");
-        else if (!gate_add_body(gate, &peer->seat, bytes, most_bytes))
+        else if (!limits_add_body(limits, &peer->slot, bytes, most_bytes))
             delivery_refuse(delivery, REPLY_UNAVAILABLE, "upload_memory is used up");
         else
             return;
-        gate_drop_body(gate, &peer->seat);
+        limits_drop_body(limits, &peer->slot);
     }
     peer->discarded_bytes += bytes.bytes;
     if (peer->discarded_bytes > DISCARD_BYTES)
@@ -167,10 +167,10 @@ static enum MHD_Result on_end(struct peer *peer)
 {
     struct delivery *delivery = &peer->delivery;
     if (delivery->reply.kind == REPLY_NONE)
-        delivery_take(delivery, buffer_slice(&peer->seat.body));
+        delivery_take(delivery, buffer_slice(&peer->slot.body));
     if (delivery->reply.kind != REPLY_NONE)
         return answer(peer);
-    gate_stop_clock(peer->intake->gate, &peer->seat);
+    limits_stop_clock(peer->intake->limits, &peer->slot);
     set_waiting(peer, WAITING_LINGERS);
     peer->waiting_since_ms = peer->intake->run_ms;
     return go_on_waiting(peer);
@@ -178,7 +178,7 @@ static enum MHD_Result on_end(struct peer *peer)
 
 static void free_peer(struct peer *peer)
 {
-    gate_leave(peer->intake->gate, &peer->seat);
+    limits_leave(peer->intake->limits, &peer->slot);
     delivery_end(&peer->delivery);
     free(peer);
 }
@@ -191,8 +191,8 @@ static void on_ready(void *context)
     set_waiting(peer, WAITING_NOT);
     /* The library does not wake by itself. Not in this turn: first Redis gets its next batch. */
     timer_yield(peer->intake->next_run);
-    gate_drop_body(peer->intake->gate, &peer->seat);
-    gate_restart_clock(peer->intake->gate, &peer->seat, clock_steady_ms());
+    limits_drop_body(peer->intake->limits, &peer->slot);
+    limits_restart_clock(peer->intake->limits, &peer->slot, clock_steady_ms());
     if (!peer->connection)
         free_peer(peer);
 }
@@ -225,7 +225,7 @@ static void *on_request_line(void *context, const char *target, struct MHD_Conne
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     /* The time that a kept-alive connection sat idle is not this request's. */
     if (peer->has_been_served && !peer->is_cut)
-        gate_restart_clock(intake->gate, &peer->seat, intake->run_ms);
+        limits_restart_clock(intake->limits, &peer->slot, intake->run_ms);
     peer->is_in_request = true;
     return peer;
 }
@@ -239,14 +239,14 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     if (!peer || peer->waiting) /* the connection is closing, and on_ready will see to it */
         return;
     delivery_end(&peer->delivery);
-    gate_drop_body(intake->gate, &peer->seat);
-    gate_restart_clock(intake->gate, &peer->seat, intake->run_ms);
+    limits_drop_body(intake->limits, &peer->slot);
+    limits_restart_clock(intake->limits, &peer->slot, intake->run_ms);
     peer->has_been_served = true;
     peer->is_in_request = peer->is_answered = false;
     peer->discarded_bytes = 0;
 }
 
-/* The library's own timeout only backs the gate up. */
+/* The library's own timeout only backs the limits up. */
 static unsigned backstop_seconds(const struct config *config)
 {
     return (unsigned)(config->request_timeout_ms / 1000) + 2;
@@ -272,13 +272,13 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
     peer->origin = origin_of(from ? from->client_addr : NULL);
     MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
-                              backstop_seconds(intake->desk.config));
-    gate_enter(intake->gate, &peer->seat, clock_steady_ms());
+                              backstop_seconds(intake->shared.config));
+    limits_enter(intake->limits, &peer->slot, clock_steady_ms());
 }
 
-static void hang_up_if_idle(struct seat *seat, int64_t now_ms)
+static void hang_up_if_idle(struct slot *slot, int64_t now_ms)
 {
-    struct peer *peer = (struct peer *)seat;
+    struct peer *peer = (struct peer *)slot;
     int64_t grace_ms = peer->has_been_served ? IDLE_GRACE_MS : FIRST_REQUEST_GRACE_MS;
     if (!peer->is_in_request && now_ms - peer->intake->stopping_since_ms >= grace_ms)
         cut(peer, REPLY_NONE, NULL);
@@ -290,11 +290,11 @@ static void sweep(void *context)
     /* First take in what came while we may have stood still. */
     run_daemon(intake);
     int64_t now_ms = clock_steady_ms();
-    gate_evict_overdue(intake->gate, now_ms);
+    limits_evict_overdue(intake->limits, now_ms);
     if (intake->stopping_since_ms)
-        gate_each(intake->gate, hang_up_if_idle, now_ms);
-    desk_report_suppressed(&intake->desk);
-    stats_set(GAUGE_CONNECTIONS, (int64_t)gate_count(intake->gate));
+        limits_each(intake->limits, hang_up_if_idle, now_ms);
+    intake_context_report_suppressed(&intake->shared);
+    stats_set(GAUGE_CONNECTIONS, (int64_t)limits_count(intake->limits));
     timer_start(intake->next_sweep, intake->stopping_since_ms ? IDLE_GRACE_MS / 4 : SWEEP_MS);
 }
 
@@ -327,14 +327,14 @@ struct intake *intake_open(struct event_base *loop, int listener, struct store *
         free(intake);
         return NULL;
     }
-    intake->desk = (struct desk){.config = config_retain(config),
-                                 .store = store,
-                                 .refusals = refusals_open(loop, config),
-                                 .verifiers = pool_new(loop, 2),
-                                 .ready = on_ready};
+    intake->shared = (struct intake_context){.config = config_retain(config),
+                                             .store = store,
+                                             .rejections = rejections_open(loop, config),
+                                             .verifiers = pool_new(loop, 2),
+                                             .ready = on_ready};
     /* The gate must reach its limit first: at the library's, newcomers would wait unanswered. */
-    intake->gate = gate_new(on_evicted, most_connections() / 8 * 7);
-    gate_configure(intake->gate, config);
+    intake->limits = limits_new(on_evicted, most_connections() / 8 * 7);
+    limits_configure(intake->limits, config);
 
     int fd = MHD_get_daemon_info(intake->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     intake->sockets = memory_checked(event_new(loop, fd, EV_READ | EV_PERSIST, on_sockets, intake));
@@ -347,10 +347,10 @@ struct intake *intake_open(struct event_base *loop, int listener, struct store *
 
 void intake_reconfigure(struct intake *intake, const struct config *config)
 {
-    config_release(intake->desk.config);
-    intake->desk.config = config_retain(config);
-    gate_configure(intake->gate, config);
-    refusals_reconfigure(intake->desk.refusals, config);
+    config_release(intake->shared.config);
+    intake->shared.config = config_retain(config);
+    limits_configure(intake->limits, config);
+    rejections_reconfigure(intake->shared.rejections, config);
 }
 
 void intake_stop(struct intake *intake)
@@ -369,14 +369,14 @@ void intake_stop(struct intake *intake)
 
 bool intake_has_stopped(const struct intake *intake)
 {
-    return gate_count(intake->gate) == 0;
+    return limits_count(intake->limits) == 0;
 }
 
 void intake_halt(struct intake *intake)
 {
     if (!intake)
         return;
-    pool_free(intake->desk.verifiers);
+    pool_free(intake->shared.verifiers);
     intake->is_halted = true;
 }
 
@@ -387,12 +387,12 @@ void intake_close(struct intake *intake)
     MHD_run(intake->daemon); /* the last replies */
     event_free(intake->sockets);
     MHD_stop_daemon(intake->daemon);
-    desk_report_suppressed(&intake->desk);
-    refusals_close(intake->desk.refusals);
-    config_release(intake->desk.config);
+    intake_context_report_suppressed(&intake->shared);
+    rejections_close(intake->shared.rejections);
+    config_release(intake->shared.config);
     timer_free(intake->next_run);
     timer_free(intake->next_sweep);
-    gate_free(intake->gate);
+    limits_free(intake->limits);
     replies_release(&intake->replies);
     free(intake);
 }

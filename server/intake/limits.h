@@ -12,34 +12,36 @@ enum eviction {
 };
 
 /* One connection's share. It lives inside the caller's own record of the connection. */
-struct seat {
-    TAILQ_ENTRY(seat) by_deadline, by_silence, by_upload;
+struct slot {
+    TAILQ_ENTRY(slot) by_deadline, by_silence, by_upload;
     int64_t started_ms;
     bool is_timed, is_uploading;
     struct buffer body;
 };
 
-struct gate;
+struct limits;
 
-/* evict must end the connection; by then the seat's body is gone. It may not call the gate.
- * seat_ceiling holds whatever max_connections says. */
-struct gate *gate_new(void (*evict)(struct seat *seat, enum eviction why), size_t seat_ceiling);
-void gate_free(struct gate *gate);
-void gate_configure(struct gate *gate, const struct config *config);
+/* evict must end the connection; by then the slot's body is gone. It may not call the limits.
+ * slot_ceiling holds whatever max_connections says. */
+struct limits *limits_new(void (*evict)(struct slot *slot, enum eviction why), size_t slot_ceiling);
+void limits_free(struct limits *limits);
+void limits_configure(struct limits *limits, const struct config *config);
 
-void gate_enter(struct gate *gate, struct seat *seat, int64_t now_ms);
-void gate_leave(struct gate *gate, struct seat *seat);
-size_t gate_count(const struct gate *gate);
+void limits_enter(struct limits *limits, struct slot *slot, int64_t now_ms);
+void limits_leave(struct limits *limits, struct slot *slot);
+size_t limits_count(const struct limits *limits);
 
-void gate_restart_clock(struct gate *gate, struct seat *seat, int64_t now_ms);
-/* The request is whole and the wait is ours: nothing evicts the seat until its clock restarts. */
-void gate_stop_clock(struct gate *gate, struct seat *seat);
-void gate_evict_overdue(struct gate *gate, int64_t now_ms);
-/* Visits the seats whose clock runs. */
-void gate_each(struct gate *gate, void (*visit)(struct seat *seat, int64_t now_ms), int64_t now_ms);
+void limits_restart_clock(struct limits *limits, struct slot *slot, int64_t now_ms);
+/* The request is whole and the wait is ours: nothing evicts the slot until its clock restarts. */
+void limits_stop_clock(struct limits *limits, struct slot *slot);
+void limits_evict_overdue(struct limits *limits, int64_t now_ms);
+/* Visits the slots whose clock runs. */
+void limits_each(struct limits *limits, void (*visit)(struct slot *slot, int64_t now_ms),
+                 int64_t now_ms);
 
-/* Adds to the seat's body, which will have most_bytes at most. Returns false if there is no room.
+/* Adds to the slot's body, which will have most_bytes at most. Returns false if there is no room.
  */
-bool gate_add_body(struct gate *gate, struct seat *seat, struct slice bytes, size_t most_bytes);
-void gate_drop_body(struct gate *gate, struct seat *seat);
+bool limits_add_body(struct limits *limits, struct slot *slot, struct slice bytes,
+                     size_t most_bytes);
+void limits_drop_body(struct limits *limits, struct slot *slot);
 #endif

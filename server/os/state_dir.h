@@ -1,4 +1,4 @@
-/* state_dir.h: the folder that holds a receiver's private Redis, spool, refusals and identity. */
+/* state_dir.h: the folder that holds a receiver's private Redis, spool, rejections and identity. */
 #ifndef OS_STATE_DIR_H
 #define OS_STATE_DIR_H
 #include "base/error.h"

@@ -10,8 +10,8 @@
 
 struct client;
 
-/* Retains config. Waits up to patience_ms for a Redis that is starting or loading. */
-struct client *client_open(const struct config *config, int64_t patience_ms, struct error *err);
+/* Retains config. Waits up to timeout_ms for a Redis that is starting or loading. */
+struct client *client_open(const struct config *config, int64_t timeout_ms, struct error *err);
 void client_close(struct client *client); /* accepts NULL */
 const struct config *client_config(const struct client *client);
 /* Once a thread or a signal handler has set *stopping, every call fails, which ends long work. */
@@ -19,7 +19,7 @@ void client_heed(struct client *client, const atomic_bool *stopping);
 
 /* Returns a reply for freeReplyObject, or NULL for a lost connection or an error reply. After a
  * lost connection, the next call connects again. */
-redisReply *client_call(struct client *client, struct command *command, struct error *err);
+redisReply *client_send(struct client *client, struct command *command, struct error *err);
 
 /* Stores records in order, through the same atomic step as intake, and sets is_new for each. */
 int client_accept(struct client *client, const struct record *records, size_t count, bool *is_new,

@@ -94,7 +94,7 @@ static BIO *open_through_sentinel(const struct address *address,
     BIO *stream = transport_open(address, location, refused, err);
     if (!stream)
         return NULL;
-    struct connection *sentinel = connection_new(stream, REDIS_PATIENCE_MS);
+    struct connection *sentinel = connection_new(stream, REDIS_TIMEOUT_MS);
     /* The replicas first: a failover between the questions must not pair the old primary with the
      * new one's shorter list. */
     redisReply *reply = ask(sentinel, "replicas", location, err);
@@ -124,50 +124,50 @@ static BIO *open_through_sentinel(const struct address *address,
 }
 
 static int prepare(struct connection *connection, const struct config *config,
-                   struct vetting *vetting, struct error *err)
+                   struct server_check *server_check, struct error *err)
 {
-    if (log_in(connection, &config->redis, &vetting->refused, err) < 0 ||
-        select_database(connection, config->redis.database, &vetting->refused, err) < 0 ||
-        vet_redis(connection, config, vetting, err) < 0)
+    if (log_in(connection, &config->redis, &server_check->refused, err) < 0 ||
+        select_database(connection, config->redis.database, &server_check->refused, err) < 0 ||
+        server_check_run(connection, config, server_check, err) < 0)
         return -1;
-    return load_scripts(connection, &vetting->refused, err);
+    return load_scripts(connection, &server_check->refused, err);
 }
 
 static struct connection *prepared(BIO *stream, const struct config *config,
-                                   struct vetting *vetting, struct error *err)
+                                   struct server_check *server_check, struct error *err)
 {
-    struct connection *connection = stream ? connection_new(stream, REDIS_PATIENCE_MS) : NULL;
-    if (connection && prepare(connection, config, vetting, err) == 0)
+    struct connection *connection = stream ? connection_new(stream, REDIS_TIMEOUT_MS) : NULL;
+    if (connection && prepare(connection, config, server_check, err) == 0)
         return connection;
     connection_free(connection);
     return NULL;
 }
 
 static struct connection *dial_private(const struct config *config, struct private_redis *redis,
-                                       struct vetting *vetting, struct error *err)
+                                       struct server_check *server_check, struct error *err)
 {
-    BIO *stream = private_redis_connect(redis, config->memory_bytes, &vetting->refused, err);
-    struct connection *connection = prepared(stream, config, vetting, err);
+    BIO *stream = private_redis_connect(redis, config->memory_bytes, &server_check->refused, err);
+    struct connection *connection = prepared(stream, config, server_check, err);
     if (!connection)
         error_set(err, "the private Redis: %s", err->message);
     return connection;
 }
 
 /* A sentinel that is cut off names a primary of the past, so each try starts with another. */
-static struct connection *dial_shared(const struct config *config, struct vetting *vetting,
-                                      struct error *err)
+static struct connection *dial_shared(const struct config *config,
+                                      struct server_check *server_check, struct error *err)
 {
     static _Atomic size_t turn;
     const struct redis_location *location = &config->redis;
     size_t first = turn++;
-    for (size_t i = 0; i < location->address_count && !vetting->refused; i++) {
+    for (size_t i = 0; i < location->address_count && !server_check->refused; i++) {
         const struct address *address = &location->addresses[(first + i) % location->address_count];
         int64_t candidates = 0;
         BIO *stream =
             location->sentinel_master
-                ? open_through_sentinel(address, location, &candidates, &vetting->refused, err)
-                : transport_open(address, location, &vetting->refused, err);
-        struct connection *connection = prepared(stream, config, vetting, err);
+                ? open_through_sentinel(address, location, &candidates, &server_check->refused, err)
+                : transport_open(address, location, &server_check->refused, err);
+        struct connection *connection = prepared(stream, config, server_check, err);
         if (connection && config->durability == DURABILITY_STRICT)
             connection_expect_replicas(connection, candidates);
         if (connection)
@@ -181,15 +181,15 @@ static struct connection *dial_shared(const struct config *config, struct vettin
 }
 
 struct connection *dial(const struct config *config, struct private_redis *private_redis,
-                        int64_t patience_ms, struct vetting *vetting, struct error *err)
+                        int64_t timeout_ms, struct server_check *server_check, struct error *err)
 {
-    int64_t deadline_ms = clock_steady_ms() + patience_ms;
+    int64_t deadline_ms = clock_steady_ms() + timeout_ms;
     for (int64_t wait_ms = FIRST_WAIT_MS;; wait_ms += wait_ms < LONGEST_WAIT_MS) {
-        *vetting = (struct vetting){0};
+        *server_check = (struct server_check){0};
         struct connection *connection = private_redis
-                                            ? dial_private(config, private_redis, vetting, err)
-                                            : dial_shared(config, vetting, err);
-        if (connection || vetting->refused || clock_steady_ms() + wait_ms > deadline_ms)
+                                            ? dial_private(config, private_redis, server_check, err)
+                                            : dial_shared(config, server_check, err);
+        if (connection || server_check->refused || clock_steady_ms() + wait_ms > deadline_ms)
             return connection;
         clock_sleep_ms(wait_ms);
     }

@@ -14,9 +14,9 @@ enum {
 /* A try at dialling; a thread's alone while it runs. */
 struct dialling {
     const struct config *config;
-    int64_t patience_ms;
-    struct connection *lanes[LANES];
-    struct vetting vetting;
+    int64_t timeout_ms;
+    struct connection *channels[CHANNELS];
+    struct server_check server_check;
     struct error err;
 };
 
@@ -24,7 +24,7 @@ struct link {
     struct event_base *loop;
     const struct config *config;
     struct private_redis *private_redis;
-    struct connection *lanes[LANES];
+    struct connection *channels[CHANNELS];
     int64_t up_since_ms, wait_ms;
     struct error reported; /* each cause is logged once */
     struct pool *dialler;
@@ -33,12 +33,12 @@ struct link {
     bool closing;
 };
 
-static void free_lanes(struct connection **lanes)
+static void free_channels(struct connection **channels)
 {
-    struct connection *taken[LANES];
-    memcpy(taken, lanes, sizeof taken);
-    memset(lanes, 0, sizeof taken);
-    for (size_t i = 0; i < LANES; i++)
+    struct connection *taken[CHANNELS];
+    memcpy(taken, channels, sizeof taken);
+    memset(channels, 0, sizeof taken);
+    for (size_t i = 0; i < CHANNELS; i++)
         connection_free(taken[i]);
 }
 
@@ -58,20 +58,21 @@ static void on_lost(void *context)
     struct link *link = context;
     if (link_up_for_ms(link) > STABLE_MS)
         link->wait_ms = FIRST_WAIT_MS;
-    const char *why = connection_failure(link->lanes[LANE_MAIN]);
-    go_down(link, why ? why : connection_failure(link->lanes[LANE_WATCH]));
-    free_lanes(link->lanes);
+    const char *why = connection_failure(link->channels[CHANNEL_MAIN]);
+    go_down(link, why ? why : connection_failure(link->channels[CHANNEL_WATCH]));
+    free_channels(link->channels);
 }
 
-static void dial_lanes(void *context)
+static void dial_channels(void *context)
 {
     struct link *link = context;
     struct dialling *try = &link->dialling;
-    for (size_t i = 0; i < LANES; i++) {
-        try->lanes[i] = dial(try->config, link->private_redis,
-                             i == LANE_MAIN ? try->patience_ms : 0, &try->vetting, &try->err);
-        if (!try->lanes[i]) {
-            free_lanes(try->lanes);
+    for (size_t i = 0; i < CHANNELS; i++) {
+        try->channels[i] =
+            dial(try->config, link->private_redis, i == CHANNEL_MAIN ? try->timeout_ms : 0,
+                 &try->server_check, &try->err);
+        if (!try->channels[i]) {
+            free_channels(try->channels);
             return;
         }
     }
@@ -79,15 +80,15 @@ static void dial_lanes(void *context)
 
 static void go_up(struct link *link)
 {
-    for (size_t i = 0; i < LANES; i++) {
-        link->lanes[i] = link->dialling.lanes[i];
-        connection_attach(link->lanes[i], link->loop, on_lost, link);
+    for (size_t i = 0; i < CHANNELS; i++) {
+        link->channels[i] = link->dialling.channels[i];
+        connection_attach(link->channels[i], link->loop, on_lost, link);
     }
     link->up_since_ms = clock_steady_ms();
     link->reported = (struct error){0};
     stats_set(GAUGE_REDIS_UP, 1);
     log_info("redis.up", LOG_TEXT("server", link->private_redis ? "private" : "shared"));
-    if (link->dialling.vetting.fsync_unchecked)
+    if (link->dialling.server_check.fsync_unchecked)
         log_warn("redis.unchecked",
                  LOG_TEXT("cause", "it hides CONFIG, so appendfsync and no-appendfsync-on-rewrite "
                                    "could not be checked"));
@@ -99,8 +100,8 @@ static void on_dialled(void *context)
     struct link *link = context;
     config_release(link->dialling.config);
     if (link->closing)
-        free_lanes(link->dialling.lanes);
-    else if (link->dialling.lanes[LANE_MAIN])
+        free_channels(link->dialling.channels);
+    else if (link->dialling.channels[CHANNEL_MAIN])
         go_up(link);
     else
         go_down(link, link->dialling.err.message);
@@ -110,10 +111,10 @@ static void on_redial(void *context)
 {
     struct link *link = context;
     link->dialling = (struct dialling){.config = config_retain(link->config)};
-    pool_run(link->dialler, dial_lanes, on_dialled, link);
+    pool_run(link->dialler, dial_channels, on_dialled, link);
 }
 
-struct link *link_open(struct event_base *loop, const struct config *config, int64_t patience_ms,
+struct link *link_open(struct event_base *loop, const struct config *config, int64_t timeout_ms,
                        void (*up)(void *context), void *context, bool *refused, struct error *err)
 {
     struct link *link = memory_zeroed(sizeof *link);
@@ -127,9 +128,9 @@ struct link *link_open(struct event_base *loop, const struct config *config, int
         !(link->private_redis = private_redis_join(config->state_dir, err)))
         goto fail;
 
-    link->dialling = (struct dialling){.config = config, .patience_ms = patience_ms};
-    dial_lanes(link);
-    if (link->dialling.vetting.refused) {
+    link->dialling = (struct dialling){.config = config, .timeout_ms = timeout_ms};
+    dial_channels(link);
+    if (link->dialling.server_check.refused) {
         *refused = true;
         *err = link->dialling.err;
         goto fail;
@@ -156,7 +157,7 @@ void link_close(struct link *link)
         return;
     link->closing = true;
     pool_free(link->dialler);
-    free_lanes(link->lanes);
+    free_channels(link->channels);
     timer_free(link->redial);
     timer_free(link->announce);
     private_redis_leave(link->private_redis);
@@ -169,26 +170,26 @@ const struct config *link_config(const struct link *link)
     return link->config;
 }
 
-struct connection *link_connection(const struct link *link, enum lane lane)
+struct connection *link_connection(const struct link *link, enum channel channel)
 {
-    struct connection *connection = link->lanes[lane];
+    struct connection *connection = link->channels[channel];
     return connection && connection_is_usable(connection) ? connection : NULL;
 }
 
 void link_cancel(struct link *link, const void *context)
 {
-    if (link->lanes[LANE_MAIN])
-        connection_cancel(link->lanes[LANE_MAIN], context);
+    if (link->channels[CHANNEL_MAIN])
+        connection_cancel(link->channels[CHANNEL_MAIN], context);
 }
 
 int64_t link_up_for_ms(const struct link *link)
 {
-    return link->lanes[LANE_MAIN] ? clock_steady_ms() - link->up_since_ms : 0;
+    return link->channels[CHANNEL_MAIN] ? clock_steady_ms() - link->up_since_ms : 0;
 }
 
-bool link_check(struct link *link, enum lane lane, const redisReply *reply)
+bool link_check(struct link *link, enum channel channel, const redisReply *reply)
 {
     if (reply && reply->type == REDIS_REPLY_ERROR && !reply_blames_keys(reply))
-        connection_retire(link->lanes[lane], reply->str);
+        connection_retire(link->channels[channel], reply->str);
     return reply && reply->type != REDIS_REPLY_ERROR;
 }

@@ -4,40 +4,40 @@
 #define OR_RELAX ", or accept the risk with durability = relaxed"
 
 /* Fails for good: REFUSE(vetting, err, format, ...). */
-#define REFUSE(vetting, ...) ((vetting)->refused = true, error_set(__VA_ARGS__))
+#define REFUSE(server_check, ...) ((server_check)->refused = true, error_set(__VA_ARGS__))
 
-static int vet_info(const redisReply *info, const struct config *config, struct vetting *vetting,
-                    struct error *err)
+static int check_info(const redisReply *info, const struct config *config,
+                      struct server_check *server_check, struct error *err)
 {
     struct slice policy = reply_info_text(info, "maxmemory_policy");
     if (reply_is_error(info, "NOAUTH"))
-        return REFUSE(vetting, err, "it wants a password: put one in the redis URL");
+        return REFUSE(server_check, err, "it wants a password: put one in the redis URL");
     if (reply_is_error(info, "NOPERM"))
-        return REFUSE(vetting, err, "%s", info->str);
+        return REFUSE(server_check, err, "%s", info->str);
     if (reply_is_error(info, ""))
         return error_set(err, "%s", info->str);
     if (reply_info_number(info, "loading"))
         return error_set(err, "it is loading its data");
     if (reply_info_number(info, "cluster_enabled"))
-        return REFUSE(vetting, err, "Redis Cluster is not supported: use one primary");
+        return REFUSE(server_check, err, "Redis Cluster is not supported: use one primary");
     if (slice_is(reply_info_text(info, "redis_mode"), "sentinel") ||
         slice_is(reply_info_text(info, "server_mode"), "sentinel")) /* Valkey's name for it */
-        return REFUSE(vetting, err, "it is a sentinel: use a redis+sentinel:// URL");
+        return REFUSE(server_check, err, "it is a sentinel: use a redis+sentinel:// URL");
     if (slice_is(reply_info_text(info, "role"), "slave"))
         return error_set(err, "it is a read-only replica");
     if (policy.bytes && !slice_is(policy, "noeviction"))
-        return REFUSE(vetting, err,
+        return REFUSE(server_check, err,
                       "it evicts keys (maxmemory-policy %.*s): set maxmemory-policy noeviction",
                       (int)policy.bytes, policy.data);
     if (config->durability == DURABILITY_STRICT && !reply_info_number(info, "aof_enabled"))
-        return REFUSE(vetting, err,
+        return REFUSE(server_check, err,
                       "it has no append-only file, so a crash would lose events: "
                       "set appendonly yes and appendfsync always" OR_RELAX);
     return 0;
 }
 
 static int require_setting(struct connection *connection, const char *name, const char *wanted,
-                           struct vetting *vetting, struct error *err)
+                           struct server_check *server_check, struct error *err)
 {
     struct command get = command_of("CONFIG", "GET", name);
     redisReply *reply = connection_call(connection, &get, err);
@@ -45,10 +45,11 @@ static int require_setting(struct connection *connection, const char *name, cons
         return -1;
     int result = 0;
     if (reply->type != REDIS_REPLY_ARRAY || reply->elements != 2) {
-        vetting->fsync_unchecked = true;
+        server_check->fsync_unchecked = true;
     } else if (!slice_is(reply_slice(reply->element[1]), wanted)) {
-        result = REFUSE(vetting, err, "with %s %s a crash could lose events: set %s %s" OR_RELAX,
-                        name, reply->element[1]->str, name, wanted);
+        result =
+            REFUSE(server_check, err, "with %s %s a crash could lose events: set %s %s" OR_RELAX,
+                   name, reply->element[1]->str, name, wanted);
     }
     freeReplyObject(reply);
     return result;
@@ -62,8 +63,8 @@ static struct command format_command(const char *verb, const struct config *conf
     return command;
 }
 
-static int vet_format(struct connection *connection, const struct config *config,
-                      struct vetting *vetting, struct error *err)
+static int check_format(struct connection *connection, const struct config *config,
+                        struct server_check *server_check, struct error *err)
 {
     /* A full Redis refuses the first, and must still be drained. */
     struct command set = format_command("HSETNX", config), get = format_command("HGET", config);
@@ -75,9 +76,10 @@ static int vet_format(struct connection *connection, const struct config *config
     int result = 0;
     if (format->type == REDIS_REPLY_ERROR) {
         result = error_set(err, "%s", format->str);
-        vetting->refused = reply_is_error(format, "NOPERM") || reply_is_error(format, "WRONGTYPE");
+        server_check->refused =
+            reply_is_error(format, "NOPERM") || reply_is_error(format, "WRONGTYPE");
     } else if (format->type == REDIS_REPLY_STRING && strcmp(format->str, STORE_FORMAT) != 0) {
-        result = REFUSE(vetting, err,
+        result = REFUSE(server_check, err,
                         "its data has format %s, and this release reads format " STORE_FORMAT
                         ": upgrade webhook-receiver",
                         format->str);
@@ -86,18 +88,18 @@ static int vet_format(struct connection *connection, const struct config *config
     return result;
 }
 
-int vet_redis(struct connection *connection, const struct config *config, struct vetting *vetting,
-              struct error *err)
+int server_check_run(struct connection *connection, const struct config *config,
+                     struct server_check *server_check, struct error *err)
 {
     struct command ask = command_of("INFO");
     redisReply *info = connection_call(connection, &ask, err);
-    int result = info ? vet_info(info, config, vetting, err) : -1;
+    int result = info ? check_info(info, config, server_check, err) : -1;
     freeReplyObject(info);
     if (result < 0)
         return -1;
     if (config->durability == DURABILITY_STRICT &&
-        (require_setting(connection, "appendfsync", "always", vetting, err) < 0 ||
-         require_setting(connection, "no-appendfsync-on-rewrite", "no", vetting, err) < 0))
+        (require_setting(connection, "appendfsync", "always", server_check, err) < 0 ||
+         require_setting(connection, "no-appendfsync-on-rewrite", "no", server_check, err) < 0))
         return -1;
-    return vet_format(connection, config, vetting, err);
+    return check_format(connection, config, server_check, err);
 }

@@ -3,11 +3,11 @@
 #define REDIS_SERVER_CHECK_H
 #include "redis/protocol/connection.h"
 
-struct vetting {
+struct server_check {
     bool refused;         /* it failed in a way that waiting cannot mend */
     bool fsync_unchecked; /* it hides CONFIG */
 };
 
-int vet_redis(struct connection *connection, const struct config *config, struct vetting *vetting,
-              struct error *err);
+int server_check_run(struct connection *connection, const struct config *config,
+                     struct server_check *server_check, struct error *err);
 #endif

@@ -1,4 +1,4 @@
-/* A refusal is text fields, each ending in NUL, and then its body. docs/spool.md lists them. */
+/* A rejection is text fields, each ending in NUL, and then its body. docs/spool.md lists them. */
 #include "rejected/rejection_files.h"
 #include "base/memory.h"
 #include "segment/segment.h"
@@ -8,13 +8,13 @@
 /* An endpoint may be named "..", so its folder is not. */
 static const char folder_prefix[] = "for-";
 
-char *refusal_folder(const char *state_dir, const char *endpoint)
+char *rejection_folder(const char *state_dir, const char *endpoint)
 {
     return memory_format("%s/refusals/%s%s", state_dir, folder_prefix, endpoint);
 }
 
-int refusal_folders_each(const char *state_dir, int (*visit)(void *context, const char *endpoint),
-                         void *context, struct error *err)
+int rejection_folders_each(const char *state_dir, int (*visit)(void *context, const char *endpoint),
+                           void *context, struct error *err)
 {
     char *parent = memory_format("%s/refusals", state_dir);
     struct dirent **entries = NULL;
@@ -31,7 +31,7 @@ int refusal_folders_each(const char *state_dir, int (*visit)(void *context, cons
     return result;
 }
 
-int refusal_folder_extend(const char *folder, struct segment_writer *writer, struct error *err)
+int rejection_folder_extend(const char *folder, struct segment_writer *writer, struct error *err)
 {
     struct segment_list list;
     if (segment_list(folder, &list, err) < 0)
@@ -41,7 +41,7 @@ int refusal_folder_extend(const char *folder, struct segment_writer *writer, str
     return segment_create(writer, folder, number, err);
 }
 
-const char *refusal_verdict_name(enum verdict verdict)
+const char *rejection_verdict_name(enum verdict verdict)
 {
     return verdict == VERDICT_TIMESTAMP ? "timestamp" : "signature";
 }
@@ -59,18 +59,18 @@ static void add_number(struct buffer *out, int64_t number)
     buffer_add(out, "", 1);
 }
 
-void refusal_encode(struct buffer *out, const struct kept_refusal *refusal)
+void rejection_encode(struct buffer *out, const struct kept_rejection *rejection)
 {
-    add_field(out, slice_of(refusal->id));
-    add_field(out, slice_of(refusal->endpoint));
-    add_number(out, refusal->received_ms);
-    add_field(out, slice_of(refusal_verdict_name(refusal->verdict)));
-    add_field(out, slice_of(refusal->cause));
-    add_field(out, slice_of(refusal->client));
-    add_number(out, (int64_t)refusal->request.header_count);
-    for (size_t i = 0; i < refusal->request.header_count; i++) {
-        add_field(out, refusal->request.headers[i].name);
-        add_field(out, refusal->request.headers[i].value);
+    add_field(out, slice_of(rejection->id));
+    add_field(out, slice_of(rejection->endpoint));
+    add_number(out, rejection->received_ms);
+    add_field(out, slice_of(rejection_verdict_name(rejection->verdict)));
+    add_field(out, slice_of(rejection->cause));
+    add_field(out, slice_of(rejection->client));
+    add_number(out, (int64_t)rejection->request.header_count);
+    for (size_t i = 0; i < rejection->request.header_count; i++) {
+        add_field(out, rejection->request.headers[i].name);
+        add_field(out, rejection->request.headers[i].value);
     }
 }
 
@@ -83,16 +83,16 @@ static const char *take_field(struct slice *rest)
     return end ? field : "";
 }
 
-/* The refusal borrows from bytes and from headers. */
-static bool decode(struct slice bytes, struct kept_refusal *refusal, struct buffer *headers)
+/* The rejection borrows from bytes and from headers. */
+static bool decode(struct slice bytes, struct kept_rejection *rejection, struct buffer *headers)
 {
-    refusal->id = take_field(&bytes);
-    refusal->endpoint = take_field(&bytes);
-    refusal->received_ms = strtoll(take_field(&bytes), NULL, 10);
-    refusal->verdict =
+    rejection->id = take_field(&bytes);
+    rejection->endpoint = take_field(&bytes);
+    rejection->received_ms = strtoll(take_field(&bytes), NULL, 10);
+    rejection->verdict =
         strcmp(take_field(&bytes), "timestamp") ? VERDICT_SIGNATURE : VERDICT_TIMESTAMP;
-    refusal->cause = take_field(&bytes);
-    refusal->client = take_field(&bytes);
+    rejection->cause = take_field(&bytes);
+    rejection->client = take_field(&bytes);
     size_t count = strtoul(take_field(&bytes), NULL, 10);
     buffer_clear(headers);
     for (size_t i = 0; i < count && bytes.data; i++) {
@@ -100,14 +100,14 @@ static bool decode(struct slice bytes, struct kept_refusal *refusal, struct buff
         header.value = slice_of(take_field(&bytes));
         buffer_add(headers, &header, sizeof header);
     }
-    refusal->request = (struct request){(const void *)headers->data, count, bytes};
-    return bytes.data && refusal->received_ms >= 0 && !strchr(refusal->endpoint, '/');
+    rejection->request = (struct request){(const void *)headers->data, count, bytes};
+    return bytes.data && rejection->received_ms >= 0 && !strchr(rejection->endpoint, '/');
 }
 
 struct walk {
     const char *state_dir;
-    int (*visit)(void *context, const struct kept_refusal *refusal);
-    bool (*matches)(void *context, const struct kept_refusal *refusal);
+    int (*visit)(void *context, const struct kept_rejection *rejection);
+    bool (*matches)(void *context, const struct kept_rejection *rejection);
     void *context;
     struct error *err;
     struct buffer headers;
@@ -116,21 +116,21 @@ struct walk {
 static int visit_frame(void *context, struct slice bytes)
 {
     struct walk *walk = context;
-    struct kept_refusal refusal;
-    return decode(bytes, &refusal, &walk->headers) ? walk->visit(walk->context, &refusal) : 0;
+    struct kept_rejection rejection;
+    return decode(bytes, &rejection, &walk->headers) ? walk->visit(walk->context, &rejection) : 0;
 }
 
 static bool frame_matches(void *context, struct slice content)
 {
     struct walk *walk = context;
-    struct kept_refusal refusal;
-    return !decode(content, &refusal, &walk->headers) || walk->matches(walk->context, &refusal);
+    struct kept_rejection rejection;
+    return !decode(content, &rejection, &walk->headers) || walk->matches(walk->context, &rejection);
 }
 
 static int walk_folder(void *context, const char *endpoint)
 {
     struct walk *walk = context;
-    char *folder = refusal_folder(walk->state_dir, endpoint);
+    char *folder = rejection_folder(walk->state_dir, endpoint);
     int result = walk->visit ? segment_each(folder, visit_frame, walk, walk->err)
                              : segment_erase(folder, frame_matches, walk, walk->err);
     buffer_release(&walk->headers);
@@ -138,34 +138,34 @@ static int walk_folder(void *context, const char *endpoint)
     return result;
 }
 
-int refusal_files_each(const char *state_dir, const char *endpoint,
-                       int (*visit)(void *context, const struct kept_refusal *refusal),
-                       void *context, struct error *err)
+int rejection_files_each(const char *state_dir, const char *endpoint,
+                         int (*visit)(void *context, const struct kept_rejection *rejection),
+                         void *context, struct error *err)
 {
     struct walk walk = {.state_dir = state_dir, .visit = visit, .context = context, .err = err};
     return endpoint ? walk_folder(&walk, endpoint)
-                    : refusal_folders_each(state_dir, walk_folder, &walk, err);
+                    : rejection_folders_each(state_dir, walk_folder, &walk, err);
 }
 
-int refusal_files_erase(const char *state_dir,
-                        bool (*matches)(void *context, const struct kept_refusal *refusal),
-                        void *context, struct error *err)
+int rejection_files_erase(const char *state_dir,
+                          bool (*matches)(void *context, const struct kept_rejection *rejection),
+                          void *context, struct error *err)
 {
     struct walk walk = {.state_dir = state_dir, .matches = matches, .context = context, .err = err};
-    return refusal_folders_each(state_dir, walk_folder, &walk, err);
+    return rejection_folders_each(state_dir, walk_folder, &walk, err);
 }
 
 static int add_one(const char *state_dir, struct slice encoded, struct segment_writer *writer,
                    char **folder, struct error *err)
 {
-    struct kept_refusal refusal;
+    struct kept_rejection rejection;
     struct buffer headers = {0};
-    bool is_valid = decode(encoded, &refusal, &headers);
+    bool is_valid = decode(encoded, &rejection, &headers);
     buffer_release(&headers);
     if (!is_valid)
         return error_set(err, "a refusal is malformed");
 
-    char *wanted = refusal_folder(state_dir, refusal.endpoint);
+    char *wanted = rejection_folder(state_dir, rejection.endpoint);
     int result = 0;
     if (*folder && strcmp(*folder, wanted) != 0) {
         result = segment_sync(writer, *folder, err);
@@ -174,13 +174,13 @@ static int add_one(const char *state_dir, struct slice encoded, struct segment_w
     free(*folder);
     *folder = wanted;
     if (result == 0 && writer->fd < 0)
-        result = refusal_folder_extend(wanted, writer, err);
+        result = rejection_folder_extend(wanted, writer, err);
     return result < 0 ? -1
                       : segment_append(writer, &(struct frame_parts){.pieces = {encoded}}, err);
 }
 
-int refusal_files_add(const char *state_dir, const struct slice *encoded, size_t count,
-                      struct error *err)
+int rejection_files_add(const char *state_dir, const struct slice *encoded, size_t count,
+                        struct error *err)
 {
     struct segment_writer writer = {.fd = -1};
     char *folder = NULL;

@@ -9,7 +9,7 @@ enum {
     RESERVE_BYTES = 256 << 20,
 };
 
-/* What refusals leave free for events. */
+/* What rejections leave free for events. */
 static int64_t reserve_of(struct disk_room room)
 {
     return room.total_bytes / 4 < RESERVE_BYTES ? room.total_bytes / 4 : RESERVE_BYTES;
@@ -17,7 +17,7 @@ static int64_t reserve_of(struct disk_room room)
 
 /* Deletes the oldest segments until the rest are within the limits, and at least excess_bytes have
  * gone. Returns how many bytes went. */
-static int64_t trim(const char *folder, struct refusal_limits limits, int64_t excess_bytes)
+static int64_t trim(const char *folder, struct rejection_limits limits, int64_t excess_bytes)
 {
     struct segment_list list;
     segment_list(folder, &list, &(struct error){0});
@@ -36,22 +36,22 @@ static int64_t trim(const char *folder, struct refusal_limits limits, int64_t ex
     return deleted;
 }
 
-void refusal_shelf_retire(struct refusal_shelf *shelf)
+void rejection_writer_retire(struct rejection_writer *writer)
 {
-    if (shelf->writer.fd >= 0)
-        segment_sync(&shelf->writer, shelf->folder, &(struct error){0});
-    segment_close(&shelf->writer, shelf->folder);
+    if (writer->file.fd >= 0)
+        segment_sync(&writer->file, writer->folder, &(struct error){0});
+    segment_close(&writer->file, writer->folder);
 }
 
 /* An open segment is never one that trim would delete. */
-static bool is_outdated(const struct refusal_shelf *shelf, struct refusal_limits limits)
+static bool is_outdated(const struct rejection_writer *writer, struct rejection_limits limits)
 {
-    return limits.bytes != shelf->cap_bytes || segment_is_deleted(&shelf->writer) ||
-           clock_wall_ms() - shelf->opened_ms > limits.age_ms / PARTS;
+    return limits.bytes != writer->cap_bytes || segment_is_deleted(&writer->file) ||
+           clock_wall_ms() - writer->opened_ms > limits.age_ms / PARTS;
 }
 
-int refusal_shelf_add(struct refusal_shelf *shelf, struct disk_room *room,
-                      struct refusal_limits limits, struct slice encoded, struct error *err)
+int rejection_writer_add(struct rejection_writer *writer, struct disk_room *room,
+                         struct rejection_limits limits, struct slice encoded, struct error *err)
 {
     struct frame_parts parts = {.pieces = {encoded}};
     int64_t bytes = frame_bytes(&parts), segment_bytes = limits.bytes / PARTS;
@@ -59,36 +59,36 @@ int refusal_shelf_add(struct refusal_shelf *shelf, struct disk_room *room,
         return error_set(err, "the disk is nearly full");
     room->free_bytes -= bytes;
 
-    if (is_outdated(shelf, limits) || shelf->writer.segment.bytes + bytes > segment_bytes)
-        refusal_shelf_retire(shelf);
+    if (is_outdated(writer, limits) || writer->file.segment.bytes + bytes > segment_bytes)
+        rejection_writer_retire(writer);
     int result = 0;
-    if (shelf->writer.fd < 0) {
+    if (writer->file.fd < 0) {
         if (segment_bytes < SEGMENT_HEADER_BYTES + bytes)
             segment_bytes = SEGMENT_HEADER_BYTES + bytes;
-        trim(shelf->folder, (struct refusal_limits){limits.bytes - segment_bytes, limits.age_ms},
+        trim(writer->folder, (struct rejection_limits){limits.bytes - segment_bytes, limits.age_ms},
              0);
-        shelf->opened_ms = clock_wall_ms();
-        shelf->cap_bytes = limits.bytes;
-        result = refusal_folder_extend(shelf->folder, &shelf->writer, err);
+        writer->opened_ms = clock_wall_ms();
+        writer->cap_bytes = limits.bytes;
+        result = rejection_folder_extend(writer->folder, &writer->file, err);
     }
     if (result == 0)
-        result = segment_append(&shelf->writer, &parts, err);
+        result = segment_append(&writer->file, &parts, err);
     if (result < 0)
-        refusal_shelf_retire(shelf);
+        rejection_writer_retire(writer);
     return result;
 }
 
-void refusal_shelf_sweep(struct refusal_shelf *shelf, const char *state_dir,
-                         struct refusal_limits limits)
+void rejection_writer_sweep(struct rejection_writer *writer, const char *state_dir,
+                            struct rejection_limits limits)
 {
     struct disk_room room = segment_disk_room(state_dir);
     int64_t excess_bytes = reserve_of(room) / 2 - room.free_bytes;
-    if (shelf->writer.fd >= 0 &&
-        (segment_sync(&shelf->writer, shelf->folder, &(struct error){0}) < 0 || excess_bytes > 0 ||
-         is_outdated(shelf, limits)))
-        refusal_shelf_retire(shelf);
-    int64_t deleted = trim(shelf->folder, limits, excess_bytes);
+    if (writer->file.fd >= 0 &&
+        (segment_sync(&writer->file, writer->folder, &(struct error){0}) < 0 || excess_bytes > 0 ||
+         is_outdated(writer, limits)))
+        rejection_writer_retire(writer);
+    int64_t deleted = trim(writer->folder, limits, excess_bytes);
     if (deleted && excess_bytes > 0)
-        log_warn("refusals.deleted", LOG_TEXT("folder", shelf->folder),
+        log_warn("refusals.deleted", LOG_TEXT("folder", writer->folder),
                  LOG_NUMBER("bytes", deleted), LOG_TEXT("cause", "the disk is nearly full"));
 }

@@ -5,9 +5,9 @@
 #include "config/config.h"
 #include "os/loop.h"
 
-struct refusals;
+struct rejections;
 
-struct refusal {
+struct rejection {
     int64_t received_ms;
     enum verdict verdict;
     const char *cause;
@@ -16,11 +16,11 @@ struct refusal {
 };
 
 /* Both retain config. */
-struct refusals *refusals_open(struct event_base *loop, const struct config *config);
-void refusals_reconfigure(struct refusals *refusals, const struct config *config);
-void refusals_close(struct refusals *refusals); /* writes what waits; accepts NULL */
+struct rejections *rejections_open(struct event_base *loop, const struct config *config);
+void rejections_reconfigure(struct rejections *rejections, const struct config *config);
+void rejections_close(struct rejections *rejections); /* writes what waits; accepts NULL */
 
 /* Copies what it keeps. Of the endpoints on a path, give the first: recovery tries them all. */
-void refusals_keep(struct refusals *refusals, const struct endpoint *endpoint,
-                   const struct refusal *refusal);
+void rejections_keep(struct rejections *rejections, const struct endpoint *endpoint,
+                     const struct rejection *rejection);
 #endif

@@ -17,7 +17,7 @@ struct route route_find(const struct config *config, const char *clean_path);
 struct admission {
     const struct endpoint *endpoint; /* the first that is on at the path */
     enum verdict verdict;
-    const char *cause;          /* of a refusal; static */
+    const char *cause;          /* of a rejection; static */
     bool too_large;             /* authentic, but past max_body wherever it would go */
     struct handshake handshake; /* with a reply, the request is no event, whatever the verdict */
     /* One for each endpoint that takes it; if none does, one that is ignored. They borrow from the

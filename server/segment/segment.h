@@ -1,4 +1,4 @@
-/* segment.h: append-only files of checksummed frames, which hold the spool and the refusals.
+/* segment.h: append-only files of checksummed frames, which hold the spool and the rejections.
  * docs/spool.md gives the format. Every call blocks. */
 #ifndef SEGMENT_SEGMENT_H
 #define SEGMENT_SEGMENT_H

@@ -236,7 +236,7 @@ static int erase_in(const char *folder, const struct segment *segment, struct er
     int result = flag_matches(&reader, erasure, &spans, err);
     if (result == 0 && spans.bytes && blank_spans(&reader, &spans) < 0)
         result = error_errno(err, "cannot write");
-    /* Refusals expire by this time, which erasure must not put off. */
+    /* Rejections expire by this time, which erasure must not put off. */
     if (spans.bytes && !erasure->has_writer)
         futimens(reader.fd, (struct timespec[]){file.st_atim, file.st_mtim});
     buffer_release(&spans);

@@ -134,9 +134,9 @@ static void stop(struct service *service)
 {
     if (service->stop_deadline_ms)
         return;
-    int64_t patience_ms = service->config->stop_timeout_ms + LAST_WRITES_MS;
-    service->stop_deadline_ms = clock_steady_ms() + patience_ms;
-    exit_within(MAX(patience_ms + CLOSING_MS, DOCKER_STOP_MS));
+    int64_t timeout_ms = service->config->stop_timeout_ms + LAST_WRITES_MS;
+    service->stop_deadline_ms = clock_steady_ms() + timeout_ms;
+    exit_within(MAX(timeout_ms + CLOSING_MS, DOCKER_STOP_MS));
     systemd_notify("STOPPING=1");
     if (service->dispatch)
         dispatch_stop(service->dispatch);

@@ -16,8 +16,8 @@ enum {
 };
 
 /* A segment that is not yet deleted. Its size counts only what is durable. */
-struct shelved {
-    TAILQ_ENTRY(shelved) next;
+struct spool_segment {
+    TAILQ_ENTRY(spool_segment) next;
     struct spool *spool;
     struct segment segment;
     int64_t position;
@@ -25,7 +25,7 @@ struct shelved {
 
 struct read {
     struct spool *spool;
-    struct shelved *from; /* NULL for an empty spool */
+    struct spool_segment *from; /* NULL for an empty spool */
     struct spool_batch batch;
     bool failed;
     void (*done)(void *context, const struct record *records, size_t count);
@@ -35,7 +35,7 @@ struct read {
 struct spool {
     char *state_dir;
     struct pool *pool;
-    TAILQ_HEAD(shelf, shelved) shelf;
+    TAILQ_HEAD(segments, spool_segment) segments;
     int64_t backlog_bytes, cap_bytes, damaged;
 
     struct spool_appends waiting;
@@ -64,29 +64,29 @@ static void add_damaged(struct spool *spool, int64_t records)
     stats_set(GAUGE_SPOOL_DAMAGED_RECORDS, spool->damaged);
 }
 
-static void shelve(struct spool *spool, const struct segment *segment, int64_t position)
+static void add_segment(struct spool *spool, const struct segment *segment, int64_t position)
 {
-    struct shelved *shelved = memory_zeroed(sizeof *shelved);
-    *shelved = (struct shelved){.spool = spool, .segment = *segment, .position = position};
-    TAILQ_INSERT_TAIL(&spool->shelf, shelved, next);
+    struct spool_segment *held = memory_zeroed(sizeof *held);
+    *held = (struct spool_segment){.spool = spool, .segment = *segment, .position = position};
+    TAILQ_INSERT_TAIL(&spool->segments, held, next);
 }
 
 static void delete_segment(void *context)
 {
-    struct shelved *shelved = context;
-    segment_delete(shelved->spool->writer.folder, &shelved->segment);
+    struct spool_segment *held = context;
+    segment_delete(held->spool->writer.folder, &held->segment);
 }
 
 static void delete_drained(struct spool *spool)
 {
-    struct shelved *oldest;
-    while ((oldest = TAILQ_FIRST(&spool->shelf)) && oldest->position >= oldest->segment.bytes) {
+    struct spool_segment *oldest;
+    while ((oldest = TAILQ_FIRST(&spool->segments)) && oldest->position >= oldest->segment.bytes) {
         if (!TAILQ_NEXT(oldest, next)) {
             if (spool->is_writing)
                 return;
             segment_close(&spool->writer.file, spool->writer.folder);
         }
-        TAILQ_REMOVE(&spool->shelf, oldest, next);
+        TAILQ_REMOVE(&spool->segments, oldest, next);
         pool_run(spool->pool, delete_segment, free, oldest);
     }
 }
@@ -110,11 +110,11 @@ static void note_write(struct spool *spool)
     if (!writer->stored)
         return;
     spool->write_failed = false;
-    struct shelved *newest = TAILQ_LAST(&spool->shelf, shelf);
+    struct spool_segment *newest = TAILQ_LAST(&spool->segments, segments);
     if (newest && newest->segment.number == writer->file.segment.number)
         newest->segment = writer->file.segment;
     else
-        shelve(spool, &writer->file.segment, SEGMENT_HEADER_BYTES);
+        add_segment(spool, &writer->file.segment, SEGMENT_HEADER_BYTES);
 }
 
 static void start_write(struct spool *spool);
@@ -221,7 +221,7 @@ void spool_read(struct spool *spool, size_t max_count, size_t max_bytes,
 {
     struct read *read = spool->read = memory_zeroed(sizeof *read);
     *read = (struct read){.spool = spool, .done = done, .context = context};
-    struct shelved *oldest = TAILQ_FIRST(&spool->shelf);
+    struct spool_segment *oldest = TAILQ_FIRST(&spool->segments);
     if (oldest && oldest->position < oldest->segment.bytes) {
         read->from = oldest;
         read->batch = (struct spool_batch){.folder = spool->writer.folder,
@@ -308,7 +308,7 @@ static int adopt(struct spool *spool, const struct segment *segment, struct erro
         add_damaged(spool, 1);
     }
     if (reader.bookmark < segment->bytes) {
-        shelve(spool, segment, reader.bookmark);
+        add_segment(spool, segment, reader.bookmark);
         add_backlog(spool, segment->bytes - reader.bookmark);
     } else {
         segment_delete(spool->writer.folder, segment);
@@ -327,7 +327,7 @@ struct spool *spool_open(struct event_base *loop, const char *state_dir, int64_t
                             .cap_bytes = cap_bytes,
                             .writer = {.folder = spool_folder(state_dir), .file.fd = -1},
                             .room_timer = timer_new(loop, on_room_timer, spool)};
-    TAILQ_INIT(&spool->shelf);
+    TAILQ_INIT(&spool->segments);
     STAILQ_INIT(&spool->waiting);
     STAILQ_INIT(&spool->writer.group);
     add_backlog(spool, 0);
@@ -357,9 +357,9 @@ void spool_close(struct spool *spool)
     free(spool->read);
     timer_free(spool->room_timer);
     segment_close(&spool->writer.file, spool->writer.folder);
-    for (struct shelved *shelved = TAILQ_FIRST(&spool->shelf), *next; shelved; shelved = next) {
-        next = TAILQ_NEXT(shelved, next);
-        free(shelved);
+    for (struct spool_segment *held = TAILQ_FIRST(&spool->segments), *next; held; held = next) {
+        next = TAILQ_NEXT(held, next);
+        free(held);
     }
     free(spool->writer.folder);
     free(spool->state_dir);

@@ -10,7 +10,7 @@ enum {
 static redisReply *wait_until_idle(struct client *client, struct error *err)
 {
     redisReply *info;
-    while ((info = ask(client, command_of("INFO"), err)) &&
+    while ((info = client_call(client, command_of("INFO"), err)) &&
            (reply_info_number(info, "aof_rewrite_in_progress") ||
             reply_info_number(info, "aof_rewrite_scheduled"))) {
         freeReplyObject(info);
@@ -22,7 +22,7 @@ static redisReply *wait_until_idle(struct client *client, struct error *err)
 static int rewrite(struct client *client, const redisReply *before, struct error *err)
 {
     /* One that somebody else began just now serves as well. */
-    if (ask_done(client, command_of("BGREWRITEAOF"), err) < 0 &&
+    if (client_run(client, command_of("BGREWRITEAOF"), err) < 0 &&
         !strstr(err->message, "already in progress"))
         return -1;
     redisReply *after = wait_until_idle(client, err);
@@ -38,7 +38,7 @@ static int rewrite(struct client *client, const redisReply *before, struct error
 }
 
 /* A rewrite that is under way began before the deletion, and does not count. */
-int purge_deleted(struct client *client, struct error *err)
+int aof_rewrite(struct client *client, struct error *err)
 {
     redisReply *before = wait_until_idle(client, err);
     if (!before)

@@ -4,5 +4,5 @@
 #include "redis/client.h"
 
 /* Has the append-only file, if there is one, written anew, and waits until the old one is gone. */
-int purge_deleted(struct client *client, struct error *err);
+int aof_rewrite(struct client *client, struct error *err);
 #endif

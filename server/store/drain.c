@@ -13,7 +13,7 @@ struct drain {
     void *context;
     struct timer *next_read;
     bool busy, halted;
-    struct entry entries[BATCH_MAX_EVENTS];
+    struct batch_item items[BATCH_MAX_EVENTS];
     size_t count, stored;
     size_t batch_limit; /* small after a failure, so that a little room is enough to go on */
     uint64_t drained, duplicates; /* since the spool was last empty */
@@ -43,13 +43,13 @@ static void end_read(struct drain *drain, const char *failure)
 
 static void send_next(struct drain *drain);
 
-static void on_stored(void *context, struct entry *const *entries, size_t count,
+static void on_stored(void *context, struct batch_item *const *items, size_t count,
                       const char *failure)
 {
     struct drain *drain = context;
-    for (size_t i = 0; i < count && entries[i]->state != ENTRY_UNSTORED; i++) {
+    for (size_t i = 0; i < count && items[i]->state != BATCH_ITEM_UNSTORED; i++) {
         drain->stored++;
-        drain->duplicates += entries[i]->state == ENTRY_DUPLICATE;
+        drain->duplicates += items[i]->state == BATCH_ITEM_DUPLICATE;
     }
     if (failure)
         end_read(drain, failure);
@@ -59,13 +59,14 @@ static void on_stored(void *context, struct entry *const *entries, size_t count,
 
 static void send_next(struct drain *drain)
 {
-    struct connection *connection = drain->halted ? NULL : link_connection(drain->link, LANE_MAIN);
+    struct connection *connection =
+        drain->halted ? NULL : link_connection(drain->link, CHANNEL_MAIN);
     if (!connection || drain->stored == drain->count) {
         end_read(drain, connection ? NULL : "Redis is away");
         return;
     }
     struct batch *batch = batch_new(connection, link_config(drain->link));
-    batch_add_in_order(batch, drain->entries + drain->stored, drain->count - drain->stored);
+    batch_add_in_order(batch, drain->items + drain->stored, drain->count - drain->stored);
     batch_send(batch, on_stored, drain);
 }
 
@@ -75,14 +76,15 @@ static void on_read(void *context, const struct record *records, size_t count)
     drain->count = count;
     drain->stored = 0;
     for (size_t i = 0; i < count; i++)
-        drain->entries[i] = (struct entry){.record = &records[i]};
+        drain->items[i] = (struct batch_item){.record = &records[i]};
     send_next(drain);
 }
 
 static void read_next(void *context)
 {
     struct drain *drain = context;
-    drain->busy = link_connection(drain->link, LANE_MAIN) && spool_backlog_bytes(drain->spool) > 0;
+    drain->busy =
+        link_connection(drain->link, CHANNEL_MAIN) && spool_backlog_bytes(drain->spool) > 0;
     if (drain->busy)
         spool_read(drain->spool, drain->batch_limit, BATCH_MAX_BYTES, on_read, drain);
 }

@@ -10,7 +10,7 @@ enum {
     FAILED_REWRITE_WAIT_MS = 30000,
 };
 
-struct upkeep {
+struct maintenance {
     struct link *link;
     void (*has_room)(void *context);
     void *context;
@@ -20,14 +20,14 @@ struct upkeep {
 
 /* Redis's own rule compares the file with its size after the last rewrite. That forks again and
  * again during a burst, when there is nothing to gain, and never after a backlog has drained. */
-static bool wants_rewrite(const struct upkeep *upkeep, const redisReply *info)
+static bool wants_rewrite(const struct maintenance *maintenance, const redisReply *info)
 {
     int64_t file_bytes = reply_info_number(info, "aof_current_size");
     bool has_failed = slice_is(reply_info_text(info, "aof_last_bgrewrite_status"), "err");
     return file_bytes > SMALL_LOG_BYTES &&
            file_bytes > 2 * reply_info_number(info, "used_memory") &&
            !reply_info_number(info, "aof_rewrite_in_progress") &&
-           (!has_failed || clock_steady_ms() - upkeep->rewritten_ms > FAILED_REWRITE_WAIT_MS);
+           (!has_failed || clock_steady_ms() - maintenance->rewritten_ms > FAILED_REWRITE_WAIT_MS);
 }
 
 /* A replica reports to its primary every second; lag is the time since it last did. */
@@ -47,77 +47,78 @@ static int64_t count_live_replicas(const redisReply *info)
 
 static void on_info(void *context, const redisReply *info)
 {
-    struct upkeep *upkeep = context;
-    if (!link_check(upkeep->link, LANE_MAIN, info))
+    struct maintenance *maintenance = context;
+    if (!link_check(maintenance->link, CHANNEL_MAIN, info))
         return;
     int64_t used = reply_info_number(info, "used_memory"),
             cap = reply_info_number(info, "maxmemory");
-    if (cap && used * 100 >= cap * WARN_PERCENT && clock_steady_ms() >= upkeep->next_warning_ms) {
+    if (cap && used * 100 >= cap * WARN_PERCENT &&
+        clock_steady_ms() >= maintenance->next_warning_ms) {
         log_warn("redis.filling", LOG_NUMBER("used_bytes", used), LOG_NUMBER("cap_bytes", cap));
-        upkeep->next_warning_ms = clock_steady_ms() + WARN_INTERVAL_MS;
+        maintenance->next_warning_ms = clock_steady_ms() + WARN_INTERVAL_MS;
     }
     if (!cap || used < cap)
-        upkeep->has_room(upkeep->context);
+        maintenance->has_room(maintenance->context);
 
-    struct connection *connection = link_connection(upkeep->link, LANE_MAIN);
+    struct connection *connection = link_connection(maintenance->link, CHANNEL_MAIN);
     /* A replica that has joined since we dialled can be promoted too. */
     if (connection && connection_replicas(connection))
         connection_expect_replicas(connection, count_live_replicas(info));
-    if (connection && config_has_private_redis(link_config(upkeep->link)) &&
-        wants_rewrite(upkeep, info)) {
+    if (connection && config_has_private_redis(link_config(maintenance->link)) &&
+        wants_rewrite(maintenance, info)) {
         struct command rewrite = command_of("BGREWRITEAOF");
         connection_send(connection, &rewrite, NULL, NULL);
-        upkeep->rewritten_ms = clock_steady_ms();
+        maintenance->rewritten_ms = clock_steady_ms();
     }
-    timer_start(upkeep->next_look, INTERVAL_MS);
+    timer_start(maintenance->next_look, INTERVAL_MS);
 }
 
 static void look(void *context)
 {
-    struct upkeep *upkeep = context;
-    struct connection *connection = link_connection(upkeep->link, LANE_MAIN);
+    struct maintenance *maintenance = context;
+    struct connection *connection = link_connection(maintenance->link, CHANNEL_MAIN);
     if (!connection)
         return;
     struct command info = command_of("INFO");
-    connection_send(connection, &info, on_info, upkeep);
+    connection_send(connection, &info, on_info, maintenance);
 }
 
 static void on_unfinished(void *context, const redisReply *reply)
 {
-    struct upkeep *upkeep = context;
-    if (!link_check(upkeep->link, LANE_MAIN, reply))
+    struct maintenance *maintenance = context;
+    if (!link_check(maintenance->link, CHANNEL_MAIN, reply))
         return;
     for (size_t i = 0; i < reply->elements; i++) {
         const char *name = reply->element[i]->element[0]->str;
         long long events = reply->element[i]->element[1]->integer;
-        if (events && !config_endpoint(link_config(upkeep->link), name))
+        if (events && !config_endpoint(link_config(maintenance->link), name))
             log_warn("endpoint.unconfigured", LOG_TEXT("endpoint", name),
                      LOG_NUMBER("events", events),
                      LOG_TEXT("note", "its events are kept, and run once it is configured again"));
     }
 }
 
-struct upkeep *upkeep_new(struct event_base *loop, struct link *link,
-                          void (*has_room)(void *context), void *context)
+struct maintenance *maintenance_new(struct event_base *loop, struct link *link,
+                                    void (*has_room)(void *context), void *context)
 {
-    struct upkeep *upkeep = memory_zeroed(sizeof *upkeep);
-    *upkeep = (struct upkeep){.link = link, .has_room = has_room, .context = context};
-    upkeep->next_look = timer_new(loop, look, upkeep);
-    return upkeep;
+    struct maintenance *maintenance = memory_zeroed(sizeof *maintenance);
+    *maintenance = (struct maintenance){.link = link, .has_room = has_room, .context = context};
+    maintenance->next_look = timer_new(loop, look, maintenance);
+    return maintenance;
 }
 
-void upkeep_free(struct upkeep *upkeep)
+void maintenance_free(struct maintenance *maintenance)
 {
-    if (!upkeep)
+    if (!maintenance)
         return;
-    timer_free(upkeep->next_look);
-    free(upkeep);
+    timer_free(maintenance->next_look);
+    free(maintenance);
 }
 
-void upkeep_apply(struct upkeep *upkeep)
+void maintenance_apply(struct maintenance *maintenance)
 {
-    const struct config *config = link_config(upkeep->link);
-    struct connection *connection = link_connection(upkeep->link, LANE_MAIN);
+    const struct config *config = link_config(maintenance->link);
+    struct connection *connection = link_connection(maintenance->link, CHANNEL_MAIN);
     if (!connection)
         return;
     if (config_has_private_redis(config)) {
@@ -126,6 +127,6 @@ void upkeep_apply(struct upkeep *upkeep)
         connection_send(connection, &cap, NULL, NULL);
     }
     struct command count = command_script("unfinished", config->redis_prefix, slice_of(""));
-    connection_send(connection, &count, on_unfinished, upkeep);
-    timer_start(upkeep->next_look, 0);
+    connection_send(connection, &count, on_unfinished, maintenance);
+    timer_start(maintenance->next_look, 0);
 }

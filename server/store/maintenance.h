@@ -4,13 +4,13 @@
 #define STORE_MAINTENANCE_H
 #include "redis/link.h"
 
-struct upkeep;
+struct maintenance;
 
 /* has_room is called every so often while Redis is below its cap. */
-struct upkeep *upkeep_new(struct event_base *loop, struct link *link,
-                          void (*has_room)(void *context), void *context);
-void upkeep_free(struct upkeep *upkeep); /* after the link is closed; accepts NULL */
+struct maintenance *maintenance_new(struct event_base *loop, struct link *link,
+                                    void (*has_room)(void *context), void *context);
+void maintenance_free(struct maintenance *maintenance); /* after the link is closed; accepts NULL */
 
 /* For a new connection or a new configuration. */
-void upkeep_apply(struct upkeep *upkeep);
+void maintenance_apply(struct maintenance *maintenance);
 #endif

@@ -17,7 +17,7 @@
 #include <sys/statvfs.h>
 
 enum {
-    START_PATIENCE_MS = 5000,
+    START_TIMEOUT_MS = 5000,
     BATCHES_IN_FLIGHT = 3,
     EVENT_WEIGHT = 8 << 10, /* an event costs about as much as this many bytes of body */
     LEAST_WORTH = 8 * EVENT_WEIGHT,
@@ -27,7 +27,7 @@ enum {
 };
 
 struct submission {
-    struct entry entry; /* first, so that a batch's entries lead back here */
+    struct batch_item item; /* first, so that a batch's items lead back here */
     STAILQ_ENTRY(submission) next;
     struct store *store;
     int64_t submitted_us, queued_us;
@@ -39,7 +39,7 @@ struct store {
     struct store_parts parts;
     struct spool *spool;
     struct drain *drain;
-    struct upkeep *upkeep;
+    struct maintenance *maintenance;
     struct page_cache *page_cache;
     STAILQ_HEAD(, submission) line;
     struct timer *flush;
@@ -64,12 +64,12 @@ static void on_spooled(void *context, bool stored)
 
 static void send_to_spool(struct submission *submission)
 {
-    spool_append(submission->store->spool, submission->entry.record, on_spooled, submission);
+    spool_append(submission->store->spool, submission->item.record, on_spooled, submission);
 }
 
 static size_t weight_of(const struct submission *submission)
 {
-    return EVENT_WEIGHT + submission->entry.record->body.bytes;
+    return EVENT_WEIGHT + submission->item.record->body.bytes;
 }
 
 static void join_line(struct store *store, struct submission *submission, int64_t now_us)
@@ -105,7 +105,8 @@ static void weigh_up(struct store *store)
     store->worth_a_batch = MIN(MAX(half, LEAST_WORTH), SURE_WORTH);
 }
 
-static void on_batch(void *context, struct entry *const *entries, size_t count, const char *failure)
+static void on_batch(void *context, struct batch_item *const *items, size_t count,
+                     const char *failure)
 {
     struct store *store = context;
     int64_t now_us = clock_steady_us();
@@ -113,16 +114,16 @@ static void on_batch(void *context, struct entry *const *entries, size_t count, 
     weigh_up(store);
     note_write(store, failure);
     for (size_t i = 0; i < count; i++) {
-        struct submission *submission = (struct submission *)entries[i];
+        struct submission *submission = (struct submission *)items[i];
         store->sent_weight -= weight_of(submission);
         if (failure) {
             send_to_spool(submission);
-        } else if (entries[i]->state == ENTRY_UNSTORED) {
+        } else if (items[i]->state == BATCH_ITEM_UNSTORED) {
             join_line(store, submission, now_us); /* others go between its pieces */
         } else {
-            page_cache_count(store->page_cache, entries[i]->record->body.bytes);
+            page_cache_count(store->page_cache, items[i]->record->body.bytes);
             stats_count_commit(now_us - submission->submitted_us);
-            complete(submission, entries[i]->state == ENTRY_NEW ? STORED_NEW : STORED_DUPLICATE);
+            complete(submission, items[i]->state == BATCH_ITEM_NEW ? STORED_NEW : STORED_DUPLICATE);
         }
     }
 }
@@ -133,12 +134,12 @@ static void send_batch(struct store *store, struct connection *connection)
     const char *expected = NULL;
     for (bool has_room = true; has_room && !STAILQ_EMPTY(&store->line);) {
         struct submission *submission = leave_line(store);
-        struct entry *entry = &submission->entry;
+        struct batch_item *item = &submission->item;
         store->sent_weight += weight_of(submission);
-        if (entry->record->endpoint.data != expected)
-            watch_expect(store->parts.watch, entry->record->endpoint);
-        expected = entry->record->endpoint.data;
-        has_room = batch_add(batch, entry);
+        if (item->record->endpoint.data != expected)
+            watch_expect(store->parts.watch, item->record->endpoint);
+        expected = item->record->endpoint.data;
+        has_room = batch_add(batch, item);
     }
     store->in_flight++;
     batch_send(batch, on_batch, store);
@@ -150,7 +151,7 @@ static bool is_worth_waiting(const struct store *store)
 {
     int64_t backlog = spool_backlog_bytes(store->spool);
     int64_t waited_ms = (clock_steady_us() - STAILQ_FIRST(&store->line)->queued_us) / 1000;
-    return waited_ms < REDIS_PATIENCE_MS &&
+    return waited_ms < REDIS_TIMEOUT_MS &&
            (backlog == 0 ||
             (!store->redis_fails && (backlog < BATCH_MAX_BYTES || !spool_has_room(store->spool))));
 }
@@ -158,7 +159,7 @@ static bool is_worth_waiting(const struct store *store)
 /* Returns the connection, or NULL while Redis is away. */
 static struct connection *send_batches(struct store *store)
 {
-    struct connection *connection = link_connection(store->parts.link, LANE_MAIN);
+    struct connection *connection = link_connection(store->parts.link, CHANNEL_MAIN);
     while (connection && spool_backlog_bytes(store->spool) == 0 && !STAILQ_EMPTY(&store->line) &&
            (store->in_flight == 0 ||
             (store->in_flight < BATCHES_IN_FLIGHT && store->line_weight >= store->worth_a_batch)))
@@ -184,7 +185,7 @@ void store_submit(struct store *store, const struct record *record,
                   void (*done)(void *context, enum stored stored), void *context)
 {
     struct submission *submission = memory_resize(NULL, 1, sizeof *submission);
-    *submission = (struct submission){.entry.record = record,
+    *submission = (struct submission){.item.record = record,
                                       .store = store,
                                       .submitted_us = clock_steady_us(),
                                       .done = done,
@@ -201,7 +202,7 @@ void store_submit(struct store *store, const struct record *record,
 static void on_link_up(void *context)
 {
     struct store *store = context;
-    upkeep_apply(store->upkeep);
+    maintenance_apply(store->maintenance);
     watch_link_up(store->parts.watch);
     drain_poke(store->drain);
 }
@@ -224,7 +225,7 @@ bool store_is_healthy(const struct store *store)
 {
     const struct config *config = link_config(store->parts.link);
     return spool_has_room(store->spool) ||
-           (link_connection(store->parts.link, LANE_MAIN) && !store->redis_fails &&
+           (link_connection(store->parts.link, CHANNEL_MAIN) && !store->redis_fails &&
             !(config_has_private_redis(config) && is_disk_full(config->state_dir)));
 }
 
@@ -239,7 +240,7 @@ struct store *store_open(struct event_base *loop, const struct config *config, b
     store->spool = spool_open(loop, config->state_dir, config->spool_bytes, err);
     if (store->spool)
         parts->link =
-            link_open(loop, config, START_PATIENCE_MS, on_link_up, store, misconfigured, err);
+            link_open(loop, config, START_TIMEOUT_MS, on_link_up, store, misconfigured, err);
     if (!parts->link) {
         store_close(store);
         return NULL;
@@ -249,11 +250,11 @@ struct store *store_open(struct event_base *loop, const struct config *config, b
     parts->holder = memory_format("%s:%08" PRIx32, identity, (uint32_t)random_bits());
     free(identity);
     parts->loop = loop;
-    parts->exchanges = clock_wall_ms() * 1000;
+    parts->syncs = clock_wall_ms() * 1000;
     parts->watch = watch_new(loop, parts->link);
     store->drain = drain_new(loop, parts->link, store->spool, note_write, store);
     store->page_cache = page_cache_new(loop, config->state_dir);
-    store->upkeep = upkeep_new(loop, parts->link, on_redis_has_room, store);
+    store->maintenance = maintenance_new(loop, parts->link, on_redis_has_room, store);
     return store;
 }
 
@@ -261,7 +262,7 @@ void store_reconfigure(struct store *store, const struct config *config)
 {
     link_reconfigure(store->parts.link, config);
     spool_set_cap(store->spool, config->spool_bytes);
-    upkeep_apply(store->upkeep);
+    maintenance_apply(store->maintenance);
 }
 
 void store_close(struct store *store)
@@ -276,7 +277,7 @@ void store_close(struct store *store)
     spool_close(store->spool);
     drain_free(store->drain);
     page_cache_free(store->page_cache);
-    upkeep_free(store->upkeep);
+    maintenance_free(store->maintenance);
     watch_free(store->parts.watch);
     timer_free(store->flush);
     free(store->parts.holder);

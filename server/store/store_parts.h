@@ -8,8 +8,8 @@ struct store_parts {
     struct event_base *loop;
     struct link *link;
     struct watch *watch;
-    char *holder;      /* "IDENTITY:RUN": whose claims ours are */
-    int64_t exchanges; /* numbers them; from the clock, so that no two runs share a number */
+    char *holder;  /* "IDENTITY:RUN": whose claims ours are */
+    int64_t syncs; /* numbers them; from the clock, so that no two runs share a number */
 };
 
 struct store_parts *store_parts(struct store *store);

@@ -41,7 +41,7 @@ static void on_read(void *context, const redisReply *reply)
 {
     struct watch *watch = context;
     watch->reading = false;
-    if (!link_check(watch->link, LANE_WATCH, reply)) {
+    if (!link_check(watch->link, CHANNEL_WATCH, reply)) {
         timer_start(watch->resume, BLOCK_MS);
         return;
     }
@@ -59,7 +59,7 @@ static void on_read(void *context, const redisReply *reply)
 static void read_streams(void *context)
 {
     struct watch *watch = context;
-    struct connection *connection = link_connection(watch->link, LANE_WATCH);
+    struct connection *connection = link_connection(watch->link, CHANNEL_WATCH);
     if (!connection || watch->reading || LIST_EMPTY(&watch->watchers))
         return;
     const char *prefix = link_config(watch->link)->redis_prefix;
@@ -71,7 +71,7 @@ static void read_streams(void *context)
         command_add_key(&read, prefix, slice_of(watcher->endpoint), "stream", 0);
     LIST_FOREACH (watcher, &watch->watchers, next)
         command_add_text(&read, watcher->seen);
-    connection_set_patience(connection, BLOCK_MS + REDIS_PATIENCE_MS);
+    connection_set_timeout(connection, BLOCK_MS + REDIS_TIMEOUT_MS);
     connection_send(connection, &read, on_read, watch);
     watch->reading = true;
 }

@@ -1,6 +1,6 @@
 /* The input is a script: frames to write, then damage to do. Whatever the damage, a reader must
  * return every untouched frame, in order, and nothing that was not written. The same bytes also go
- * in as a frame's content, for the decoders of records and refusals. */
+ * in as a frame's content, for the decoders of records and rejections. */
 #include "base/memory.h"
 #include "rejected/rejection_files.h"
 #include "segment/segment_format.h"
@@ -91,10 +91,10 @@ static int read_record(void *context, const struct record *record)
     return 0;
 }
 
-static int read_refusal(void *context, const struct kept_refusal *refusal)
+static int read_rejection(void *context, const struct kept_rejection *rejection)
 {
-    refusal_encode(context, refusal);
-    buffer_add_slice(context, refusal->request.body);
+    rejection_encode(context, rejection);
+    buffer_add_slice(context, rejection->request.body);
     return 0;
 }
 
@@ -110,7 +110,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!folders[0]) {
         assert(mkdtemp(state_dir));
         folders[0] = memory_format("%s/spool", state_dir);
-        folders[1] = refusal_folder(state_dir, "main");
+        folders[1] = rejection_folder(state_dir, "main");
         atexit(remove_folders);
     }
     struct slice input = {(const char *)data, size};
@@ -133,7 +133,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct buffer scratch = {0};
     assert(spool_files_each(state_dir, read_record, &scratch, &err) == 0);
-    assert(refusal_files_each(state_dir, NULL, read_refusal, &scratch, &err) == 0);
+    assert(rejection_files_each(state_dir, NULL, read_rejection, &scratch, &err) == 0);
     buffer_release(&scratch);
 
     assert(segment_erase(folder, is_odd, NULL, &err) == 0);

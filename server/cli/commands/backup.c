@@ -22,8 +22,8 @@ static void report(const struct staged_file *file, const char *path, const int64
         "wrote %" PRId64 " event%s (%" PRId64 " from the spool), %" PRId64 " id%s and %" PRId64
         " refusal%s to %s",
         events, output_plural(events), counts[ITEM_SPOOLED], counts[ITEM_ID],
-        output_plural(counts[ITEM_ID]), counts[ITEM_REFUSAL], output_plural(counts[ITEM_REFUSAL]),
-        strcmp(path, "-") == 0 ? "standard output" : path);
+        output_plural(counts[ITEM_ID]), counts[ITEM_REJECTION],
+        output_plural(counts[ITEM_REJECTION]), strcmp(path, "-") == 0 ? "standard output" : path);
 }
 
 static enum exit_code run(const struct invocation *invocation)
@@ -31,25 +31,25 @@ static enum exit_code run(const struct invocation *invocation)
     const char *path = cli_operand(invocation, 0);
     if (strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
         return cli_fail(EXIT_USAGE, "standard output is a terminal; redirect it, or name a file");
-    struct workplace place = {0};
+    struct cli_session session = {0};
     struct staged_file file;
-    if (staged_file_open(&file, path, &place.err) < 0)
-        return workplace_fail(&place);
+    if (staged_file_open(&file, path, &session.err) < 0)
+        return cli_session_fail(&session);
 
     int64_t counts[ITEM_KINDS] = {0};
-    enum exit_code code = workplace_open(&place, invocation);
+    enum exit_code code = cli_session_open(&session, invocation);
     if (code == EXIT_OK)
-        code = check_source(place.config);
+        code = check_source(session.config);
     if (code == EXIT_OK)
-        code = workplace_connect(&place);
+        code = cli_session_connect(&session);
     if (code == EXIT_OK &&
-        backup_write(place.client, file.stream, counts, output_progress(), &place.err) < 0)
-        code = workplace_fail(&place);
-    if (staged_file_close(&file, code == EXIT_OK, &place.err) < 0)
-        code = workplace_fail(&place);
+        backup_write(session.client, file.stream, counts, output_progress(), &session.err) < 0)
+        code = cli_session_fail(&session);
+    if (staged_file_close(&file, code == EXIT_OK, &session.err) < 0)
+        code = cli_session_fail(&session);
     if (code == EXIT_OK)
         report(&file, path, counts);
-    return workplace_close(&place, code);
+    return cli_session_close(&session, code);
 }
 
 const struct cli_command cli_backup = {

@@ -10,7 +10,7 @@ static const char *const place_names[FINDING_PLACES] = {
     [FOUND_IN_EVENT] = "event",
     [FOUND_IN_OUTPUT] = "output",
     [FOUND_IN_SPOOL] = "spool",
-    [FOUND_IN_REFUSAL] = "refusal",
+    [FOUND_IN_REJECTION] = "refusal",
 };
 
 struct view {
@@ -51,7 +51,7 @@ static void summarise(const struct view *view, const struct config *config)
         " in the spool and %" PRId64 " refusal%s.",
         view->erasure.only_lists ? "Found" : "Erased", counts[FOUND_IN_EVENT],
         output_plural(counts[FOUND_IN_EVENT]), counts[FOUND_IN_OUTPUT], counts[FOUND_IN_SPOOL],
-        counts[FOUND_IN_REFUSAL], output_plural(counts[FOUND_IN_REFUSAL]));
+        counts[FOUND_IN_REJECTION], output_plural(counts[FOUND_IN_REJECTION]));
     struct slice search = slice_of(view->erasure.search);
     if (*search.data == ' ' || search.data[search.bytes - 1] == ' ')
         say("The text starts or ends with a space, which a match must have too.");
@@ -68,18 +68,18 @@ static void summarise(const struct view *view, const struct config *config)
 }
 
 /* The spool is in use when Redis is away, so this machine's files are dealt with even then. */
-static enum exit_code erase_matches(struct workplace *place, struct view *view)
+static enum exit_code erase_matches(struct cli_session *session, struct view *view)
 {
-    enum exit_code code = workplace_connect(place);
-    if (workplace_is_interrupted())
+    enum exit_code code = cli_session_connect(session);
+    if (cli_session_is_interrupted())
         return code;
     bool has_failed =
-        erase_from_files(place->config->state_dir, &view->erasure, &place->err) < 0 ||
-        (code == EXIT_OK && erase_from_redis(place->client, &view->erasure, &place->err) < 0);
+        erase_from_files(session->config->state_dir, &view->erasure, &session->err) < 0 ||
+        (code == EXIT_OK && erase_from_redis(session->client, &view->erasure, &session->err) < 0);
     if (view->table)
         table_flush(view->table);
     if (has_failed)
-        return workplace_fail(place);
+        return cli_session_fail(session);
     if (code != EXIT_OK)
         return cli_fail(
             code, "only the spool and the refusals were %s; run this again once Redis is back",
@@ -87,9 +87,9 @@ static enum exit_code erase_matches(struct workplace *place, struct view *view)
     return EXIT_OK;
 }
 
-static enum exit_code erase(struct workplace *place, struct view *view)
+static enum exit_code erase(struct cli_session *session, struct view *view)
 {
-    enum exit_code code = erase_matches(place, view);
+    enum exit_code code = erase_matches(session, view);
     if (code != EXIT_OK)
         return code;
 
@@ -97,13 +97,13 @@ static enum exit_code erase(struct workplace *place, struct view *view)
     /* Even with no match: an event that left the history long ago may still be in the file. */
     if (!view->erasure.only_lists) {
         progress_begin(view->erasure.progress, "rewriting Redis's append-only file", 0);
-        result = purge_deleted(place->client, &place->err);
+        result = aof_rewrite(session->client, &session->err);
     }
-    summarise(view, place->config);
+    summarise(view, session->config);
     if (result < 0)
         return cli_fail(EXIT_NO,
                         "copies stay in Redis's append-only file until it is rewritten: %s",
-                        place->err.message);
+                        session->err.message);
     return EXIT_OK;
 }
 
@@ -121,12 +121,12 @@ static enum exit_code run(const struct invocation *invocation)
     };
     if (!cli_option(invocation, "json"))
         view.table = table_of("WHERE", "RECEIVED", "ENDPOINT", "ID", "STATE", "MATCH");
-    struct workplace place;
-    enum exit_code code = workplace_open(&place, invocation);
+    struct cli_session session;
+    enum exit_code code = cli_session_open(&session, invocation);
     if (code == EXIT_OK)
-        code = erase(&place, &view);
+        code = erase(&session, &view);
     table_free(view.table);
-    return workplace_close(&place, code);
+    return cli_session_close(&session, code);
 }
 
 const struct cli_command cli_erase = {

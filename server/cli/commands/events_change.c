@@ -24,32 +24,33 @@ static void report(const struct selection *selection, const char *endpoint, int6
                 endpoint);
 }
 
-static enum exit_code change_states(struct workplace *place, const struct selection *selection,
+static enum exit_code change_states(struct cli_session *session, const struct selection *selection,
                                     const char *endpoint)
 {
     int64_t changed = 0;
-    int result = bulk_change_states(place->client, selection->change, endpoint, selection->states,
-                                    &changed, output_progress(), &place->err);
+    int result = bulk_change_states(session->client, selection->change, endpoint, selection->states,
+                                    &changed, output_progress(), &session->err);
     report(selection, endpoint, changed);
-    return result < 0 ? workplace_fail(place) : EXIT_OK;
+    return result < 0 ? cli_session_fail(session) : EXIT_OK;
 }
 
-static enum exit_code change_ids(struct workplace *place, const struct selection *selection,
+static enum exit_code change_ids(struct cli_session *session, const struct selection *selection,
                                  const char *endpoint)
 {
     const struct slice *ids = (const void *)selection->ids.data;
     size_t count = selection->ids.bytes / sizeof *ids;
     int64_t *tokens = memory_resize(NULL, count + 1, sizeof *tokens), changed = 0;
     enum change_outcome *outcomes = memory_resize(NULL, count + 1, sizeof *outcomes);
-    bool has_failed = details_find(place->client, endpoint, ids, count, tokens, &place->err) < 0 ||
-                      bulk_change_tokens(place->client, selection->change, endpoint, tokens, count,
-                                         outcomes, &changed, output_progress(), &place->err) < 0;
+    bool has_failed =
+        details_find(session->client, endpoint, ids, count, tokens, &session->err) < 0 ||
+        bulk_change_tokens(session->client, selection->change, endpoint, tokens, count, outcomes,
+                           &changed, output_progress(), &session->err) < 0;
     report(selection, endpoint, changed);
 
-    enum exit_code code = has_failed ? workplace_fail(place) : EXIT_OK;
+    enum exit_code code = has_failed ? cli_session_fail(session) : EXIT_OK;
     for (size_t i = 0; i < count && !has_failed; i++)
         if (outcomes[i] == OUTCOME_MISSING)
-            code = workplace_explain_missing(place, endpoint, ids[i], tokens[i]);
+            code = cli_session_explain_missing(session, endpoint, ids[i], tokens[i]);
         else if (outcomes[i] == OUTCOME_RUNNING)
             code =
                 cli_fail(EXIT_NO, "\"%.*s\" is running, and was not %s; wait for its hook to end",
@@ -59,22 +60,22 @@ static enum exit_code change_ids(struct workplace *place, const struct selection
     return code;
 }
 
-static enum exit_code change_selected(struct workplace *place, void *context)
+static enum exit_code change_selected(struct cli_session *session, void *context)
 {
     const struct selection *selection = context;
     char **names;
-    enum exit_code code = workplace_endpoints(place, selection->endpoint, &names);
+    enum exit_code code = cli_session_endpoints(session, selection->endpoint, &names);
     for (char **name = names; code == EXIT_OK && *name; name++) {
-        bool is_configured = config_endpoint(place->config, *name);
+        bool is_configured = config_endpoint(session->config, *name);
         if (!selection->endpoint && !is_configured)
             continue;
-        code = (selection->is_by_id ? change_ids : change_states)(place, selection, *name);
+        code = (selection->is_by_id ? change_ids : change_states)(session, selection, *name);
 
-        struct census census;
+        struct counts counts;
         if (selection->change == CHANGE_REPLAY && !is_configured)
-            output_note("%s is not in %s, so no hook runs them", *name, place->config->file);
+            output_note("%s is not in %s, so no hook runs them", *name, session->config->file);
         else if (selection->change == CHANGE_REPLAY &&
-                 census_take(place->client, *name, &census, &place->err) == 0 && census.paused)
+                 counts_read(session->client, *name, &counts, &session->err) == 0 && counts.paused)
             output_note("%s is paused; they run after: webhook-receiver resume %s", *name, *name);
     }
     words_free(names);
@@ -132,7 +133,7 @@ static enum exit_code run(const struct invocation *invocation, struct selection 
 {
     enum exit_code code = read_selection(invocation, selection);
     if (code == EXIT_OK)
-        code = workplace_run(invocation, change_selected, selection);
+        code = cli_session_run(invocation, change_selected, selection);
     buffer_release(&selection->ids);
     buffer_release(&selection->input);
     return code;

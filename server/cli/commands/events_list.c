@@ -24,7 +24,7 @@ struct view {
     int64_t printed;
 };
 
-static void add_row(struct table *table, const struct event *event)
+static void add_row(struct table *table, const struct stored_event *event)
 {
     struct buffer last_error = {0};
     attempts_add_last_error(&last_error, event);
@@ -38,7 +38,8 @@ static void add_row(struct table *table, const struct event *event)
     buffer_release(&last_error);
 }
 
-static enum walk_step print_event(void *context, const struct event *event, struct error *err)
+static enum walk_step print_event(void *context, const struct stored_event *event,
+                                  struct error *err)
 {
     (void)err;
     struct view *view = context;
@@ -50,12 +51,12 @@ static enum walk_step print_event(void *context, const struct event *event, stru
     return ferror(stdout) ? WALK_STOP : WALK_ON;
 }
 
-static enum exit_code list_once(struct workplace *place, struct view *view)
+static enum exit_code list_once(struct cli_session *session, struct view *view)
 {
     int64_t next;
     view->listing.progress = view->listing.search || view->listing.type ? output_progress() : NULL;
-    if (listing_run(place->client, &view->listing, print_event, view, &next, &place->err) < 0)
-        return workplace_fail(place);
+    if (listing_run(session->client, &view->listing, print_event, view, &next, &session->err) < 0)
+        return cli_session_fail(session);
     if (view->table)
         table_flush(view->table);
     if (view->table && !view->printed)
@@ -63,23 +64,24 @@ static enum exit_code list_once(struct workplace *place, struct view *view)
     if (next && !view->has_own_limit)
         output_note("These are the newest %d. --limit N shows more, and --limit 0 all.",
                     TABLE_LIMIT);
-    if (spooled_any(place->config))
+    if (spooled_any(session->config))
         output_note("More events wait in the spool, and are listed once Redis has taken them.");
     return EXIT_OK;
 }
 
-static enum exit_code list_and_follow(struct workplace *place, struct view *view)
+static enum exit_code list_and_follow(struct cli_session *session, struct view *view)
 {
     struct follow *follow = follow_new(&view->listing);
     bool was_failing = false;
-    while (!workplace_is_interrupted() && !output_reader_has_left() && !ferror(stdout)) {
+    while (!cli_session_is_interrupted() && !output_reader_has_left() && !ferror(stdout)) {
         int64_t started_ms = clock_steady_ms();
-        bool is_failing = follow_poll(follow, place->client, print_event, view, &place->err) < 0;
+        bool is_failing =
+            follow_poll(follow, session->client, print_event, view, &session->err) < 0;
         int64_t rest_ms = is_failing ? 0 : (clock_steady_ms() - started_ms) * FOLLOW_REST_FACTOR;
         if (view->table)
             table_flush(view->table);
-        if (is_failing && !was_failing && !workplace_is_interrupted())
-            output_note("%s; still trying", place->err.message);
+        if (is_failing && !was_failing && !cli_session_is_interrupted())
+            output_note("%s; still trying", session->err.message);
         was_failing = is_failing;
         fflush(stdout);
         poll(NULL, 0, FOLLOW_EVERY_MS + (view->listing.states ? (int)rest_ms : 0));
@@ -88,14 +90,14 @@ static enum exit_code list_and_follow(struct workplace *place, struct view *view
     return EXIT_OK;
 }
 
-static enum exit_code list(struct workplace *place, void *context)
+static enum exit_code list(struct cli_session *session, void *context)
 {
     struct view *view = context;
     char **names;
-    enum exit_code code = workplace_endpoints(place, view->listing.endpoint, &names);
+    enum exit_code code = cli_session_endpoints(session, view->listing.endpoint, &names);
     if (code == EXIT_OK) {
         view->listing.endpoint = view->listing.endpoint ? names[0] : NULL;
-        code = view->follows ? list_and_follow(place, view) : list_once(place, view);
+        code = view->follows ? list_and_follow(session, view) : list_once(session, view);
     }
     words_free(names);
     return code;
@@ -129,7 +131,7 @@ static enum exit_code run(const struct invocation *invocation)
     if (!as_json)
         view.table =
             table_of("RECEIVED", "ENDPOINT", "ID", "TYPE", "STATE", ">ATTEMPTS", "LAST ERROR");
-    code = workplace_run(invocation, list, &view);
+    code = cli_session_run(invocation, list, &view);
     table_free(view.table);
     return code;
 }

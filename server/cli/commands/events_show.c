@@ -18,7 +18,7 @@ struct question {
     event_visit_fn *print;
 };
 
-static void print_summary(const struct event *event)
+static void print_summary(const struct stored_event *event)
 {
     const struct record *record = &event->record;
     output_field("Endpoint", record->endpoint);
@@ -39,12 +39,12 @@ static void print_body(struct slice body)
     output_block("  ", (struct slice){body.data, is_long ? SHOWN_BODY_BYTES : body.bytes});
 }
 
-static enum walk_step print_text(void *context, const struct event *event, struct error *err)
+static enum walk_step print_text(void *context, const struct stored_event *event, struct error *err)
 {
     (void)context, (void)err;
     print_summary(event);
     struct buffer headers = {0};
-    shown_add_stored_headers(&headers, event->record.headers);
+    redact_add_stored_headers(&headers, event->record.headers);
     puts("\nHeaders");
     output_block("  ", buffer_slice(&headers));
     buffer_release(&headers);
@@ -62,42 +62,44 @@ static enum walk_step print_text(void *context, const struct event *event, struc
     return WALK_ON;
 }
 
-static enum walk_step print_json(void *context, const struct event *event, struct error *err)
+static enum walk_step print_json(void *context, const struct stored_event *event, struct error *err)
 {
     (void)context, (void)err;
     output_json(details_json(event, true));
     return WALK_ON;
 }
 
-static enum walk_step print_raw_body(void *context, const struct event *event, struct error *err)
+static enum walk_step print_raw_body(void *context, const struct stored_event *event,
+                                     struct error *err)
 {
     (void)context, (void)err;
     output_body(event->record.body);
     return WALK_ON;
 }
 
-static enum exit_code show_from(struct workplace *place, const char *endpoint,
+static enum exit_code show_from(struct cli_session *session, const char *endpoint,
                                 const struct question *question)
 {
     struct slice id = slice_of(question->id);
     int64_t token;
-    if (details_find(place->client, endpoint, &id, 1, &token, &place->err) < 0)
-        return workplace_fail(place);
-    int found = token ? events_visit(place->client, endpoint, token, EVENT_BODY | EVENT_ATTEMPT_LOG,
-                                     question->print, NULL, &place->err)
-                      : 0;
+    if (details_find(session->client, endpoint, &id, 1, &token, &session->err) < 0)
+        return cli_session_fail(session);
+    int found = token
+                    ? events_visit(session->client, endpoint, token, EVENT_BODY | EVENT_ATTEMPT_LOG,
+                                   question->print, NULL, &session->err)
+                    : 0;
     if (found < 0)
-        return workplace_fail(place);
-    return found ? EXIT_OK : workplace_explain_missing(place, endpoint, id, token);
+        return cli_session_fail(session);
+    return found ? EXIT_OK : cli_session_explain_missing(session, endpoint, id, token);
 }
 
-static enum exit_code show(struct workplace *place, void *context)
+static enum exit_code show(struct cli_session *session, void *context)
 {
     const struct question *question = context;
     char **names;
-    enum exit_code code = workplace_endpoints(place, question->endpoint, &names);
+    enum exit_code code = cli_session_endpoints(session, question->endpoint, &names);
     if (code == EXIT_OK)
-        code = show_from(place, names[0], question);
+        code = show_from(session, names[0], question);
     words_free(names);
     return code;
 }
@@ -110,7 +112,7 @@ static enum exit_code run(const struct invocation *invocation)
     struct question question = {cli_operand(invocation, 0), cli_operand(invocation, 1), print_text};
     if (body_alone || as_json)
         question.print = as_json ? print_json : print_raw_body;
-    return workplace_run(invocation, show, &question);
+    return cli_session_run(invocation, show, &question);
 }
 
 const struct cli_command cli_events_show = {

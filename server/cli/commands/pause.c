@@ -8,14 +8,14 @@ struct order_given {
     bool pauses;
 };
 
-static enum exit_code carry_out(struct workplace *place, void *context)
+static enum exit_code carry_out(struct cli_session *session, void *context)
 {
     const struct order_given *order = context;
     char **names;
-    enum exit_code code = workplace_endpoints(place, order->endpoint, &names);
+    enum exit_code code = cli_session_endpoints(session, order->endpoint, &names);
     for (char **name = names; code == EXIT_OK && *name; name++) {
-        if ((order->pauses ? pause_hold : pause_lift)(place->client, *name, &place->err) < 0)
-            code = workplace_fail(place);
+        if ((order->pauses ? pause_hold : pause_lift)(session->client, *name, &session->err) < 0)
+            code = cli_session_fail(session);
         else
             output_line("%s %s", order->pauses ? "paused" : "resumed", *name);
     }
@@ -29,7 +29,7 @@ static enum exit_code run(const struct invocation *invocation, bool pauses)
     if (!order.endpoint == !cli_option(invocation, "all"))
         return cli_fail(EXIT_USAGE, "%s needs either an ENDPOINT or --all",
                         pauses ? "pause" : "resume");
-    return workplace_run(invocation, carry_out, &order);
+    return cli_session_run(invocation, carry_out, &order);
 }
 
 static enum exit_code run_pause(const struct invocation *invocation)

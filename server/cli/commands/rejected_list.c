@@ -19,35 +19,36 @@ static void print_row(void *context, const struct rejected_row *row)
         output_json(rejected_row_json(row));
         return;
     }
-    table_add_text(view->table, clock_text(row->refusal.received_ms).text);
-    table_add_text(view->table, row->refusal.endpoint);
-    table_add_text(view->table, row->refusal.id);
-    table_add_text(view->table, row->refusal.client);
-    table_add_text(view->table, standing_name(row->standing));
-    table_add_text(view->table, row->refusal.cause);
-    view->has_authentic |= row->standing == STANDING_AUTHENTIC;
+    table_add_text(view->table, clock_text(row->rejection.received_ms).text);
+    table_add_text(view->table, row->rejection.endpoint);
+    table_add_text(view->table, row->rejection.id);
+    table_add_text(view->table, row->rejection.client);
+    table_add_text(view->table, reverify_result_name(row->reverified));
+    table_add_text(view->table, row->rejection.cause);
+    view->has_authentic |= row->reverified == REVERIFY_AUTHENTIC;
 }
 
-static enum exit_code list(struct inquiry *inquiry, void *context)
+static enum exit_code list(struct rejected_args *args, void *context)
 {
     (void)context;
     struct view view = {0};
-    if (!inquiry->as_json)
+    if (!args->as_json)
         view.table = table_of("RECEIVED", "ENDPOINT", "ID", "FROM", "TODAY", "REFUSED BECAUSE");
     int64_t total;
-    int result = rejected_list(inquiry->place.config, &inquiry->filter, inquiry->limit, print_row,
-                               &view, &total, &inquiry->place.err);
+    int result = rejected_list(args->session.config, &args->filter, args->limit, print_row, &view,
+                               &total, &args->session.err);
     table_free(view.table);
     if (result < 0)
-        return workplace_fail(&inquiry->place);
+        return cli_session_fail(&args->session);
     if (view.has_authentic)
         output_note("`rejected recover` accepts the authentic ones that have not run yet.");
-    return inquiry_report_total(inquiry, total);
+    return rejected_args_report_total(args, total);
 }
 
 static enum exit_code run(const struct invocation *invocation)
 {
-    return inquiry_run(invocation, 0, cli_option(invocation, "json") ? 0 : TABLE_LIMIT, list, NULL);
+    return rejected_args_run(invocation, 0, cli_option(invocation, "json") ? 0 : TABLE_LIMIT, list,
+                             NULL);
 }
 
 const struct cli_command cli_rejected_list = {

@@ -20,18 +20,18 @@ static void print_recovery(const struct recovery *recovery)
             output_line("%" PRId64 " %s", recovery->counts[i], meanings[i]);
 }
 
-static enum exit_code recover(struct inquiry *inquiry, void *tolerance_ms)
+static enum exit_code recover(struct rejected_args *args, void *tolerance_ms)
 {
-    struct workplace *place = &inquiry->place;
+    struct cli_session *session = &args->session;
     struct recovery recovery;
-    if (workplace_connect(place) != EXIT_OK)
+    if (cli_session_connect(session) != EXIT_OK)
         return EXIT_NO;
-    if (recovery_run(place->client, &inquiry->filter, *(int64_t *)tolerance_ms, &recovery,
-                     &place->err) < 0)
-        return workplace_fail(place);
-    if (inquiry->filter.id && memcmp(&recovery, &(struct recovery){0}, sizeof recovery) == 0)
-        return inquiry_report_total(inquiry, 0);
-    if (inquiry->as_json)
+    if (recovery_run(session->client, &args->filter, *(int64_t *)tolerance_ms, &recovery,
+                     &session->err) < 0)
+        return cli_session_fail(session);
+    if (args->filter.id && memcmp(&recovery, &(struct recovery){0}, sizeof recovery) == 0)
+        return rejected_args_report_total(args, 0);
+    if (args->as_json)
         output_json(recovery_json(&recovery));
     else
         print_recovery(&recovery);
@@ -45,8 +45,8 @@ static enum exit_code run(const struct invocation *invocation)
         return EXIT_USAGE;
     if (cli_option(invocation, "tolerance") && !tolerance_ms)
         return cli_fail(EXIT_USAGE, "--tolerance must be above zero");
-    return inquiry_run(invocation, CONFIG_NEEDS_SECRETS | CONFIG_NEEDS_REDIS, 0, recover,
-                       &tolerance_ms);
+    return rejected_args_run(invocation, CONFIG_NEEDS_SECRETS | CONFIG_NEEDS_REDIS, 0, recover,
+                             &tolerance_ms);
 }
 
 const struct cli_command cli_rejected_recover = {

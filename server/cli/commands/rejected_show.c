@@ -10,67 +10,67 @@ enum {
 };
 
 struct view {
-    const struct inquiry *inquiry;
+    const struct rejected_args *args;
     bool body_alone, has_printed;
 };
 
-static void print_text(const struct config *config, const struct kept_refusal *refusal)
+static void print_text(const struct config *config, const struct kept_rejection *rejection)
 {
-    output_field("Id", slice_of(refusal->id));
-    output_field("Endpoint", slice_of(refusal->endpoint));
-    output_field("Received", slice_of(clock_text(refusal->received_ms).text));
-    output_field("From", slice_of(refusal->client));
-    output_field("Cause", slice_of(refusal->cause));
-    output_field("Today", slice_of(standing_name(standing_of(config, refusal))));
+    output_field("Id", slice_of(rejection->id));
+    output_field("Endpoint", slice_of(rejection->endpoint));
+    output_field("Received", slice_of(clock_text(rejection->received_ms).text));
+    output_field("From", slice_of(rejection->client));
+    output_field("Cause", slice_of(rejection->cause));
+    output_field("Today", slice_of(reverify_result_name(reverify(config, rejection))));
 
-    char *explanation = standing_explain(config, refusal);
+    char *explanation = reverify_explain(config, rejection);
     puts("\nExplanation");
     output_block("  ", slice_of(explanation));
     free(explanation);
 
     struct buffer headers = {0};
-    shown_add_headers(&headers, config, &refusal->request);
+    redact_add_headers(&headers, config, &rejection->request);
     puts("\nHeaders");
     output_block("  ", buffer_slice(&headers));
     buffer_release(&headers);
 
-    size_t bytes = refusal->request.body.bytes;
+    size_t bytes = rejection->request.body.bytes;
     printf("\nBody, %zu byte%s (--body prints it)\n", bytes, output_plural((int64_t)bytes));
 }
 
-static int print_refusal(void *context, const struct kept_refusal *refusal)
+static int print_rejection(void *context, const struct kept_rejection *rejection)
 {
     struct view *view = context;
-    const struct config *config = view->inquiry->place.config;
+    const struct config *config = view->args->session.config;
     if (view->body_alone) {
-        output_body(refusal->request.body);
-    } else if (view->inquiry->as_json) {
-        output_json(rejected_details_json(config, refusal, true));
+        output_body(rejection->request.body);
+    } else if (view->args->as_json) {
+        output_json(rejected_details_json(config, rejection, true));
     } else {
         fputs(view->has_printed ? "\n---\n\n" : "", stdout);
-        print_text(config, refusal);
+        print_text(config, rejection);
     }
     view->has_printed = true;
     return 0;
 }
 
-static enum exit_code show(struct inquiry *inquiry, void *context)
+static enum exit_code show(struct rejected_args *args, void *context)
 {
     struct view *view = context;
-    if (view->body_alone && !inquiry->filter.id)
+    if (view->body_alone && !args->filter.id)
         return cli_fail(EXIT_USAGE, "--body needs the id of one refusal");
-    view->inquiry = inquiry;
+    view->args = args;
     int64_t total;
-    if (rejected_each_newest(inquiry->place.config, &inquiry->filter, inquiry->limit, print_refusal,
-                             view, &total, &inquiry->place.err) < 0)
-        return workplace_fail(&inquiry->place);
-    return inquiry_report_total(inquiry, total);
+    if (rejected_each_newest(args->session.config, &args->filter, args->limit, print_rejection,
+                             view, &total, &args->session.err) < 0)
+        return cli_session_fail(&args->session);
+    return rejected_args_report_total(args, total);
 }
 
 static enum exit_code run(const struct invocation *invocation)
 {
     struct view view = {.body_alone = cli_option(invocation, "body")};
-    return inquiry_run(invocation, 0, DEFAULT_LIMIT, show, &view);
+    return rejected_args_run(invocation, 0, DEFAULT_LIMIT, show, &view);
 }
 
 const struct cli_command cli_rejected_show = {

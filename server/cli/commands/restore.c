@@ -35,9 +35,9 @@ static void report(const struct restore *restore, const struct config *config)
     output_line(
         "restored %" PRId64 " event%s, %" PRId64 " id%s and %" PRId64 " refusal%s, as of %s",
         restore->events_added, output_plural(restore->events_added), restore->counts[ITEM_ID],
-        output_plural(restore->counts[ITEM_ID]), restore->refusals_added,
-        output_plural(restore->refusals_added), clock_text(restore->made_ms).text);
-    if (restore->refusals_added < restore->counts[ITEM_REFUSAL])
+        output_plural(restore->counts[ITEM_ID]), restore->rejections_added,
+        output_plural(restore->rejections_added), clock_text(restore->made_ms).text);
+    if (restore->rejections_added < restore->counts[ITEM_REJECTION])
         output_note(
             "The backup's refusals were left out: a receiver is running here, or has its own.");
     for (size_t i = 0; i < restore->endpoint_count; i++) {
@@ -50,20 +50,20 @@ static void report(const struct restore *restore, const struct config *config)
     output_line("Every endpoint is paused. To start the hooks: webhook-receiver resume --all");
 }
 
-static enum exit_code restore_into(struct workplace *place, struct restore *restore,
+static enum exit_code restore_into(struct cli_session *session, struct restore *restore,
                                    const char *name)
 {
-    if (make_seekable(&restore->file, place->config->state_dir, &place->err) < 0 ||
-        restore_inspect(restore, &place->err) < 0) {
-        error_set(&place->err, "nothing was restored from %s: %s", name, place->err.message);
-        return workplace_fail(place);
+    if (make_seekable(&restore->file, session->config->state_dir, &session->err) < 0 ||
+        restore_inspect(restore, &session->err) < 0) {
+        error_set(&session->err, "nothing was restored from %s: %s", name, session->err.message);
+        return cli_session_fail(session);
     }
-    enum exit_code code = workplace_connect(place);
+    enum exit_code code = cli_session_connect(session);
     if (code != EXIT_OK)
         return code;
-    if (restore_run(restore, place->client, &place->err) < 0)
-        return workplace_fail(place);
-    report(restore, place->config);
+    if (restore_run(restore, session->client, &session->err) < 0)
+        return cli_session_fail(session);
+    report(restore, session->config);
     return EXIT_OK;
 }
 
@@ -80,19 +80,19 @@ static enum exit_code run(const struct invocation *invocation)
                 : merges ? RESTORE_MERGES
                          : RESTORE_REFUSES,
     };
-    struct workplace place = {0};
+    struct cli_session session = {0};
     if (!restore.file) {
-        error_errno(&place.err, "cannot read %s", path);
-        return workplace_fail(&place);
+        error_errno(&session.err, "cannot read %s", path);
+        return cli_session_fail(&session);
     }
     restore.progress = output_progress();
-    enum exit_code code = workplace_open(&place, invocation);
+    enum exit_code code = cli_session_open(&session, invocation);
     if (code == EXIT_OK)
-        code = restore_into(&place, &restore, is_input ? "standard input" : path);
+        code = restore_into(&session, &restore, is_input ? "standard input" : path);
     if (restore.file != stdin)
         fclose(restore.file);
     restore_release(&restore);
-    return workplace_close(&place, code);
+    return cli_session_close(&session, code);
 }
 
 const struct cli_command cli_restore = {

@@ -24,13 +24,13 @@ static void print_table(const struct status *status)
                                    ">DONE", ">DEAD", ">IGNORED", ">SKIPPED", ">OLDEST WAIT");
     for (size_t i = 0; i < status->endpoint_count; i++) {
         const struct endpoint_status *endpoint = &status->endpoints[i];
-        const struct census *census = &endpoint->census;
+        const struct counts *counts = &endpoint->counts;
         table_add_text(table, endpoint->name);
-        table_add_text(table, !endpoint->configured ? "none" : census->paused ? "paused" : "on");
+        table_add_text(table, !endpoint->configured ? "none" : counts->paused ? "paused" : "on");
         for (enum state state = 0; state < STATES; state++)
-            table_add_number(table, census->counts[state]);
-        bool waits = census->counts[STATE_PENDING] || census->counts[STATE_RETRYING];
-        table_add_text(table, waits ? units_duration_text(census->oldest_wait_ms).text : "-");
+            table_add_number(table, counts->counts[state]);
+        bool waits = counts->counts[STATE_PENDING] || counts->counts[STATE_RETRYING];
+        table_add_text(table, waits ? units_duration_text(counts->oldest_wait_ms).text : "-");
     }
     table_free(table);
     output_line("%s", "");
@@ -78,27 +78,27 @@ static void warn(const struct config *config, const struct status *status)
 }
 
 /* What this machine knows by itself matters most when Redis is away, so it is printed even then. */
-static enum exit_code report(struct workplace *place, bool as_json)
+static enum exit_code report(struct cli_session *session, bool as_json)
 {
     struct spooled spooled;
     struct status status = {0};
-    if (spooled_count(place->config, &spooled, &place->err) < 0) {
+    if (spooled_count(session->config, &spooled, &session->err) < 0) {
         spooled_release(&spooled);
-        return workplace_fail(place);
+        return cli_session_fail(session);
     }
-    enum exit_code code = workplace_connect(place);
-    if (code == EXIT_OK && status_read(place->client, &status, &place->err) < 0)
-        code = workplace_fail(place);
+    enum exit_code code = cli_session_connect(session);
+    if (code == EXIT_OK && status_read(session->client, &status, &session->err) < 0)
+        code = cli_session_fail(session);
 
     if (code == EXIT_OK && as_json) {
         print_json(&status, &spooled);
     } else if (code == EXIT_OK) {
         print_table(&status);
-        print_memory(place->config, &status.memory);
+        print_memory(session->config, &status.memory);
     }
     if (!as_json)
-        print_machine(place->config, &spooled);
-    warn(place->config, &status);
+        print_machine(session->config, &spooled);
+    warn(session->config, &status);
     status_release(&status);
     spooled_release(&spooled);
     return code;
@@ -106,11 +106,11 @@ static enum exit_code report(struct workplace *place, bool as_json)
 
 static enum exit_code run(const struct invocation *invocation)
 {
-    struct workplace place;
-    enum exit_code code = workplace_open(&place, invocation);
+    struct cli_session session;
+    enum exit_code code = cli_session_open(&session, invocation);
     if (code == EXIT_OK)
-        code = report(&place, cli_option(invocation, "json"));
-    return workplace_close(&place, code);
+        code = report(&session, cli_option(invocation, "json"));
+    return cli_session_close(&session, code);
 }
 
 const struct cli_command cli_status = {

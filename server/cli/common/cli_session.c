@@ -8,8 +8,8 @@
 #include <stdio.h>
 
 enum {
-    PATIENCE_MS = 4000,
-    START_PATIENCE_MS = 120000, /* for a private Redis to load all that it holds */
+    TIMEOUT_MS = 4000,
+    START_TIMEOUT_MS = 120000, /* for a private Redis to load all that it holds */
 };
 
 static volatile sig_atomic_t caught_signal;
@@ -32,34 +32,36 @@ static void catch_signals(void)
     signal(SIGPIPE, SIG_IGN);
 }
 
-enum exit_code workplace_open(struct workplace *place, const struct invocation *invocation)
+enum exit_code cli_session_open(struct cli_session *session, const struct invocation *invocation)
 {
-    *place = (struct workplace){.config = cli_config(invocation, CONFIG_NEEDS_REDIS)};
-    if (!place->config)
+    *session = (struct cli_session){.config = cli_config(invocation, CONFIG_NEEDS_REDIS)};
+    if (!session->config)
         return EXIT_USAGE;
-    return state_dir_become_owner(place->config->state_dir, &place->err) < 0 ? workplace_fail(place)
-                                                                             : EXIT_OK;
+    return state_dir_become_owner(session->config->state_dir, &session->err) < 0
+               ? cli_session_fail(session)
+               : EXIT_OK;
 }
 
-enum exit_code workplace_connect(struct workplace *place)
+enum exit_code cli_session_connect(struct cli_session *session)
 {
-    const struct config *config = place->config;
+    const struct config *config = session->config;
     bool must_start = config_has_private_redis(config) && !state_dir_is_served(config->state_dir);
     catch_signals();
-    place->client = client_open(config, must_start ? START_PATIENCE_MS : PATIENCE_MS, &place->err);
-    if (!place->client)
-        return workplace_fail(place);
-    client_heed(place->client, &is_interrupted);
+    session->client =
+        client_open(config, must_start ? START_TIMEOUT_MS : TIMEOUT_MS, &session->err);
+    if (!session->client)
+        return cli_session_fail(session);
+    client_heed(session->client, &is_interrupted);
     return EXIT_OK;
 }
 
-enum exit_code workplace_close(struct workplace *place, enum exit_code code)
+enum exit_code cli_session_close(struct cli_session *session, enum exit_code code)
 {
     output_end_progress();
     fflush(stdout);
     int ending = ferror(stdout) && output_reader_has_left() ? SIGPIPE : caught_signal;
-    client_close(place->client);
-    config_release(place->config);
+    client_close(session->client);
+    config_release(session->config);
     if (ending) {
         signal(ending, SIG_DFL);
         raise(ending);
@@ -67,34 +69,34 @@ enum exit_code workplace_close(struct workplace *place, enum exit_code code)
     return code;
 }
 
-enum exit_code workplace_run(const struct invocation *invocation,
-                             enum exit_code (*work)(struct workplace *place, void *context),
-                             void *context)
+enum exit_code cli_session_run(const struct invocation *invocation,
+                               enum exit_code (*work)(struct cli_session *session, void *context),
+                               void *context)
 {
-    struct workplace place;
-    enum exit_code code = workplace_open(&place, invocation);
+    struct cli_session session;
+    enum exit_code code = cli_session_open(&session, invocation);
     if (code == EXIT_OK)
-        code = workplace_connect(&place);
+        code = cli_session_connect(&session);
     if (code == EXIT_OK)
-        code = work(&place, context);
-    return workplace_close(&place, code);
+        code = work(&session, context);
+    return cli_session_close(&session, code);
 }
 
-enum exit_code workplace_fail(const struct workplace *place)
+enum exit_code cli_session_fail(const struct cli_session *session)
 {
-    return cli_fail(EXIT_NO, "%s", place->err.message);
+    return cli_fail(EXIT_NO, "%s", session->err.message);
 }
 
-bool workplace_is_interrupted(void)
+bool cli_session_is_interrupted(void)
 {
     return is_interrupted;
 }
 
-enum exit_code workplace_endpoints(struct workplace *place, const char *typed, char ***names)
+enum exit_code cli_session_endpoints(struct cli_session *session, const char *typed, char ***names)
 {
-    char **all = *names = census_names(place->client, &place->err);
+    char **all = *names = counts_names(session->client, &session->err);
     if (!all)
-        return workplace_fail(place);
+        return cli_session_fail(session);
     if (!typed)
         return EXIT_OK;
 
@@ -105,11 +107,11 @@ enum exit_code workplace_endpoints(struct workplace *place, const char *typed, c
         else
             free(all[i]);
     all[kept] = NULL;
-    return kept || cli_endpoint(place->config, typed) ? EXIT_OK : EXIT_USAGE;
+    return kept || cli_endpoint(session->config, typed) ? EXIT_OK : EXIT_USAGE;
 }
 
-enum exit_code workplace_explain_missing(const struct workplace *place, const char *endpoint,
-                                         struct slice id, int64_t token)
+enum exit_code cli_session_explain_missing(const struct cli_session *session, const char *endpoint,
+                                           struct slice id, int64_t token)
 {
     if (token)
         return cli_fail(
@@ -117,5 +119,5 @@ enum exit_code workplace_explain_missing(const struct workplace *place, const ch
             "%s received \"%.*s\" but no longer holds it: it has left the history, or was deleted",
             endpoint, (int)id.bytes, id.data);
     return cli_fail(EXIT_NO, "%s has no event \"%.*s\"%s", endpoint, (int)id.bytes, id.data,
-                    spooled_any(place->config) ? ", unless it is among those in the spool" : "");
+                    spooled_any(session->config) ? ", unless it is among those in the spool" : "");
 }

@@ -4,7 +4,7 @@
 #include "cli/common/cli.h"
 #include "redis/client.h"
 
-struct workplace {
+struct cli_session {
     const struct config *config;
     struct client *client; /* NULL until connected */
     struct error err;
@@ -12,26 +12,26 @@ struct workplace {
 
 /* Loads the configuration without secrets or hooks. Then, as root, becomes the owner of state_dir:
  * open the user's own files first. Closing must follow, whatever is returned. */
-enum exit_code workplace_open(struct workplace *place, const struct invocation *invocation);
+enum exit_code cli_session_open(struct cli_session *session, const struct invocation *invocation);
 /* From here on SIGINT, SIGTERM and SIGHUP make the work fail rather than end the process, which may
  * have a private Redis to stop. */
-enum exit_code workplace_connect(struct workplace *place);
+enum exit_code cli_session_connect(struct cli_session *session);
 /* Returns code, unless a signal came: that ends the process now. */
-enum exit_code workplace_close(struct workplace *place, enum exit_code code);
+enum exit_code cli_session_close(struct cli_session *session, enum exit_code code);
 
 /* Opens, connects, calls work and closes. */
-enum exit_code workplace_run(const struct invocation *invocation,
-                             enum exit_code (*work)(struct workplace *place, void *context),
-                             void *context);
+enum exit_code cli_session_run(const struct invocation *invocation,
+                               enum exit_code (*work)(struct cli_session *session, void *context),
+                               void *context);
 
-enum exit_code workplace_fail(const struct workplace *place); /* prints err */
-bool workplace_is_interrupted(void);
+enum exit_code cli_session_fail(const struct cli_session *session); /* prints err */
+bool cli_session_is_interrupted(void);
 
 /* Sets names to the endpoint typed, in any letter case, or for NULL to all. One that is no longer
  * configured counts too. The caller frees them with words_free. */
-enum exit_code workplace_endpoints(struct workplace *place, const char *typed, char ***names);
+enum exit_code cli_session_endpoints(struct cli_session *session, const char *typed, char ***names);
 
 /* Says why there is no such event, given the token that details_find gave for it. */
-enum exit_code workplace_explain_missing(const struct workplace *place, const char *endpoint,
-                                         struct slice id, int64_t token);
+enum exit_code cli_session_explain_missing(const struct cli_session *session, const char *endpoint,
+                                           struct slice id, int64_t token);
 #endif

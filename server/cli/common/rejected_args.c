@@ -13,17 +13,16 @@ static bool looks_like_id(const char *text)
     return strlen(text) == ID_DIGITS && strspn(text, "0123456789abcdefABCDEF") == ID_DIGITS;
 }
 
-static bool read_operands(const struct invocation *invocation, struct inquiry *inquiry)
+static bool read_operands(const struct invocation *invocation, struct rejected_args *args)
 {
     const char *first = cli_operand(invocation, 0), *second = cli_operand(invocation, 1);
-    if (first && !second && looks_like_id(first) &&
-        !config_endpoint(inquiry->place.config, first)) {
-        inquiry->filter.id = first;
+    if (first && !second && looks_like_id(first) && !config_endpoint(args->session.config, first)) {
+        args->filter.id = first;
         return true;
     }
-    inquiry->filter.endpoint = first;
-    inquiry->filter.id = second;
-    return !first || cli_endpoint(inquiry->place.config, first);
+    args->filter.endpoint = first;
+    args->filter.id = second;
+    return !first || cli_endpoint(args->session.config, first);
 }
 
 /* An operator's shell may lack the secrets, and can then still see what was refused. */
@@ -43,31 +42,31 @@ static const struct config *load(const struct invocation *invocation, unsigned n
     return with_secrets ? with_secrets : config;
 }
 
-enum exit_code inquiry_run(const struct invocation *invocation, unsigned needs,
-                           int64_t default_limit, inquiry_fn *answer, void *context)
+enum exit_code rejected_args_run(const struct invocation *invocation, unsigned needs,
+                                 int64_t default_limit, rejected_args_fn *answer, void *context)
 {
-    struct inquiry inquiry = {.limit = default_limit, .as_json = cli_option(invocation, "json")};
-    struct workplace *place = &inquiry.place;
-    if (!options_since(invocation, &inquiry.filter.since_ms) ||
-        !options_limit(invocation, &inquiry.limit) || !(place->config = load(invocation, needs)))
+    struct rejected_args args = {.limit = default_limit, .as_json = cli_option(invocation, "json")};
+    struct cli_session *session = &args.session;
+    if (!options_since(invocation, &args.filter.since_ms) ||
+        !options_limit(invocation, &args.limit) || !(session->config = load(invocation, needs)))
         return EXIT_USAGE;
 
     enum exit_code code = EXIT_USAGE;
-    if (read_operands(invocation, &inquiry))
-        code = state_dir_become_owner(place->config->state_dir, &place->err) < 0
-                   ? workplace_fail(place)
-                   : answer(&inquiry, context);
-    return workplace_close(place, code);
+    if (read_operands(invocation, &args))
+        code = state_dir_become_owner(session->config->state_dir, &session->err) < 0
+                   ? cli_session_fail(session)
+                   : answer(&args, context);
+    return cli_session_close(session, code);
 }
 
-enum exit_code inquiry_report_total(const struct inquiry *inquiry, int64_t total)
+enum exit_code rejected_args_report_total(const struct rejected_args *args, int64_t total)
 {
-    if (total == 0 && inquiry->filter.id)
-        return cli_fail(EXIT_NO, "no refusal %s is kept on this machine", inquiry->filter.id);
+    if (total == 0 && args->filter.id)
+        return cli_fail(EXIT_NO, "no refusal %s is kept on this machine", args->filter.id);
     if (total == 0)
         output_note("No refusals are kept on this machine.");
-    if (inquiry->limit && total > inquiry->limit)
+    if (args->limit && total > args->limit)
         output_note("These are the newest %" PRId64 " of %" PRId64 "; --limit 0 gives all.",
-                    inquiry->limit, total);
+                    args->limit, total);
     return EXIT_OK;
 }

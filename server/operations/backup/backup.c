@@ -19,12 +19,12 @@ static int add(struct backup *backup, const struct item *item)
     return backup_file_add(&backup->writer, item, backup->err);
 }
 
-static int add_refusal(void *backup, const struct kept_refusal *refusal)
+static int add_rejection(void *backup, const struct kept_rejection *rejection)
 {
     struct buffer encoded = {0};
-    refusal_encode(&encoded, refusal);
-    buffer_add_slice(&encoded, refusal->request.body);
-    int result = add(backup, &(struct item){ITEM_REFUSAL, .refusal = buffer_slice(&encoded)});
+    rejection_encode(&encoded, rejection);
+    buffer_add_slice(&encoded, rejection->request.body);
+    int result = add(backup, &(struct item){ITEM_REJECTION, .rejection = buffer_slice(&encoded)});
     buffer_release(&encoded);
     return result;
 }
@@ -40,7 +40,7 @@ static int add_id(void *backup, const struct remembered *id, struct error *err)
     return add(backup, &(struct item){ITEM_ID, .id = *id});
 }
 
-static enum walk_step add_event(void *backup, const struct event *event, struct error *err)
+static enum walk_step add_event(void *backup, const struct stored_event *event, struct error *err)
 {
     (void)err;
     return add(backup, &(struct item){ITEM_EVENT, .event = *event}) < 0 ? WALK_FAIL : WALK_ON;
@@ -48,9 +48,9 @@ static enum walk_step add_event(void *backup, const struct event *event, struct 
 
 static int add_endpoint(struct backup *backup, const char *name)
 {
-    struct census census;
-    if (census_take(backup->client, name, &census, backup->err) < 0 ||
-        add(backup, &(struct item){ITEM_ENDPOINT, .endpoint = {slice_of(name), census.paused}}) < 0)
+    struct counts counts;
+    if (counts_read(backup->client, name, &counts, backup->err) < 0 ||
+        add(backup, &(struct item){ITEM_ENDPOINT, .endpoint = {slice_of(name), counts.paused}}) < 0)
         return -1;
     struct walk walk = {
         .endpoint = name, .oldest_first = true, .parts = EVENT_BODY | EVENT_ATTEMPT_LOG};
@@ -59,7 +59,7 @@ static int add_endpoint(struct backup *backup, const char *name)
 
 static int add_endpoints(struct backup *backup)
 {
-    char **names = census_names(backup->client, backup->err);
+    char **names = counts_names(backup->client, backup->err);
     int result = names ? 0 : -1;
     for (char **name = names; result == 0 && *name; name++)
         result = add_endpoint(backup, *name);
@@ -75,7 +75,7 @@ int backup_write(struct client *client, FILE *file, int64_t counts[ITEM_KINDS],
     const char *state_dir = client_config(client)->state_dir;
     struct backup backup = {client, {.file = file}, counts, progress, err};
     progress_begin(progress, "copying", 0);
-    bool has_failed = refusal_files_each(state_dir, NULL, add_refusal, &backup, err) < 0 ||
+    bool has_failed = rejection_files_each(state_dir, NULL, add_rejection, &backup, err) < 0 ||
                       spool_files_each(state_dir, add_spooled, &backup, err) < 0 ||
                       ids_each(client, add_id, &backup, err) < 0 || add_endpoints(&backup) < 0 ||
                       add(&backup, &(struct item){ITEM_END, .ended_ms = clock_wall_ms()}) < 0;

@@ -19,7 +19,7 @@ static void add_record(struct buffer *out, const struct record *record)
     buffer_add_slice(out, record->body);
 }
 
-static void add_event(struct buffer *out, const struct event *event)
+static void add_event(struct buffer *out, const struct stored_event *event)
 {
     const int64_t numbers[] = {
         event->token,
@@ -39,8 +39,8 @@ static void add_event(struct buffer *out, const struct event *event)
 void item_encode(struct buffer *out, const struct item *item)
 {
     switch (item->kind) {
-    case ITEM_REFUSAL:
-        buffer_add_slice(out, item->refusal);
+    case ITEM_REJECTION:
+        buffer_add_slice(out, item->rejection);
         break;
     case ITEM_SPOOLED:
         add_record(out, &item->spooled);
@@ -125,7 +125,7 @@ static bool read_id(struct cursor *cursor, struct remembered *id)
     return is_endpoint_name(id->endpoint);
 }
 
-static bool read_event(struct cursor *cursor, struct event *event)
+static bool read_event(struct cursor *cursor, struct stored_event *event)
 {
     event->token = take_number(cursor, 1, INT64_MAX);
     event->position = take_number(cursor, 1, number_limit);
@@ -140,8 +140,8 @@ static bool read_event(struct cursor *cursor, struct event *event)
 static bool read_content(struct cursor *cursor, struct item *item)
 {
     switch (item->kind) {
-    case ITEM_REFUSAL:
-        item->refusal = cursor->rest;
+    case ITEM_REJECTION:
+        item->rejection = cursor->rest;
         return true;
     case ITEM_SPOOLED:
         return read_record(cursor->rest, &item->spooled);

@@ -5,7 +5,7 @@
 #include "store/query/ids.h"
 
 enum item_kind {
-    ITEM_REFUSAL,
+    ITEM_REJECTION,
     ITEM_SPOOLED,
     ITEM_ID,
     ITEM_ENDPOINT,
@@ -18,14 +18,14 @@ enum item_kind {
 struct item {
     enum item_kind kind;
     union {
-        struct slice refusal; /* as refusal_files_add takes it */
+        struct slice rejection; /* as rejection_files_add takes it */
         struct record spooled;
         struct remembered id;
         struct {
             struct slice name;
             bool paused;
         } endpoint;
-        struct event event;
+        struct stored_event event;
         int64_t ended_ms;
     };
 };

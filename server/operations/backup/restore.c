@@ -52,7 +52,7 @@ static int check_destination(const struct restore *restore, struct client *clien
     const struct config *config = client_config(client);
     struct redis_memory memory;
     int64_t last = events_last_position(client, err);
-    if (last < 0 || census_memory(client, &memory, err) < 0)
+    if (last < 0 || counts_memory(client, &memory, err) < 0)
         return -1;
     if (restore->mode == RESTORE_REFUSES && (last || spooled_any(config)))
         return error_set(err, "this receiver already has state, so nothing was restored. --merge "
@@ -67,7 +67,7 @@ static int check_destination(const struct restore *restore, struct client *clien
 
 static int pause_all(const struct restore *restore, struct client *client, struct error *err)
 {
-    char **names = census_names(client, err);
+    char **names = counts_names(client, err);
     int result = names ? 0 : -1;
     for (char **name = names; result == 0 && *name; name++)
         result = pause_hold(client, *name, err);
@@ -81,7 +81,7 @@ static int pause_all(const struct restore *restore, struct client *client, struc
 static int discard_all(struct client *client, struct error *err)
 {
     int64_t last = events_last_position(client, err);
-    char **names = last < 0 ? NULL : census_names(client, err);
+    char **names = last < 0 ? NULL : counts_names(client, err);
     int result = names ? ids_forget_all(client, err) : -1;
     for (char **name = names; result >= 0 && *name; name++)
         for (int64_t after = 0; result >= 0 && after < last;)
@@ -96,7 +96,7 @@ struct pass {
     struct client *client;
     enum item_kind kind;
     struct import *import;
-    struct parcel parcel; /* of spooled events, or of refusals */
+    struct record_batch record_batch; /* of spooled events, or of rejections */
 };
 
 static void count_spooled(void *context, const struct record *record, bool is_new)
@@ -105,24 +105,24 @@ static void count_spooled(void *context, const struct record *record, bool is_ne
     restore->events_added += is_new && !record->erased;
 }
 
-static int store_refusals(struct pass *pass, struct error *err)
+static int store_rejections(struct pass *pass, struct error *err)
 {
-    struct slice encoded[PARCEL_ITEMS];
-    size_t count = pass->parcel.count;
+    struct slice encoded[RECORD_BATCH_ITEMS];
+    size_t count = pass->record_batch.count;
     for (size_t i = 0; i < count; i++)
-        encoded[i] = buffer_slice(&pass->parcel.items[i]);
-    pass->restore->refusals_added += (int64_t)count;
-    return refusal_files_add(client_config(pass->client)->state_dir, encoded, count, err);
+        encoded[i] = buffer_slice(&pass->record_batch.items[i]);
+    pass->restore->rejections_added += (int64_t)count;
+    return rejection_files_add(client_config(pass->client)->state_dir, encoded, count, err);
 }
 
 static int flush(struct pass *pass, struct error *err)
 {
-    if (!pass->parcel.count)
+    if (!pass->record_batch.count)
         return import_flush(pass->import, err);
-    int result = pass->kind == ITEM_SPOOLED
-                     ? parcel_accept(&pass->parcel, pass->client, count_spooled, pass->restore, err)
-                     : store_refusals(pass, err);
-    parcel_empty(&pass->parcel);
+    int result = pass->kind == ITEM_SPOOLED ? record_batch_accept(&pass->record_batch, pass->client,
+                                                                  count_spooled, pass->restore, err)
+                                            : store_rejections(pass, err);
+    record_batch_empty(&pass->record_batch);
     return result;
 }
 
@@ -137,8 +137,9 @@ static int restore_item(void *context, const struct item *item, struct error *er
     if (item->kind == ITEM_ID)
         return import_id(pass->import, &item->id, err);
 
-    bool has_room = item->kind == ITEM_SPOOLED ? parcel_add_record(&pass->parcel, &item->spooled)
-                                               : parcel_add(&pass->parcel, item->refusal);
+    bool has_room = item->kind == ITEM_SPOOLED
+                        ? record_batch_add_record(&pass->record_batch, &item->spooled)
+                        : record_batch_add(&pass->record_batch, item->rejection);
     return has_room ? 0 : flush(pass, err);
 }
 
@@ -155,26 +156,26 @@ static int restore_kind(struct restore *restore, struct client *client, enum ite
     int result = backup_file_each(restore->file, restore_item, &pass, err);
     restore->events_added += import_events_added(pass.import);
     import_free(pass.import);
-    parcel_empty(&pass.parcel);
+    record_batch_empty(&pass.record_batch);
     return result;
 }
 
-static int stop_at_first(void *context, const struct kept_refusal *refusal)
+static int stop_at_first(void *context, const struct kept_rejection *rejection)
 {
-    (void)context, (void)refusal;
+    (void)context, (void)rejection;
     return -1;
 }
 
-static int restore_refusals(struct restore *restore, struct client *client, struct error *err)
+static int restore_rejections(struct restore *restore, struct client *client, struct error *err)
 {
     const char *state_dir = client_config(client)->state_dir;
-    if (!restore->counts[ITEM_REFUSAL] || state_dir_is_served(state_dir) ||
-        refusal_files_each(state_dir, NULL, stop_at_first, NULL, err) < 0)
+    if (!restore->counts[ITEM_REJECTION] || state_dir_is_served(state_dir) ||
+        rejection_files_each(state_dir, NULL, stop_at_first, NULL, err) < 0)
         return 0;
     int lock = state_dir_take(state_dir, err);
     if (lock < 0)
         return -1;
-    int result = restore_kind(restore, client, ITEM_REFUSAL, "restoring refusals", err);
+    int result = restore_kind(restore, client, ITEM_REJECTION, "restoring refusals", err);
     close(lock);
     return result;
 }
@@ -189,7 +190,7 @@ int restore_run(struct restore *restore, struct client *client, struct error *er
         restore_kind(restore, client, ITEM_EVENT, "restoring events", err) < 0 ||
         restore_kind(restore, client, ITEM_ID, "restoring ids", err) < 0 ||
         restore_kind(restore, client, ITEM_SPOOLED, "restoring the spool", err) < 0 ||
-        restore_refusals(restore, client, err) < 0)
+        restore_rejections(restore, client, err) < 0)
         return error_set(
             err,
             "%s\nThe restore is incomplete, and the endpoints are paused. Put the cause "

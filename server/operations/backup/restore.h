@@ -27,12 +27,12 @@ struct restore {
     size_t endpoint_count;
 
     int64_t events_added; /* spooled ones included */
-    int64_t refusals_added;
+    int64_t rejections_added;
 };
 
 /* Reads and checks the whole file. Must come first. */
 int restore_inspect(struct restore *restore, struct error *err);
-/* Refusals come back only where no receiver runs and none are kept. */
+/* Rejections come back only where no receiver runs and none are kept. */
 int restore_run(struct restore *restore, struct client *client, struct error *err);
 void restore_release(struct restore *restore);
 #endif

@@ -66,7 +66,7 @@ static struct slice last_line(struct slice text)
     return (struct slice){text.data + start, text.bytes - start};
 }
 
-void attempts_add_last_error(struct buffer *out, const struct event *event)
+void attempts_add_last_error(struct buffer *out, const struct stored_event *event)
 {
     if (event->state != STATE_RETRYING && event->state != STATE_DEAD)
         return;

@@ -18,7 +18,7 @@ bool attempts_next(struct slice *log, struct logged_attempt *attempt);
 void attempts_release(struct logged_attempt *attempt); /* for one who stops early */
 
 /* Adds why the last attempt failed, in one line, if the event is retrying or dead. */
-void attempts_add_last_error(struct buffer *out, const struct event *event);
+void attempts_add_last_error(struct buffer *out, const struct stored_event *event);
 /* Adds the attempt's line as it would be had the hook said nothing. */
 void attempts_add_redacted(struct buffer *out, const struct logged_attempt *attempt);
 #endif

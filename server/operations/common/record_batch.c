@@ -1,42 +1,42 @@
 #include "operations/common/record_batch.h"
 
 enum {
-    PARCEL_BYTES = 4 << 20
+    RECORD_BATCH_BYTES = 4 << 20
 };
 
 /* Goes after whatever the next item already holds. */
-bool parcel_add(struct parcel *parcel, struct slice item)
+bool record_batch_add(struct record_batch *record_batch, struct slice item)
 {
-    struct buffer *copy = &parcel->items[parcel->count++];
+    struct buffer *copy = &record_batch->items[record_batch->count++];
     buffer_add_slice(copy, item);
-    parcel->bytes += copy->bytes;
-    return parcel->count < PARCEL_ITEMS && parcel->bytes < PARCEL_BYTES;
+    record_batch->bytes += copy->bytes;
+    return record_batch->count < RECORD_BATCH_ITEMS && record_batch->bytes < RECORD_BATCH_BYTES;
 }
 
-bool parcel_add_record(struct parcel *parcel, const struct record *record)
+bool record_batch_add_record(struct record_batch *record_batch, const struct record *record)
 {
-    record_add_head(&parcel->items[parcel->count], record);
-    return parcel_add(parcel, record->body);
+    record_add_head(&record_batch->items[record_batch->count], record);
+    return record_batch_add(record_batch, record->body);
 }
 
-void parcel_empty(struct parcel *parcel)
+void record_batch_empty(struct record_batch *record_batch)
 {
-    while (parcel->count)
-        buffer_release(&parcel->items[--parcel->count]);
-    parcel->bytes = 0;
+    while (record_batch->count)
+        buffer_release(&record_batch->items[--record_batch->count]);
+    record_batch->bytes = 0;
 }
 
-int parcel_accept(const struct parcel *parcel, struct client *client,
-                  void (*stored)(void *context, const struct record *record, bool is_new),
-                  void *context, struct error *err)
+int record_batch_accept(const struct record_batch *record_batch, struct client *client,
+                        void (*stored)(void *context, const struct record *record, bool is_new),
+                        void *context, struct error *err)
 {
-    struct record records[PARCEL_ITEMS];
-    bool is_new[PARCEL_ITEMS];
-    for (size_t i = 0; i < parcel->count; i++)
-        record_decode(buffer_slice(&parcel->items[i]), &records[i]);
-    if (parcel->count && client_accept(client, records, parcel->count, is_new, err) < 0)
+    struct record records[RECORD_BATCH_ITEMS];
+    bool is_new[RECORD_BATCH_ITEMS];
+    for (size_t i = 0; i < record_batch->count; i++)
+        record_decode(buffer_slice(&record_batch->items[i]), &records[i]);
+    if (record_batch->count && client_accept(client, records, record_batch->count, is_new, err) < 0)
         return -1;
-    for (size_t i = 0; i < parcel->count; i++)
+    for (size_t i = 0; i < record_batch->count; i++)
         stored(context, &records[i], is_new[i]);
     return 0;
 }

@@ -4,22 +4,22 @@
 #include "redis/client.h"
 
 enum {
-    PARCEL_ITEMS = 256
+    RECORD_BATCH_ITEMS = 256
 };
 
 /* Starts zeroed. */
-struct parcel {
-    struct buffer items[PARCEL_ITEMS];
+struct record_batch {
+    struct buffer items[RECORD_BATCH_ITEMS];
     size_t count, bytes;
 };
 
 /* Each returns whether there is room for another. */
-bool parcel_add(struct parcel *parcel, struct slice item);
-bool parcel_add_record(struct parcel *parcel, const struct record *record);
-void parcel_empty(struct parcel *parcel);
+bool record_batch_add(struct record_batch *record_batch, struct slice item);
+bool record_batch_add_record(struct record_batch *record_batch, const struct record *record);
+void record_batch_empty(struct record_batch *record_batch);
 
-/* Stores a parcel of records as client_accept does, and tells of each whether it was new. */
-int parcel_accept(const struct parcel *parcel, struct client *client,
-                  void (*stored)(void *context, const struct record *record, bool is_new),
-                  void *context, struct error *err);
+/* Stores a batch of records as client_accept does, and tells of each whether it was new. */
+int record_batch_accept(const struct record_batch *record_batch, struct client *client,
+                        void (*stored)(void *context, const struct record *record, bool is_new),
+                        void *context, struct error *err);
 #endif

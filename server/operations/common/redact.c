@@ -44,20 +44,20 @@ static struct header take_line(struct slice *lines)
     return (struct header){name, slice_trim(line)};
 }
 
-void shown_add_headers(struct buffer *lines, const struct config *config,
-                       const struct request *request)
+void redact_add_headers(struct buffer *lines, const struct config *config,
+                        const struct request *request)
 {
     for (size_t i = 0; i < request->header_count; i++)
         add_line(lines, config, request->headers[i]);
 }
 
-void shown_add_stored_headers(struct buffer *lines, struct slice stored)
+void redact_add_stored_headers(struct buffer *lines, struct slice stored)
 {
     while (stored.bytes)
         add_line(lines, NULL, take_line(&stored));
 }
 
-void shown_add_headers_member(cJSON *object, struct slice lines)
+void redact_add_headers_member(cJSON *object, struct slice lines)
 {
     cJSON *list = cJSON_AddArrayToObject(object, "headers");
     while (lines.bytes) {
@@ -69,7 +69,7 @@ void shown_add_headers_member(cJSON *object, struct slice lines)
     }
 }
 
-void shown_add_body_member(cJSON *object, struct slice body)
+void redact_add_body_member(cJSON *object, struct slice body)
 {
     if (text_is_utf8(body)) {
         text_add_member(object, "body", body);

@@ -1,15 +1,15 @@
-/* redact.h: a request's headers and body as operators see them, be it an event or a refusal. */
+/* redact.h: a request's headers and body as operators see them, be it an event or a rejection. */
 #ifndef OPERATIONS_COMMON_REDACT_H
 #define OPERATIONS_COMMON_REDACT_H
 #include "config/config.h"
 #include <cJSON.h>
 
 /* Both add "Name: value" lines, with signatures and credentials masked. */
-void shown_add_headers(struct buffer *lines, const struct config *config,
-                       const struct request *request);
-void shown_add_stored_headers(struct buffer *lines, struct slice stored); /* a record's */
+void redact_add_headers(struct buffer *lines, const struct config *config,
+                        const struct request *request);
+void redact_add_stored_headers(struct buffer *lines, struct slice stored); /* a record's */
 
-void shown_add_headers_member(cJSON *object, struct slice lines); /* headers [{name, value}] */
-void shown_add_body_member(cJSON *object,
-                           struct slice body); /* body, or if not UTF-8 body_base64 */
+void redact_add_headers_member(cJSON *object, struct slice lines); /* headers [{name, value}] */
+void redact_add_body_member(cJSON *object,
+                            struct slice body); /* body, or if not UTF-8 body_base64 */
 #endif

@@ -5,7 +5,7 @@
 
 enum {
     POLL_MS = 10,
-    PATIENCE_MS = 60000, /* well past a lease */
+    TIMEOUT_MS = 60000, /* well past a lease */
 };
 
 static bool may_have_receivers(const struct config *config)
@@ -17,7 +17,7 @@ int pause_hold(struct client *client, const char *endpoint, struct error *err)
 {
     if (changes_set_paused(client, endpoint, true, err) < 0)
         return -1;
-    int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS;
+    int64_t deadline_ms = clock_steady_ms() + TIMEOUT_MS;
     while (may_have_receivers(client_config(client))) {
         int unsettled = changes_count_unsettled(client, endpoint, err);
         if (unsettled <= 0)

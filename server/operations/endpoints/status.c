@@ -9,14 +9,14 @@ enum {
 int status_read(struct client *client, struct status *status, struct error *err)
 {
     *status = (struct status){0};
-    char **names = census_names(client, err);
-    int result = names ? census_memory(client, &status->memory, err) : -1;
+    char **names = counts_names(client, err);
+    int result = names ? counts_memory(client, &status->memory, err) : -1;
     for (char **name = names; result == 0 && *name; name++) {
         struct endpoint_status endpoint = {
             .configured = config_endpoint(client_config(client), *name) != NULL,
         };
-        result = census_take(client, *name, &endpoint.census, err);
-        if (!endpoint.configured && !endpoint.census.newest_ms)
+        result = counts_read(client, *name, &endpoint.counts, err);
+        if (!endpoint.configured && !endpoint.counts.newest_ms)
             continue;
         endpoint.name = memory_copy_text(*name);
         status->endpoints =
@@ -45,17 +45,17 @@ cJSON *status_endpoint_json(const struct endpoint_status *endpoint)
     cJSON *json = cJSON_CreateObject();
     text_add_member(json, "endpoint", slice_of(endpoint->name));
     cJSON_AddBoolToObject(json, "configured", endpoint->configured);
-    cJSON_AddBoolToObject(json, "paused", endpoint->census.paused);
+    cJSON_AddBoolToObject(json, "paused", endpoint->counts.paused);
     for (enum state state = 0; state < STATES; state++)
-        json_add_number(json, state_names[state], endpoint->census.counts[state]);
-    json_add_number(json, "oldest_wait_ms", endpoint->census.oldest_wait_ms);
-    json_add_time(json, "newest_at", endpoint->census.newest_ms);
+        json_add_number(json, state_names[state], endpoint->counts.counts[state]);
+    json_add_number(json, "oldest_wait_ms", endpoint->counts.oldest_wait_ms);
+    json_add_time(json, "newest_at", endpoint->counts.newest_ms);
     return json;
 }
 
 int status_knows_endpoint(struct client *client, const char *name, struct error *err)
 {
-    char **names = census_names(client, err);
+    char **names = counts_names(client, err);
     int known = names ? 0 : -1;
     for (char **candidate = names; known == 0 && *candidate; candidate++)
         known = strcmp(*candidate, name) == 0;

@@ -8,7 +8,7 @@
 struct endpoint_status {
     char *name;
     bool configured; /* otherwise nothing runs its events */
-    struct census census;
+    struct counts counts;
 };
 
 struct status {

@@ -16,12 +16,12 @@ int bulk_change_states(struct client *client, enum change change, const char *en
 {
     if (states & 1U << STATE_RUNNING)
         return error_set(err, "running events cannot be replayed or deleted");
-    struct census census;
+    struct counts counts;
     int64_t last = events_last_position(client, err), total = 0;
-    if (last < 0 || census_take(client, endpoint, &census, err) < 0)
+    if (last < 0 || counts_read(client, endpoint, &counts, err) < 0)
         return -1;
     for (enum state state = 0; state < STATES; state++)
-        total += states & 1U << state ? census.counts[state] : 0;
+        total += states & 1U << state ? counts.counts[state] : 0;
 
     begin(progress, change, total);
     for (int64_t after = 0; after < last;) {

@@ -21,7 +21,8 @@ static int by_digest(const void *a, const void *b)
     return memcmp(a, b, sizeof(struct digest));
 }
 
-static enum walk_step note_if_sought(void *context, const struct event *event, struct error *err)
+static enum walk_step note_if_sought(void *context, const struct stored_event *event,
+                                     struct error *err)
 {
     (void)err;
     struct scan *scan = context;
@@ -70,16 +71,16 @@ static void add_attempt_log(cJSON *json, struct slice log)
     }
 }
 
-cJSON *details_json(const struct event *event, bool with_body)
+cJSON *details_json(const struct stored_event *event, bool with_body)
 {
     cJSON *json = listing_event_json(event);
     struct buffer headers = {0};
-    shown_add_stored_headers(&headers, event->record.headers);
-    shown_add_headers_member(json, buffer_slice(&headers));
+    redact_add_stored_headers(&headers, event->record.headers);
+    redact_add_headers_member(json, buffer_slice(&headers));
     buffer_release(&headers);
     add_attempt_log(json, event->attempt_log);
     json_add_number(json, "body_bytes", (int64_t)event->record.body.bytes);
     if (with_body)
-        shown_add_body_member(json, event->record.body);
+        redact_add_body_member(json, event->record.body);
     return json;
 }

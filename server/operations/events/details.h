@@ -11,5 +11,5 @@ int details_find(struct client *client, const char *endpoint, const struct slice
 
 /* As listing_event_json, and: headers [{name, value}], body_bytes, attempt_log [{attempt, result,
  * detail, started_at, duration_ms, output}], and with_body, body or (if not UTF-8) body_base64. */
-cJSON *details_json(const struct event *event, bool with_body);
+cJSON *details_json(const struct stored_event *event, bool with_body);
 #endif

@@ -43,18 +43,18 @@ static int list_spooled(void *context, const struct record *record)
     return 0;
 }
 
-static bool refusal_matches(void *context, const struct kept_refusal *refusal)
+static bool rejection_matches(void *context, const struct kept_rejection *rejection)
 {
     struct eraser *eraser = context;
-    const struct request *request = &refusal->request;
+    const struct request *request = &rejection->request;
     progress_add(eraser->erasure->progress, 1);
-    struct finding finding = {.place = FOUND_IN_REFUSAL,
-                              .endpoint = slice_of(refusal->endpoint),
-                              .id = slice_of(refusal->id),
+    struct finding finding = {.place = FOUND_IN_REJECTION,
+                              .endpoint = slice_of(rejection->endpoint),
+                              .id = slice_of(rejection->id),
                               .state = "refused",
-                              .received_ms = refusal->received_ms};
+                              .received_ms = rejection->received_ms};
     if (search_finds(eraser->search, request->body) ||
-        search_finds(eraser->search, slice_of(refusal->client))) {
+        search_finds(eraser->search, slice_of(rejection->client))) {
         report(eraser, finding);
         return true;
     }
@@ -69,13 +69,14 @@ static bool refusal_matches(void *context, const struct kept_refusal *refusal)
     return false;
 }
 
-static int list_refusal(void *context, const struct kept_refusal *refusal)
+static int list_rejection(void *context, const struct kept_rejection *rejection)
 {
-    refusal_matches(context, refusal);
+    rejection_matches(context, rejection);
     return 0;
 }
 
-static int erase_from_output(struct eraser *eraser, const struct event *event, struct error *err)
+static int erase_from_output(struct eraser *eraser, const struct stored_event *event,
+                             struct error *err)
 {
     struct slice log = event->attempt_log;
     struct logged_attempt attempt = {0};
@@ -98,7 +99,8 @@ static int erase_from_output(struct eraser *eraser, const struct event *event, s
     return result;
 }
 
-static enum walk_step erase_from_event(void *context, const struct event *event, struct error *err)
+static enum walk_step erase_from_event(void *context, const struct stored_event *event,
+                                       struct error *err)
 {
     struct eraser *eraser = context;
     progress_add(eraser->erasure->progress, 1);
@@ -120,11 +122,12 @@ int erase_from_files(const char *state_dir, const struct erasure *erasure, struc
 {
     struct eraser eraser = {.erasure = erasure, .search = search_new(erasure->search)};
     progress_begin(erasure->progress, "searching the spool and refusals", 0);
-    bool has_failed = erasure->only_lists
-                          ? refusal_files_each(state_dir, NULL, list_refusal, &eraser, err) < 0 ||
-                                spool_files_each(state_dir, list_spooled, &eraser, err) < 0
-                          : refusal_files_erase(state_dir, refusal_matches, &eraser, err) < 0 ||
-                                spool_files_erase(state_dir, spooled_matches, &eraser, err) < 0;
+    bool has_failed =
+        erasure->only_lists
+            ? rejection_files_each(state_dir, NULL, list_rejection, &eraser, err) < 0 ||
+                  spool_files_each(state_dir, list_spooled, &eraser, err) < 0
+            : rejection_files_erase(state_dir, rejection_matches, &eraser, err) < 0 ||
+                  spool_files_erase(state_dir, spooled_matches, &eraser, err) < 0;
     search_free(eraser.search);
     return has_failed ? -1 : 0;
 }

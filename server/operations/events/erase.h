@@ -8,7 +8,7 @@ enum finding_place {
     FOUND_IN_EVENT,
     FOUND_IN_OUTPUT, /* alone: the event is somebody else's, and stays */
     FOUND_IN_SPOOL,
-    FOUND_IN_REFUSAL,
+    FOUND_IN_REJECTION,
     FINDING_PLACES,
 };
 
@@ -29,8 +29,8 @@ struct erasure {
     struct progress *progress;
 };
 
-/* Data moves from the spool and the refusals to Redis, so call these in this order. Ids stay
- * remembered. What is erased from Redis is in its files until purge_deleted. */
+/* Data moves from the spool and the rejections to Redis, so call these in this order. Ids stay
+ * remembered. What is erased from Redis is in its files until aof_rewrite. */
 int erase_from_files(const char *state_dir, const struct erasure *erasure, struct error *err);
 int erase_from_redis(struct client *client, const struct erasure *erasure, struct error *err);
 #endif

@@ -34,7 +34,8 @@ void follow_free(struct follow *follow)
     free(follow);
 }
 
-static enum walk_step note_position(void *position, const struct event *event, struct error *err)
+static enum walk_step note_position(void *position, const struct stored_event *event,
+                                    struct error *err)
 {
     (void)err;
     *(int64_t *)position = event->position;
@@ -68,7 +69,8 @@ static int begin(struct follow *follow, struct client *client, int64_t settled, 
     return 0;
 }
 
-static enum walk_step visit_if_new(void *context, const struct event *event, struct error *err)
+static enum walk_step visit_if_new(void *context, const struct stored_event *event,
+                                   struct error *err)
 {
     struct follow *follow = context;
     size_t each = sizeof event->position;

@@ -44,7 +44,7 @@ static bool fits_type(struct lister *lister, struct slice type)
     return fnmatch(lister->listing->type, lister->type.data, FNM_CASEFOLD) == 0;
 }
 
-static bool fits(struct lister *lister, const struct event *event)
+static bool fits(struct lister *lister, const struct stored_event *event)
 {
     return event->record.received_ms >= lister->listing->since_ms &&
            (!lister->listing->type || fits_type(lister, event->record.type)) &&
@@ -52,12 +52,12 @@ static bool fits(struct lister *lister, const struct event *event)
             search_finds_in_attempt_log(lister->search, event->attempt_log));
 }
 
-static enum walk_step consider(void *context, const struct event *event, struct error *err)
+static enum walk_step consider(void *context, const struct stored_event *event, struct error *err)
 {
     struct lister *lister = context;
     const struct listing *listing = lister->listing;
     bool is_late =
-        listing->patience_ms && lister->reached && clock_steady_ms() > lister->deadline_ms;
+        listing->timeout_ms && lister->reached && clock_steady_ms() > lister->deadline_ms;
     bool is_wanted = !is_late && fits(lister, event);
     lister->has_more = is_late || (is_wanted && listing->limit && lister->listed == listing->limit);
     if (lister->has_more)
@@ -86,7 +86,7 @@ int listing_run(struct client *client, const struct listing *listing, event_visi
         .visit = visit,
         .context = context,
         .search = listing->search ? search_new(listing->search) : NULL,
-        .deadline_ms = clock_steady_ms() + listing->patience_ms,
+        .deadline_ms = clock_steady_ms() + listing->timeout_ms,
     };
     progress_begin(listing->progress, "searching", 0);
     int result = events_walk(client, &walk, consider, &lister, err);
@@ -96,7 +96,7 @@ int listing_run(struct client *client, const struct listing *listing, event_visi
     return result;
 }
 
-cJSON *listing_event_json(const struct event *event)
+cJSON *listing_event_json(const struct stored_event *event)
 {
     const struct record *record = &event->record;
     cJSON *json = cJSON_CreateObject();

@@ -15,8 +15,8 @@ struct listing {
     int64_t after, before; /* positions, not included: the cursors */
     bool oldest_first;
     int64_t limit;
-    int64_t patience_ms; /* gives up a long search after this time, with a cursor to go on from */
-    unsigned parts;      /* what visit needs beside the head */
+    int64_t timeout_ms; /* gives up a long search after this time, with a cursor to go on from */
+    unsigned parts;     /* what visit needs beside the head */
     struct progress *progress;
 };
 
@@ -29,5 +29,5 @@ int listing_run(struct client *client, const struct listing *listing, event_visi
                 void *context, int64_t *next, struct error *err);
 
 /* The members that docs/commands.md lists; last_error needs EVENT_ATTEMPT_LOG. */
-cJSON *listing_event_json(const struct event *event);
+cJSON *listing_event_json(const struct stored_event *event);
 #endif

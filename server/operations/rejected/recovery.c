@@ -23,8 +23,8 @@ struct run {
     int64_t tolerance_ms;
     struct recovery *recovery;
     struct error *err;
-    struct precedents *precedents; /* one for each endpoint */
-    struct parcel parcel;
+    struct replay_check *replay_check; /* one for each endpoint */
+    struct record_batch record_batch;
 };
 
 static void count_stored(void *context, const struct record *record, bool is_new)
@@ -36,27 +36,29 @@ static void count_stored(void *context, const struct record *record, bool is_new
 
 static int flush(struct run *run)
 {
-    int result = parcel_accept(&run->parcel, run->client, count_stored, run->recovery, run->err);
-    parcel_empty(&run->parcel);
+    int result =
+        record_batch_accept(&run->record_batch, run->client, count_stored, run->recovery, run->err);
+    record_batch_empty(&run->record_batch);
     return result;
 }
 
 static int add(struct run *run, struct record record)
 {
-    /* A replay of it may be among the refusals too, however much later those are recovered. */
+    /* A replay of it may be among the rejections too, however much later those are recovered. */
     if (record.guard_ttl_ms)
         record.guard_ttl_ms = record.dedup_ttl_ms;
-    return parcel_add_record(&run->parcel, &record) ? 0 : flush(run);
+    return record_batch_add_record(&run->record_batch, &record) ? 0 : flush(run);
 }
 
 /* Returns RECOVERY_RECOVERED if the store's own check can decide, else the outcome, or -1. */
-static int vet(struct run *run, const struct kept_refusal *refusal, const struct record *record)
+static int vet(struct run *run, const struct kept_rejection *rejection, const struct record *record)
 {
     /* The name in a record from admission is the configuration's own text. */
     const struct endpoint *endpoint = config_endpoint(run->config, record->endpoint.data);
-    struct precedents *precedents = &run->precedents[endpoint - run->config->endpoints];
+    struct replay_check *replay_check = &run->replay_check[endpoint - run->config->endpoints];
     const struct verifier *verifier = &endpoint->verifier;
-    int64_t signed_ms = verify_signed_ms(verifier->sender, &refusal->request, refusal->received_ms);
+    int64_t signed_ms =
+        verify_signed_ms(verifier->sender, &rejection->request, rejection->received_ms);
     int64_t earliest_ms = signed_ms - verifier->tolerance_ms; /* that a copy can have got in */
     if (clock_wall_ms() - earliest_ms >= endpoint->dedup_ttl_ms)
         return RECOVERY_EXPIRED;
@@ -71,32 +73,33 @@ static int vet(struct run *run, const struct kept_refusal *refusal, const struct
         return RECOVERY_RECOVERED;
     const char *cause;
     bool was_stale =
-        verify(verifier, &refusal->request, refusal->received_ms, &cause) != VERDICT_AUTHENTIC;
-    int found = precedents_hold(precedents, record, was_stale, run->err);
+        verify(verifier, &rejection->request, rejection->received_ms, &cause) != VERDICT_AUTHENTIC;
+    int found = replay_check_finds(replay_check, record, was_stale, run->err);
     if (found)
         return found < 0 ? -1 : RECOVERY_DUPLICATE;
-    int64_t latest_ms = MAX(signed_ms + verifier->tolerance_ms, refusal->received_ms);
+    int64_t latest_ms = MAX(signed_ms + verifier->tolerance_ms, rejection->received_ms);
     if (was_stale)
-        found = precedents_have_gap(precedents, earliest_ms - RETRY_SPAN_MS, latest_ms, run->err);
+        found =
+            replay_check_has_gap(replay_check, earliest_ms - RETRY_SPAN_MS, latest_ms, run->err);
     return found < 0 ? -1 : found ? RECOVERY_UNSURE : RECOVERY_RECOVERED;
 }
 
-static int recover_one(void *context, const struct kept_refusal *refusal)
+static int recover_one(void *context, const struct kept_rejection *rejection)
 {
     struct run *run = context;
-    const struct endpoint *endpoint = config_endpoint(run->config, refusal->endpoint);
+    const struct endpoint *endpoint = config_endpoint(run->config, rejection->endpoint);
     struct admission admission = {0};
     if (endpoint)
-        admit(run->config, endpoint->path, &refusal->request, refusal->received_ms,
+        admit(run->config, endpoint->path, &rejection->request, rejection->received_ms,
               run->tolerance_ms, &admission);
     if (admission.record_count == 0) {
         bool is_stale = admission.verdict == VERDICT_TIMESTAMP &&
-                        standing_of(run->config, refusal) >= STANDING_STALE;
+                        reverify(run->config, rejection) >= REVERIFY_STALE;
         run->recovery->counts[is_stale ? RECOVERY_STALE : RECOVERY_REFUSED]++;
     }
     int result = 0;
     for (size_t i = 0; result == 0 && i < admission.record_count; i++) {
-        int outcome = vet(run, refusal, &admission.records[i]);
+        int outcome = vet(run, rejection, &admission.records[i]);
         if (outcome == RECOVERY_RECOVERED)
             result = add(run, admission.records[i]);
         else if (outcome < 0)
@@ -118,18 +121,18 @@ int recovery_run(struct client *client, const struct rejected_filter *filter, in
         .tolerance_ms = tolerance_ms,
         .recovery = recovery,
         .err = err,
-        .precedents = memory_resize(NULL, config->endpoint_count, sizeof(struct precedents)),
+        .replay_check = memory_resize(NULL, config->endpoint_count, sizeof(struct replay_check)),
     };
     for (size_t i = 0; i < config->endpoint_count; i++)
-        run.precedents[i] =
-            (struct precedents){.client = client, .endpoint = &config->endpoints[i]};
+        run.replay_check[i] =
+            (struct replay_check){.client = client, .endpoint = &config->endpoints[i]};
     *recovery = (struct recovery){0};
 
     int result = rejected_each(config, filter, recover_one, &run, err) < 0 ? -1 : flush(&run);
-    parcel_empty(&run.parcel);
+    record_batch_empty(&run.record_batch);
     for (size_t i = 0; i < config->endpoint_count; i++)
-        precedents_release(&run.precedents[i]);
-    free(run.precedents);
+        replay_check_release(&run.replay_check[i]);
+    free(run.replay_check);
     return result;
 }
 

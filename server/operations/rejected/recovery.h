@@ -1,10 +1,10 @@
-/* recovery.h: accepts the refusals that today's configuration verifies. */
+/* recovery.h: accepts the rejections that today's configuration verifies. */
 #ifndef OPERATIONS_REJECTED_RECOVERY_H
 #define OPERATIONS_REJECTED_RECOVERY_H
 #include "operations/rejected/rejected.h"
 #include "redis/client.h"
 
-/* What recovery did. The first three count events, and the others refusals. */
+/* What recovery did. The first three count events, and the others rejections. */
 enum recovery_outcome {
     RECOVERY_RECOVERED,
     RECOVERY_DUPLICATE,

@@ -14,14 +14,15 @@ struct selection {
     int64_t oldest_ms;
 };
 
-static int select_refusal(void *context, const struct kept_refusal *refusal)
+static int select_rejection(void *context, const struct kept_rejection *rejection)
 {
     const struct selection *selection = context;
     const struct rejected_filter *filter = selection->filter;
-    if (refusal->received_ms < selection->oldest_ms || refusal->received_ms < filter->since_ms ||
-        (filter->id && strcasecmp(filter->id, refusal->id) != 0))
+    if (rejection->received_ms < selection->oldest_ms ||
+        rejection->received_ms < filter->since_ms ||
+        (filter->id && strcasecmp(filter->id, rejection->id) != 0))
         return 0;
-    return selection->visit(selection->context, refusal);
+    return selection->visit(selection->context, rejection);
 }
 
 static int select_folder(void *context, const char *name)
@@ -34,19 +35,20 @@ static int select_folder(void *context, const char *name)
         !endpoint_shares_path(endpoint, config_endpoint(config, wanted)))
         return 0;
     selection->oldest_ms = endpoint ? clock_wall_ms() - endpoint->rejected_ms : 0;
-    return refusal_files_each(config->state_dir, name, select_refusal, selection, selection->err);
+    return rejection_files_each(config->state_dir, name, select_rejection, selection,
+                                selection->err);
 }
 
 int rejected_each(const struct config *config, const struct rejected_filter *filter,
                   rejected_visit_fn *visit, void *context, struct error *err)
 {
     struct selection selection = {config, filter, visit, context, err, 0};
-    return refusal_folders_each(config->state_dir, select_folder, &selection, err);
+    return rejection_folders_each(config->state_dir, select_folder, &selection, err);
 }
 
-static int note_time(void *times, const struct kept_refusal *refusal)
+static int note_time(void *times, const struct kept_rejection *rejection)
 {
-    buffer_add(times, &refusal->received_ms, sizeof refusal->received_ms);
+    buffer_add(times, &rejection->received_ms, sizeof rejection->received_ms);
     return 0;
 }
 
@@ -58,18 +60,18 @@ struct window {
     void *context;
 };
 
-static int visit_within(void *context, const struct kept_refusal *refusal)
+static int visit_within(void *context, const struct kept_rejection *rejection)
 {
     struct window *window = context;
-    if (refusal->received_ms < window->from_ms || refusal->received_ms > window->to_ms ||
+    if (rejection->received_ms < window->from_ms || rejection->received_ms > window->to_ms ||
         !window->room)
         return 0;
-    if (refusal->received_ms == window->from_ms && window->passed_over) {
+    if (rejection->received_ms == window->from_ms && window->passed_over) {
         window->passed_over--;
         return 0;
     }
     window->room--;
-    return window->visit(window->context, refusal);
+    return window->visit(window->context, rejection);
 }
 
 /* A first pass finds the newest, so that a folder full of forgeries is neither held nor judged. */
@@ -104,24 +106,24 @@ struct held_rows {
     struct buffer rows;
 };
 
-static int hold_row(void *context, const struct kept_refusal *refusal)
+static int hold_row(void *context, const struct kept_rejection *rejection)
 {
     struct held_rows *held = context;
-    struct kept_refusal copy = {
-        .id = memory_copy_text(refusal->id),
-        .endpoint = memory_copy_text(refusal->endpoint),
-        .received_ms = refusal->received_ms,
-        .verdict = refusal->verdict,
-        .cause = memory_copy_text(refusal->cause),
-        .client = memory_copy_text(refusal->client),
-        .request.body.bytes = refusal->request.body.bytes,
+    struct kept_rejection copy = {
+        .id = memory_copy_text(rejection->id),
+        .endpoint = memory_copy_text(rejection->endpoint),
+        .received_ms = rejection->received_ms,
+        .verdict = rejection->verdict,
+        .cause = memory_copy_text(rejection->cause),
+        .client = memory_copy_text(rejection->client),
+        .request.body.bytes = rejection->request.body.bytes,
     };
-    struct held_row row = {{copy, standing_of(held->config, refusal)}, held->rows.bytes};
+    struct held_row row = {{copy, reverify(held->config, rejection)}, held->rows.bytes};
     buffer_add(&held->rows, &row, sizeof row);
     return 0;
 }
 
-static void release_copy(const struct kept_refusal *copy)
+static void release_copy(const struct kept_rejection *copy)
 {
     free((char *)copy->id);
     free((char *)copy->endpoint);
@@ -132,7 +134,7 @@ static void release_copy(const struct kept_refusal *copy)
 static int newest_first(const void *left, const void *right)
 {
     const struct held_row *a = left, *b = right;
-    int by_time = sort_by_number(&b->row.refusal.received_ms, &a->row.refusal.received_ms);
+    int by_time = sort_by_number(&b->row.rejection.received_ms, &a->row.rejection.received_ms);
     return by_time ? by_time : a->order > b->order ? -1 : 1;
 }
 
@@ -149,7 +151,7 @@ int rejected_list(const struct config *config, const struct rejected_filter *fil
     for (size_t i = 0; i < count; i++) {
         if (result == 0)
             visit(context, &rows[i].row);
-        release_copy(&rows[i].row.refusal);
+        release_copy(&rows[i].row.rejection);
     }
     buffer_release(&held.rows);
     return result;
@@ -157,32 +159,32 @@ int rejected_list(const struct config *config, const struct rejected_filter *fil
 
 cJSON *rejected_row_json(const struct rejected_row *row)
 {
-    const struct kept_refusal *refusal = &row->refusal;
+    const struct kept_rejection *rejection = &row->rejection;
     cJSON *json = cJSON_CreateObject();
-    text_add_member(json, "id", slice_of(refusal->id));
-    text_add_member(json, "endpoint", slice_of(refusal->endpoint));
-    json_add_time(json, "received_at", refusal->received_ms);
-    cJSON_AddStringToObject(json, "verdict", refusal_verdict_name(refusal->verdict));
-    text_add_member(json, "cause", slice_of(refusal->cause));
-    text_add_member(json, "client", slice_of(refusal->client));
-    json_add_number(json, "body_bytes", (int64_t)refusal->request.body.bytes);
-    cJSON_AddStringToObject(json, "standing", standing_name(row->standing));
+    text_add_member(json, "id", slice_of(rejection->id));
+    text_add_member(json, "endpoint", slice_of(rejection->endpoint));
+    json_add_time(json, "received_at", rejection->received_ms);
+    cJSON_AddStringToObject(json, "verdict", rejection_verdict_name(rejection->verdict));
+    text_add_member(json, "cause", slice_of(rejection->cause));
+    text_add_member(json, "client", slice_of(rejection->client));
+    json_add_number(json, "body_bytes", (int64_t)rejection->request.body.bytes);
+    cJSON_AddStringToObject(json, "standing", reverify_result_name(row->reverified));
     return json;
 }
 
-cJSON *rejected_details_json(const struct config *config, const struct kept_refusal *refusal,
+cJSON *rejected_details_json(const struct config *config, const struct kept_rejection *rejection,
                              bool with_body)
 {
     cJSON *details =
-        rejected_row_json(&(struct rejected_row){*refusal, standing_of(config, refusal)});
-    char *explanation = standing_explain(config, refusal);
+        rejected_row_json(&(struct rejected_row){*rejection, reverify(config, rejection)});
+    char *explanation = reverify_explain(config, rejection);
     text_add_member(details, "explanation", slice_of(explanation));
     free(explanation);
     struct buffer headers = {0};
-    shown_add_headers(&headers, config, &refusal->request);
-    shown_add_headers_member(details, buffer_slice(&headers));
+    redact_add_headers(&headers, config, &rejection->request);
+    redact_add_headers_member(details, buffer_slice(&headers));
     buffer_release(&headers);
     if (with_body)
-        shown_add_body_member(details, refusal->request.body);
+        redact_add_body_member(details, rejection->request.body);
     return details;
 }

@@ -1,4 +1,4 @@
-/* rejected.h: this machine's recent refusals, judged again with today's configuration. */
+/* rejected.h: this machine's recent rejections, judged again with today's configuration. */
 #ifndef OPERATIONS_REJECTED_REJECTED_H
 #define OPERATIONS_REJECTED_REJECTED_H
 #include "operations/rejected/reverify.h"
@@ -6,14 +6,14 @@
 
 /* Zeroed, it selects all. */
 struct rejected_filter {
-    const char *endpoint; /* with the others on its path, since a refusal is kept only once */
+    const char *endpoint; /* with the others on its path, since a rejection is kept only once */
     const char *id;
     int64_t since_ms;
 };
 
-typedef int rejected_visit_fn(void *context, const struct kept_refusal *refusal);
+typedef int rejected_visit_fn(void *context, const struct kept_rejection *rejection);
 
-/* Leaves out those older than their endpoint's `rejected`. Otherwise as refusal_files_each. */
+/* Leaves out those older than their endpoint's `rejected`. Otherwise as rejection_files_each. */
 int rejected_each(const struct config *config, const struct rejected_filter *filter,
                   rejected_visit_fn *visit, void *context, struct error *err);
 /* The same for the newest, up to limit unless that is 0. Sets total to how many there are. */
@@ -21,10 +21,10 @@ int rejected_each_newest(const struct config *config, const struct rejected_filt
                          int64_t limit, rejected_visit_fn *visit, void *context, int64_t *total,
                          struct error *err);
 
-/* Of its request, the refusal has only the body's size. */
+/* Of its request, the rejection has only the body's size. */
 struct rejected_row {
-    struct kept_refusal refusal;
-    enum standing standing;
+    struct kept_rejection rejection;
+    enum reverify_result reverified;
 };
 
 /* As rejected_each_newest, but newest first. */
@@ -34,6 +34,6 @@ int rejected_list(const struct config *config, const struct rejected_filter *fil
 
 /* The members that docs/recovery.md lists, for list and for show. */
 cJSON *rejected_row_json(const struct rejected_row *row);
-cJSON *rejected_details_json(const struct config *config, const struct kept_refusal *refusal,
+cJSON *rejected_details_json(const struct config *config, const struct kept_rejection *rejection,
                              bool with_body);
 #endif

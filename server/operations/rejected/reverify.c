@@ -2,61 +2,62 @@
 #include "base/memory.h"
 #include "operations/rejected/explanation.h"
 
-const char *standing_name(enum standing standing)
+const char *reverify_result_name(enum reverify_result reverified)
 {
     static const char *const names[] = {"unknown", "refused", "stale", "authentic"};
-    return names[standing];
+    return names[reverified];
 }
 
-static enum standing standing_with(const struct endpoint *endpoint,
-                                   const struct kept_refusal *refusal)
+static enum reverify_result reverify_with(const struct endpoint *endpoint,
+                                          const struct kept_rejection *rejection)
 {
     if (!endpoint_is_on(endpoint))
-        return STANDING_UNKNOWN;
+        return REVERIFY_UNKNOWN;
     struct verifier verifier = endpoint->verifier;
     const char *cause;
-    enum verdict verdict = verify(&verifier, &refusal->request, refusal->received_ms, &cause);
+    enum verdict verdict = verify(&verifier, &rejection->request, rejection->received_ms, &cause);
     if (verdict != VERDICT_TIMESTAMP)
-        return verdict == VERDICT_AUTHENTIC ? STANDING_AUTHENTIC : STANDING_REFUSED;
+        return verdict == VERDICT_AUTHENTIC ? REVERIFY_AUTHENTIC : REVERIFY_REFUSED;
     verifier.tolerance_ms = INT64_MAX;
-    verdict = verify(&verifier, &refusal->request, refusal->received_ms, &cause);
-    return verdict == VERDICT_AUTHENTIC ? STANDING_STALE : STANDING_REFUSED;
+    verdict = verify(&verifier, &rejection->request, rejection->received_ms, &cause);
+    return verdict == VERDICT_AUTHENTIC ? REVERIFY_STALE : REVERIFY_REFUSED;
 }
 
 /* Sets judge to the endpoint on its path that thinks best of it, or to NULL if there is none. */
-static enum standing judge_by_path(const struct config *config, const struct kept_refusal *refusal,
-                                   const struct endpoint **judge)
+static enum reverify_result judge_by_path(const struct config *config,
+                                          const struct kept_rejection *rejection,
+                                          const struct endpoint **judge)
 {
-    const struct endpoint *keeper = *judge = config_endpoint(config, refusal->endpoint);
-    enum standing best = STANDING_UNKNOWN;
-    for (size_t i = 0; i < config->endpoint_count && best != STANDING_AUTHENTIC; i++) {
+    const struct endpoint *keeper = *judge = config_endpoint(config, rejection->endpoint);
+    enum reverify_result best = REVERIFY_UNKNOWN;
+    for (size_t i = 0; i < config->endpoint_count && best != REVERIFY_AUTHENTIC; i++) {
         const struct endpoint *endpoint = &config->endpoints[i];
-        enum standing standing = endpoint_shares_path(endpoint, keeper)
-                                     ? standing_with(endpoint, refusal)
-                                     : STANDING_UNKNOWN;
-        if (standing > best) {
-            best = standing;
+        enum reverify_result reverified = endpoint_shares_path(endpoint, keeper)
+                                              ? reverify_with(endpoint, rejection)
+                                              : REVERIFY_UNKNOWN;
+        if (reverified > best) {
+            best = reverified;
             *judge = endpoint;
         }
     }
     return best;
 }
 
-enum standing standing_of(const struct config *config, const struct kept_refusal *refusal)
+enum reverify_result reverify(const struct config *config, const struct kept_rejection *rejection)
 {
     const struct endpoint *judge;
-    return judge_by_path(config, refusal, &judge);
+    return judge_by_path(config, rejection, &judge);
 }
 
-char *standing_explain(const struct config *config, const struct kept_refusal *refusal)
+char *reverify_explain(const struct config *config, const struct kept_rejection *rejection)
 {
     const struct endpoint *judge;
-    enum standing standing = judge_by_path(config, refusal, &judge);
-    if (standing == STANDING_AUTHENTIC)
+    enum reverify_result reverified = judge_by_path(config, rejection, &judge);
+    if (reverified == REVERIFY_AUTHENTIC)
         return memory_copy_text("Today's configuration verifies it. `rejected recover` accepts it, "
                                 "unless it has run already.");
-    if (standing == STANDING_UNKNOWN)
+    if (reverified == REVERIFY_UNKNOWN)
         return memory_copy_text(judge ? "There is no secret of its endpoint to judge it by."
                                       : "Its endpoint is no longer configured.");
-    return explanation_of(config, judge, &refusal->request, refusal->received_ms);
+    return explanation_of(config, judge, &rejection->request, rejection->received_ms);
 }

@@ -101,7 +101,7 @@ static int start_server(const struct private_redis *redis, int lock_fd, int64_t 
         "--port", "0", "--unixsocket", "redis.sock", "--unixsocketperm", "700",
         "--pidfile", "redis.pid", "--loglevel", "warning",
         "--appendonly", "yes", "--appendfsync", "always", "--save", "",
-        "--auto-aof-rewrite-percentage", "0", /* upkeep.c knows better when */
+        "--auto-aof-rewrite-percentage", "0", /* maintenance.c knows better when */
         "--rdbcompression", "no",             /* cheaper, and a grep can confirm an erasure */
         "--maxmemory", memory, "--maxmemory-policy", "noeviction",
         NULL,

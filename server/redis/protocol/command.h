@@ -12,7 +12,7 @@ struct command {
 #define command_of(...) command_of_words((const char *const[]){__VA_ARGS__, NULL})
 struct command command_of_words(const char *const *words);
 
-/* Starts a call of lua/NAME.lua on one endpoint's keys. What is added becomes ARGV. */
+/* Starts a call of NAME.lua on one endpoint's keys. What is added becomes ARGV. */
 struct command command_script(const char *name, const char *prefix, struct slice endpoint);
 
 void command_add(struct command *command, struct slice argument);

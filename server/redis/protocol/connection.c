@@ -25,7 +25,7 @@ struct connection {
     redisReader *reader;
     struct evbuffer *output;
     STAILQ_HEAD(, expectation) expected;
-    int64_t patience_ms, heard_ms;
+    int64_t timeout_ms, heard_ms;
     int64_t replicas;
     struct error failure, retirement;
 
@@ -37,7 +37,7 @@ struct connection {
     void *context;
 };
 
-struct connection *connection_new(BIO *stream, int64_t patience_ms)
+struct connection *connection_new(BIO *stream, int64_t timeout_ms)
 {
     struct connection *connection = memory_zeroed(sizeof *connection);
     connection->stream = stream;
@@ -45,14 +45,14 @@ struct connection *connection_new(BIO *stream, int64_t patience_ms)
     connection->reader = memory_checked(redisReaderCreate());
     connection->reader->maxbuf = 4 * (size_t)RECORD_PIECE_BYTES;
     connection->output = memory_checked(evbuffer_new());
-    connection->patience_ms = patience_ms;
+    connection->timeout_ms = timeout_ms;
     STAILQ_INIT(&connection->expected);
     return connection;
 }
 
-void connection_set_patience(struct connection *connection, int64_t patience_ms)
+void connection_set_timeout(struct connection *connection, int64_t timeout_ms)
 {
-    connection->patience_ms = patience_ms;
+    connection->timeout_ms = timeout_ms;
 }
 
 void connection_expect_replicas(struct connection *connection, int64_t replicas)
@@ -175,9 +175,9 @@ static void read_some(struct connection *connection)
 }
 
 /* Fails the connection when none is left. */
-static int64_t patience_left_ms(struct connection *connection)
+static int64_t timeout_left_ms(struct connection *connection)
 {
-    int64_t left_ms = connection->heard_ms + connection->patience_ms - clock_steady_ms();
+    int64_t left_ms = connection->heard_ms + connection->timeout_ms - clock_steady_ms();
     if (left_ms <= 0)
         connection_fail(connection, "no answer in time");
     return left_ms;
@@ -200,7 +200,7 @@ static void on_deadline(void *context)
         read_some(connection);
     connection->has_deadline = !STAILQ_EMPTY(&connection->expected);
     if (connection->has_deadline && !connection_failure(connection))
-        timer_start(connection->deadline, patience_left_ms(connection));
+        timer_start(connection->deadline, timeout_left_ms(connection));
 }
 
 static void on_socket(evutil_socket_t fd, short what, void *context)
@@ -264,7 +264,7 @@ void connection_send(struct connection *connection, struct command *command, rep
         return;
     timer_start(connection->flush, 0);
     if (!connection->has_deadline)
-        timer_start(connection->deadline, connection->patience_ms);
+        timer_start(connection->deadline, connection->timeout_ms);
     connection->has_deadline = true;
 }
 
@@ -286,7 +286,7 @@ int connection_wait(struct connection *connection, struct error *err)
     while (!STAILQ_EMPTY(&connection->expected) && !connection_failure(connection)) {
         struct pollfd ready = {connection->fd, write_some(connection) ? POLLIN | POLLOUT : POLLIN,
                                0};
-        int64_t left_ms = patience_left_ms(connection);
+        int64_t left_ms = timeout_left_ms(connection);
         if (left_ms > 0 && poll(&ready, 1, (int)left_ms) == 1 && ready.revents != POLLOUT)
             read_some(connection);
     }

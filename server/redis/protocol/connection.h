@@ -16,10 +16,10 @@ struct connection;
 typedef void reply_fn(void *context, const redisReply *reply);
 
 /* Takes stream over. The connection is lost when Redis owes a reply and is silent for that long. */
-struct connection *connection_new(BIO *stream, int64_t patience_ms);
+struct connection *connection_new(BIO *stream, int64_t timeout_ms);
 /* Gives NULL to every callback that waits. Not from one of them. Accepts NULL. */
 void connection_free(struct connection *connection);
-void connection_set_patience(struct connection *connection, int64_t patience_ms);
+void connection_set_timeout(struct connection *connection, int64_t timeout_ms);
 
 /* How many replicas must confirm a write: 0 at first. The count only rises; to learn that a replica
  * is gone, dial again. */

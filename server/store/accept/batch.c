@@ -12,11 +12,11 @@ struct batch {
     struct error failure;
     bool redis_is_full, blames_keys;
     size_t count, bytes;
-    /* The entries that this batch completes, endpoint by endpoint; each group has one script. */
+    /* The items that this batch completes, endpoint by endpoint; each group has one script. */
     size_t group_count, piece_count;
     uint16_t group_ends[BATCH_MAX_EVENTS];
-    struct entry *grouped[BATCH_MAX_EVENTS];
-    struct entry *entries[BATCH_MAX_EVENTS];
+    struct batch_item *grouped[BATCH_MAX_EVENTS];
+    struct batch_item *items[BATCH_MAX_EVENTS];
 };
 
 static const char *prefix_of(const struct batch *batch)
@@ -32,20 +32,21 @@ struct batch *batch_new(struct connection *connection, const struct config *conf
     return batch;
 }
 
-bool batch_add(struct batch *batch, struct entry *entry)
+bool batch_add(struct batch *batch, struct batch_item *item)
 {
-    entry_begin(entry);
-    batch->entries[batch->count++] = entry;
-    batch->bytes += record_head_bytes(entry->record) +
-                    (entry_is_large(entry) ? entry_piece_bytes(entry) : entry->record->body.bytes);
+    batch_item_begin(item);
+    batch->items[batch->count++] = item;
+    batch->bytes +=
+        record_head_bytes(item->record) +
+        (batch_item_is_large(item) ? batch_item_piece_bytes(item) : item->record->body.bytes);
     return batch->count < BATCH_MAX_EVENTS && batch->bytes < BATCH_MAX_BYTES;
 }
 
-void batch_add_in_order(struct batch *batch, struct entry *entries, size_t count)
+void batch_add_in_order(struct batch *batch, struct batch_item *items, size_t count)
 {
     /* A piece that does not complete its body fills the batch. */
     _Static_assert((size_t)BATCH_MAX_BYTES <= (size_t)RECORD_PIECE_BYTES, "none may overtake it");
-    for (size_t i = 0; i < count && batch_add(batch, &entries[i]);)
+    for (size_t i = 0; i < count && batch_add(batch, &items[i]);)
         i++;
 }
 
@@ -54,21 +55,21 @@ static void group_by_endpoint(struct batch *batch)
     bool placed[BATCH_MAX_EVENTS] = {0};
     uint16_t grouped = 0;
     for (size_t first = 0; first < batch->count; first++) {
-        if (placed[first] || !entry_is_completed_now(batch->entries[first]))
+        if (placed[first] || !batch_item_is_completed_now(batch->items[first]))
             continue;
         for (size_t i = first; i < batch->count; i++) {
-            struct entry *entry = batch->entries[i];
-            if (entry_is_completed_now(entry) &&
-                slice_equal(entry->record->endpoint, batch->entries[first]->record->endpoint)) {
+            struct batch_item *item = batch->items[i];
+            if (batch_item_is_completed_now(item) &&
+                slice_equal(item->record->endpoint, batch->items[first]->record->endpoint)) {
                 placed[i] = true;
-                batch->grouped[grouped++] = entry;
+                batch->grouped[grouped++] = item;
             }
         }
         batch->group_ends[batch->group_count++] = grouped;
     }
 }
 
-static struct entry **group_at(struct batch *batch, size_t index, size_t *count)
+static struct batch_item **group_at(struct batch *batch, size_t index, size_t *count)
 {
     size_t start = index ? batch->group_ends[index - 1] : 0;
     *count = batch->group_ends[index] - start;
@@ -94,38 +95,38 @@ static void queue_command(struct batch *batch, struct command command)
     connection_send(batch->connection, &command, on_queued, batch);
 }
 
-static void queue_piece(struct batch *batch, const struct entry *entry)
+static void queue_piece(struct batch *batch, const struct batch_item *item)
 {
     struct command write =
-        entry_key_command(prefix_of(batch), "SETRANGE", entry, "body", entry->token);
-    entry_add_piece(&write, entry);
+        batch_item_key_command(prefix_of(batch), "SETRANGE", item, "body", item->token);
+    batch_item_add_piece(&write, item);
     queue_command(batch, write);
 
     struct command expire =
-        entry_key_command(prefix_of(batch), "PEXPIRE", entry, "body", entry->token);
+        batch_item_key_command(prefix_of(batch), "PEXPIRE", item, "body", item->token);
     command_add_text(&expire, UPLOAD_TTL_MS);
     queue_command(batch, expire);
     batch->piece_count++;
 }
 
 /* A script that failed leaves its records behind, where nothing would find them. */
-static void drop_records(struct batch *batch, struct entry *const *entries, size_t count)
+static void drop_records(struct batch *batch, struct batch_item *const *items, size_t count)
 {
-    struct command drop = entry_key_command(prefix_of(batch), "HDEL", entries[0], "events", 0);
+    struct command drop = batch_item_key_command(prefix_of(batch), "HDEL", items[0], "events", 0);
     for (size_t i = 0; i < count; i++)
-        command_add_number(&drop, entries[i]->token);
+        command_add_number(&drop, items[i]->token);
     connection_send(batch->connection, &drop, NULL, NULL);
 }
 
 static void read_group(struct batch *batch, size_t group, const redisReply *outcomes)
 {
     size_t count;
-    struct entry **entries = group_at(batch, group, &count);
+    struct batch_item **items = group_at(batch, group, &count);
     /* Once an id may be remembered, its event must stay. */
     if (outcomes->type == REDIS_REPLY_ERROR && !reply_is_error(outcomes, "PARTLY"))
-        drop_records(batch, entries, count);
+        drop_records(batch, items, count);
     for (size_t i = 0; outcomes->type == REDIS_REPLY_STRING && i < count; i++)
-        entries[i]->state = outcomes->str[i] == 'n' ? ENTRY_NEW : ENTRY_DUPLICATE;
+        items[i]->state = outcomes->str[i] == 'n' ? BATCH_ITEM_NEW : BATCH_ITEM_DUPLICATE;
 }
 
 static void read_outcomes(struct batch *batch, const redisReply *results)
@@ -141,22 +142,22 @@ static void finish(struct batch *batch)
     const char *failure = batch->failure.message[0] ? batch->failure.message : NULL;
     bool server_is_sound = batch->redis_is_full || batch->blames_keys;
     for (size_t i = 0; i < batch->count; i++) {
-        struct entry *entry = batch->entries[i];
+        struct batch_item *item = batch->items[i];
         if (!failure) {
-            entry->unsent_bytes -= entry_piece_bytes(entry);
+            item->unsent_bytes -= batch_item_piece_bytes(item);
             continue;
         }
-        if (server_is_sound && entry_is_large(entry) && entry->state == ENTRY_UNSTORED) {
+        if (server_is_sound && batch_item_is_large(item) && item->state == BATCH_ITEM_UNSTORED) {
             struct command drop =
-                entry_key_command(prefix_of(batch), "DEL", entry, "body", entry->token);
+                batch_item_key_command(prefix_of(batch), "DEL", item, "body", item->token);
             connection_send(batch->connection, &drop, NULL, NULL);
         }
-        *entry = (struct entry){.record = entry->record};
+        *item = (struct batch_item){.record = item->record};
     }
     /* Dialling again finds the present primary, and loads the scripts anew. */
     if (failure && !server_is_sound)
         connection_retire(batch->connection, failure);
-    batch->done(batch->context, batch->entries, batch->count, failure);
+    batch->done(batch->context, batch->items, batch->count, failure);
     config_release(batch->config);
     free(batch);
 }
@@ -201,24 +202,24 @@ static void on_overfilled(void *context, const redisReply *reply)
 {
     struct batch *batch = context;
     note_error(batch, reply);
-    if (batch->failure.message[0] || !entry_is_completed_now(batch->entries[0])) {
+    if (batch->failure.message[0] || !batch_item_is_completed_now(batch->items[0])) {
         confirm(batch);
         return;
     }
-    struct command accept = entries_accept_command(prefix_of(batch), batch->entries, 1);
+    struct command accept = batch_items_accept_command(prefix_of(batch), batch->items, 1);
     connection_send(batch->connection, &accept, on_accepted_alone, batch);
 }
 
 /* A body's first piece takes all its memory, and a full Redis refuses every transaction. Starting
  * over would fill it again, for ever, with the whole spool waiting behind. */
-static void overfill(struct batch *batch, const struct entry *entry)
+static void overfill(struct batch *batch, const struct batch_item *item)
 {
-    struct command write = command_script("overfill", prefix_of(batch), entry->record->endpoint);
-    command_add_number(&write, entry->token);
-    entry_add_piece(&write, entry);
+    struct command write = command_script("overfill", prefix_of(batch), item->record->endpoint);
+    command_add_number(&write, item->token);
+    batch_item_add_piece(&write, item);
     command_add_text(&write, UPLOAD_TTL_MS);
-    if (entry_is_completed_now(entry))
-        command_add_record(&write, entry->record);
+    if (batch_item_is_completed_now(item))
+        command_add_record(&write, item->record);
     clear_failure(batch);
     connection_send(batch->connection, &write, on_overfilled, batch);
 }
@@ -228,10 +229,10 @@ static void send_transaction(struct batch *batch);
 static void on_shed(void *context, const redisReply *reply)
 {
     struct batch *batch = context;
-    const struct entry *first = batch->entries[0];
+    const struct batch_item *first = batch->items[0];
     if (reply && reply->type == REDIS_REPLY_INTEGER && reply->integer > 0)
         send_transaction(batch);
-    else if (batch->count == 1 && entry_is_large(first) &&
+    else if (batch->count == 1 && batch_item_is_large(first) &&
              first->unsent_bytes < first->record->body.bytes)
         overfill(batch, first);
     else
@@ -259,13 +260,13 @@ static void send_transaction(struct batch *batch)
     batch->piece_count = 0;
     queue_command(batch, command_of("MULTI"));
     for (size_t i = 0; i < batch->count; i++)
-        if (entry_is_large(batch->entries[i]))
-            queue_piece(batch, batch->entries[i]);
+        if (batch_item_is_large(batch->items[i]))
+            queue_piece(batch, batch->items[i]);
     for (size_t group = 0; group < batch->group_count; group++) {
         size_t count;
-        struct entry **entries = group_at(batch, group, &count);
-        queue_command(batch, entries_write_command(prefix_of(batch), entries, count));
-        queue_command(batch, entries_accept_command(prefix_of(batch), entries, count));
+        struct batch_item **items = group_at(batch, group, &count);
+        queue_command(batch, batch_items_write_command(prefix_of(batch), items, count));
+        queue_command(batch, batch_items_accept_command(prefix_of(batch), items, count));
     }
     struct command execute = command_of("EXEC");
     connection_send(batch->connection, &execute, on_executed, batch);

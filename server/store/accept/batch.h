@@ -7,15 +7,15 @@
 
 struct batch;
 
-/* failure is NULL once the batch is on disk. After a failure its entries start over: Redis may or
+/* failure is NULL once the batch is on disk. After a failure its items start over: Redis may or
  * may not have them, and sending them again is safe. The batch is freed when this returns. */
-typedef void batch_done_fn(void *context, struct entry *const *entries, size_t count,
+typedef void batch_done_fn(void *context, struct batch_item *const *items, size_t count,
                            const char *failure);
 
 struct batch *batch_new(struct connection *connection, const struct config *config);
-/* Borrows entry. Returns whether there is room for another. */
-bool batch_add(struct batch *batch, struct entry *entry);
+/* Borrows item. Returns whether there is room for another. */
+bool batch_add(struct batch *batch, struct batch_item *item);
 /* Adds the first of these, such that none overtakes another. */
-void batch_add_in_order(struct batch *batch, struct entry *entries, size_t count);
+void batch_add_in_order(struct batch *batch, struct batch_item *items, size_t count);
 void batch_send(struct batch *batch, batch_done_fn *done, void *context);
 #endif

@@ -28,90 +28,91 @@ static int64_t fresh_token(void)
     return ++last;
 }
 
-bool entry_is_large(const struct entry *entry)
+bool batch_item_is_large(const struct batch_item *item)
 {
-    return entry->record->body.bytes > RECORD_INLINE_BODY_BYTES;
+    return item->record->body.bytes > RECORD_INLINE_BODY_BYTES;
 }
 
-size_t entry_piece_bytes(const struct entry *entry)
+size_t batch_item_piece_bytes(const struct batch_item *item)
 {
-    return entry->unsent_bytes < RECORD_PIECE_BYTES ? entry->unsent_bytes : RECORD_PIECE_BYTES;
+    return item->unsent_bytes < RECORD_PIECE_BYTES ? item->unsent_bytes : RECORD_PIECE_BYTES;
 }
 
-bool entry_is_completed_now(const struct entry *entry)
+bool batch_item_is_completed_now(const struct batch_item *item)
 {
-    return entry->unsent_bytes == entry_piece_bytes(entry);
+    return item->unsent_bytes == batch_item_piece_bytes(item);
 }
 
-void entry_begin(struct entry *entry)
+void batch_item_begin(struct batch_item *item)
 {
-    if (!entry->token) {
-        entry->token = fresh_token();
-        entry->unsent_bytes = entry_is_large(entry) ? entry->record->body.bytes : 0;
+    if (!item->token) {
+        item->token = fresh_token();
+        item->unsent_bytes = batch_item_is_large(item) ? item->record->body.bytes : 0;
     }
 }
 
-struct command entry_key_command(const char *prefix, const char *verb, const struct entry *entry,
-                                 const char *key, int64_t token)
+struct command batch_item_key_command(const char *prefix, const char *verb,
+                                      const struct batch_item *item, const char *key, int64_t token)
 {
     struct command command = command_of(verb);
-    command_add_key(&command, prefix, entry->record->endpoint, key, token);
+    command_add_key(&command, prefix, item->record->endpoint, key, token);
     return command;
 }
 
 /* The end goes first, so that Redis allocates the body once. */
-void entry_add_piece(struct command *command, const struct entry *entry)
+void batch_item_add_piece(struct command *command, const struct batch_item *item)
 {
-    size_t bytes = entry_piece_bytes(entry), offset = entry->unsent_bytes - bytes;
+    size_t bytes = batch_item_piece_bytes(item), offset = item->unsent_bytes - bytes;
     command_add_number(command, (int64_t)offset);
-    command_add(command, (struct slice){entry->record->body.data + offset, bytes});
+    command_add(command, (struct slice){item->record->body.data + offset, bytes});
 }
 
-static char shape_of(const struct entry *entry)
+static char shape_of(const struct batch_item *item)
 {
-    const struct record *record = entry->record;
+    const struct record *record = item->record;
     return (char)('0' + (record->guard_ttl_ms ? SHAPE_GUARDED : 0) +
-                  (entry_is_large(entry) ? SHAPE_LARGE : 0) +
+                  (batch_item_is_large(item) ? SHAPE_LARGE : 0) +
                   (record->ignored ? SHAPE_IGNORED : 0) + (record->erased ? SHAPE_ERASED : 0));
 }
 
 /* Records go in with a plain command, since Lua would hash and copy every byte. */
-struct command entries_write_command(const char *prefix, struct entry *const *entries, size_t count)
+struct command batch_items_write_command(const char *prefix, struct batch_item *const *items,
+                                         size_t count)
 {
-    struct command write = entry_key_command(prefix, "HSET", entries[0], "events", 0);
+    struct command write = batch_item_key_command(prefix, "HSET", items[0], "events", 0);
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++)
-        bytes += record_head_bytes(entries[i]->record) +
-                 (entry_is_large(entries[i]) ? 0 : entries[i]->record->body.bytes);
+        bytes += record_head_bytes(items[i]->record) +
+                 (batch_item_is_large(items[i]) ? 0 : items[i]->record->body.bytes);
     buffer_reserve(&write.arguments, bytes + count * FRAMING_BYTES);
     for (size_t i = 0; i < count; i++) {
-        command_add_number(&write, entries[i]->token);
-        command_add_record(&write, entries[i]->record);
+        command_add_number(&write, items[i]->token);
+        command_add_record(&write, items[i]->record);
     }
     return write;
 }
 
-struct command entries_accept_command(const char *prefix, struct entry *const *entries,
-                                      size_t count)
+struct command batch_items_accept_command(const char *prefix, struct batch_item *const *items,
+                                          size_t count)
 {
-    struct command accept = command_script("accept", prefix, entries[0]->record->endpoint);
+    struct command accept = command_script("accept", prefix, items[0]->record->endpoint);
     buffer_reserve(&accept.arguments, count * 3 * FRAMING_BYTES);
 
     char shapes[BATCH_MAX_EVENTS];
     for (size_t i = 0; i < count; i++)
-        shapes[i] = shape_of(entries[i]);
+        shapes[i] = shape_of(items[i]);
     command_add(&accept, (struct slice){shapes, count});
 
     for (size_t i = 0; i < count; i++) {
-        const struct record *record = entries[i]->record;
-        command_add_number(&accept, entries[i]->token);
+        const struct record *record = items[i]->record;
+        command_add_number(&accept, items[i]->token);
         command_add_digest_key(&accept, prefix, record->endpoint, "id", &record->id_digest);
         command_add_number(&accept, record->dedup_ttl_ms);
         if (record->guard_ttl_ms) {
             command_add_digest_key(&accept, prefix, record->endpoint, "guard", &record->guard);
             command_add_number(&accept, record->guard_ttl_ms);
         }
-        if (entry_is_large(entries[i]))
+        if (batch_item_is_large(items[i]))
             command_add_number(&accept, (int64_t)record->body.bytes);
     }
     return accept;

@@ -8,35 +8,36 @@ enum {
     BATCH_MAX_BYTES = RECORD_PIECE_BYTES
 };
 
-enum entry_state {
-    ENTRY_UNSTORED, /* a large body takes several batches */
-    ENTRY_NEW,
-    ENTRY_DUPLICATE,
+enum batch_item_state {
+    BATCH_ITEM_UNSTORED, /* a large body takes several batches */
+    BATCH_ITEM_NEW,
+    BATCH_ITEM_DUPLICATE,
 };
 
 /* One event on its way. Starts zeroed, but for record. */
-struct entry {
+struct batch_item {
     const struct record *record;
-    enum entry_state state;
+    enum batch_item_state state;
     int64_t token;
     size_t unsent_bytes; /* of a large body */
 };
 
-void entry_begin(struct entry *entry); /* gives it a token, unless it is under way */
+void batch_item_begin(struct batch_item *item); /* gives it a token, unless it is under way */
 
 /* A large body goes piece by piece, and the last piece completes it. */
-bool entry_is_large(const struct entry *entry);
-size_t entry_piece_bytes(const struct entry *entry);
-bool entry_is_completed_now(const struct entry *entry);
-void entry_add_piece(struct command *command, const struct entry *entry);
+bool batch_item_is_large(const struct batch_item *item);
+size_t batch_item_piece_bytes(const struct batch_item *item);
+bool batch_item_is_completed_now(const struct batch_item *item);
+void batch_item_add_piece(struct command *command, const struct batch_item *item);
 
 /* Starts a command on one of its endpoint's keys. */
-struct command entry_key_command(const char *prefix, const char *verb, const struct entry *entry,
-                                 const char *key, int64_t token);
+struct command batch_item_key_command(const char *prefix, const char *verb,
+                                      const struct batch_item *item, const char *key,
+                                      int64_t token);
 
-/* For entries of one endpoint: first the one, then the other, which says which are new. */
-struct command entries_write_command(const char *prefix, struct entry *const *entries,
-                                     size_t count);
-struct command entries_accept_command(const char *prefix, struct entry *const *entries,
-                                      size_t count);
+/* For items of one endpoint: first the one, then the other, which says which are new. */
+struct command batch_items_write_command(const char *prefix, struct batch_item *const *items,
+                                         size_t count);
+struct command batch_items_accept_command(const char *prefix, struct batch_item *const *items,
+                                          size_t count);
 #endif

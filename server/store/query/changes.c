@@ -9,7 +9,7 @@ static struct command change_command(const struct client *client, enum change ch
         [CHANGE_DELETE] = "delete",
         [CHANGE_ERASE] = "erase",
     };
-    struct command command = ask_script(client, "change", endpoint);
+    struct command command = client_script(client, "change", endpoint);
     command_add_text(&command, names[change]);
     command_add_text(&command, selection);
     return command;
@@ -28,11 +28,11 @@ int changes_apply_each(struct client *client, enum change change, const char *en
     struct command command = change_command(client, change, endpoint, "tokens");
     for (size_t i = 0; i < count; i++)
         command_add_number(&command, tokens[i]);
-    redisReply *reply = ask(client, command, err);
+    redisReply *reply = client_call(client, command, err);
     if (!reply)
         return -1;
     for (size_t i = 0; i < count; i++)
-        outcomes[i] = (enum change_outcome)ask_number_at(reply, i);
+        outcomes[i] = (enum change_outcome)reply_number_at(reply, i);
     freeReplyObject(reply);
     return 0;
 }
@@ -45,11 +45,11 @@ int changes_apply_next(struct client *client, enum change change, const char *en
     command_add_number(&command, *after);
     command_add_number(&command, last);
     command_add_number(&command, CHANGES_AT_ONCE);
-    redisReply *reply = ask(client, command, err);
+    redisReply *reply = client_call(client, command, err);
     if (!reply)
         return -1;
-    int count = (int)ask_number_at(reply, 0);
-    *after = ask_number_at(reply, 1);
+    int count = (int)reply_number_at(reply, 0);
+    *after = reply_number_at(reply, 1);
     freeReplyObject(reply);
     return count;
 }
@@ -57,21 +57,21 @@ int changes_apply_next(struct client *client, enum change change, const char *en
 int changes_replace_attempt(struct client *client, const char *endpoint, int64_t token,
                             struct slice line, struct slice replacement, struct error *err)
 {
-    struct command command = ask_script(client, "redact", endpoint);
+    struct command command = client_script(client, "redact", endpoint);
     command_add_number(&command, token);
     command_add(&command, line);
     command_add(&command, replacement);
-    return ask_done(client, command, err);
+    return client_run(client, command, err);
 }
 
 int changes_set_paused(struct client *client, const char *endpoint, bool paused, struct error *err)
 {
-    struct command command = ask_script(client, "pause", endpoint);
+    struct command command = client_script(client, "pause", endpoint);
     command_add_number(&command, paused);
-    return ask_done(client, command, err);
+    return client_run(client, command, err);
 }
 
 int changes_count_unsettled(struct client *client, const char *endpoint, struct error *err)
 {
-    return (int)ask_number(client, ask_script(client, "unsettled", endpoint), err);
+    return (int)client_number(client, client_script(client, "unsettled", endpoint), err);
 }

@@ -7,12 +7,12 @@ static int by_name(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-char **census_names(struct client *client, struct error *err)
+char **counts_names(struct client *client, struct error *err)
 {
     const struct config *config = client_config(client);
     struct command members = command_of("SMEMBERS");
     command_add_joined(&members, slice_of(config->redis_prefix), slice_of(":endpoints"));
-    redisReply *stored = ask(client, members, err);
+    redisReply *stored = client_call(client, members, err);
     if (!stored)
         return NULL;
 
@@ -28,25 +28,25 @@ char **census_names(struct client *client, struct error *err)
     return names;
 }
 
-int census_take(struct client *client, const char *endpoint, struct census *census,
+int counts_read(struct client *client, const char *endpoint, struct counts *counts,
                 struct error *err)
 {
-    redisReply *reply = ask(client, ask_script(client, "counts", endpoint), err);
+    redisReply *reply = client_call(client, client_script(client, "counts", endpoint), err);
     if (!reply)
         return -1;
     size_t at = 0;
-    census->paused = ask_number_at(reply, at++);
-    census->oldest_wait_ms = ask_number_at(reply, at++);
-    census->newest_ms = ask_number_at(reply, at++);
+    counts->paused = reply_number_at(reply, at++);
+    counts->oldest_wait_ms = reply_number_at(reply, at++);
+    counts->newest_ms = reply_number_at(reply, at++);
     for (enum state state = 0; state < STATES; state++)
-        census->counts[state] = ask_number_at(reply, at++);
+        counts->counts[state] = reply_number_at(reply, at++);
     freeReplyObject(reply);
     return 0;
 }
 
-int census_memory(struct client *client, struct redis_memory *memory, struct error *err)
+int counts_memory(struct client *client, struct redis_memory *memory, struct error *err)
 {
-    redisReply *info = ask(client, command_of("INFO", "memory"), err);
+    redisReply *info = client_call(client, command_of("INFO", "memory"), err);
     if (!info)
         return -1;
     memory->used_bytes = reply_info_number(info, "used_memory") -

@@ -7,16 +7,16 @@
 
 /* The configured endpoints in their order, then those that only the store still knows. Returns a
  * list up to a NULL, for words_free. */
-char **census_names(struct client *client, struct error *err);
+char **counts_names(struct client *client, struct error *err);
 
-struct census {
+struct counts {
     int64_t counts[STATES];
     int64_t oldest_wait_ms; /* since the oldest pending or retrying event was stored; 0 for none */
     int64_t newest_ms;      /* when the newest event that is still held was stored; 0 for none */
     bool paused;
 };
 
-int census_take(struct client *client, const char *endpoint, struct census *census,
+int counts_read(struct client *client, const char *endpoint, struct counts *counts,
                 struct error *err);
 
 struct redis_memory {
@@ -24,5 +24,5 @@ struct redis_memory {
     int64_t limit_bytes; /* 0 for none */
 };
 
-int census_memory(struct client *client, struct redis_memory *memory, struct error *err);
+int counts_memory(struct client *client, struct redis_memory *memory, struct error *err);
 #endif

@@ -4,7 +4,7 @@
 #include "event/state.h"
 #include "redis/client.h"
 
-struct event {
+struct stored_event {
     int64_t token;    /* names this event; an id can come again once it is forgotten */
     int64_t position; /* its place in the order of arrival, over all endpoints */
     enum state state;
@@ -27,7 +27,8 @@ enum walk_step {
 };
 
 /* Borrows event. It may use the client. */
-typedef enum walk_step event_visit_fn(void *context, const struct event *event, struct error *err);
+typedef enum walk_step event_visit_fn(void *context, const struct stored_event *event,
+                                      struct error *err);
 
 struct walk {
     const char *endpoint;  /* NULL for all */

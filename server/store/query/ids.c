@@ -34,8 +34,8 @@ static int visit_step(const struct scan *scan, const redisReply *step, struct er
     int64_t now_ms = clock_wall_ms();
     for (size_t i = 1; i < step->elements; i++) {
         const redisReply *row = step->element[i];
-        int64_t left_ms = ask_number_at(row, 2);
-        struct remembered id = {.token = ask_number_at(row, 1), .expires_ms = now_ms + left_ms};
+        int64_t left_ms = reply_number_at(row, 2);
+        struct remembered id = {.token = reply_number_at(row, 1), .expires_ms = now_ms + left_ms};
         if (left_ms > 0 && read_name(reply_slice(row->element[0]), &id) &&
             scan->visit(scan->context, &id, err) < 0)
             return -1;
@@ -48,11 +48,11 @@ static int run_scan(struct client *client, const struct scan *scan, struct error
     redisReply *step = NULL;
     int result;
     do {
-        struct command command = ask_script(client, "ids", "all");
+        struct command command = client_script(client, "ids", "all");
         command_add_text(&command, step ? step->element[0]->str : "0");
         command_add_text(&command, scan->purpose);
         freeReplyObject(step);
-        step = ask(client, command, err);
+        step = client_call(client, command, err);
         result = step ? visit_step(scan, step, err) : -1;
     } while (result == 0 && !slice_is(reply_slice(step->element[0]), "0"));
     freeReplyObject(step);

@@ -38,13 +38,14 @@ static int queue(struct import *import, struct command *command, struct error *e
 {
     struct command taken = *command;
     *command = (struct command){0};
-    return taken.count ? ask_done(import->client, taken, err) : 0;
+    return taken.count ? client_run(import->client, taken, err) : 0;
 }
 
 /* Redis checks its memory as a transaction's writes are queued, but not for a script alone. */
 static struct command memory_check(const struct import *import)
 {
-    struct command command = ask_key(import->client, "SET", import->endpoint.data, "nothing", 0);
+    struct command command =
+        client_key_command(import->client, "SET", import->endpoint.data, "nothing", 0);
     command_add_text(&command, "");
     return command;
 }
@@ -54,12 +55,12 @@ int import_flush(struct import *import, struct error *err)
     if (!import->entries)
         return 0;
     import->entries = 0;
-    if (ask_done(import->client, command_of("MULTI"), err) < 0 ||
-        ask_done(import->client, memory_check(import), err) < 0 ||
+    if (client_run(import->client, command_of("MULTI"), err) < 0 ||
+        client_run(import->client, memory_check(import), err) < 0 ||
         queue(import, &import->records, err) < 0 || queue(import, &import->body, err) < 0 ||
         queue(import, &import->script, err) < 0)
         return -1;
-    redisReply *replies = ask(import->client, command_of("EXEC"), err);
+    redisReply *replies = client_call(import->client, command_of("EXEC"), err);
     if (!replies)
         return -1;
     int result = 0;
@@ -67,7 +68,7 @@ int import_flush(struct import *import, struct error *err)
         if (reply_is_error(replies->element[i], ""))
             result = error_set(err, "Redis: %s", replies->element[i]->str);
     if (result == 0)
-        import->events_added += ask_number_at(replies, replies->elements - 1);
+        import->events_added += reply_number_at(replies, replies->elements - 1);
     freeReplyObject(replies);
     return result;
 }
@@ -84,7 +85,7 @@ static int make_room(struct import *import, struct slice endpoint, struct error 
         buffer_add_slice(&import->endpoint, endpoint);
     }
     if (import->entries++ == 0) {
-        import->script = ask_script(import->client, "import", import->endpoint.data);
+        import->script = client_script(import->client, "import", import->endpoint.data);
         command_add_number(&import->script, import->merging);
     }
     return 0;
@@ -107,19 +108,21 @@ static void add_id(struct import *import, const struct remembered *id)
     command_add_number(&import->script, left_ms);
 }
 
-static void add_record(struct import *import, const struct event *event)
+static void add_record(struct import *import, const struct stored_event *event)
 {
     if (!import->records.count)
-        import->records = ask_key(import->client, "HSET", import->endpoint.data, "events", 0);
+        import->records =
+            client_key_command(import->client, "HSET", import->endpoint.data, "events", 0);
     command_add_number(&import->records, event->token);
     command_add_record(&import->records, &event->record);
     if (event->record.body.bytes > RECORD_INLINE_BODY_BYTES) {
-        import->body = ask_key(import->client, "SET", import->endpoint.data, "body", event->token);
+        import->body =
+            client_key_command(import->client, "SET", import->endpoint.data, "body", event->token);
         command_add(&import->body, event->record.body);
     }
 }
 
-int import_event(struct import *import, const struct event *event, struct error *err)
+int import_event(struct import *import, const struct stored_event *event, struct error *err)
 {
     const struct record *record = &event->record;
     struct remembered id = {record->endpoint, false, record->id_digest, event->token,

@@ -12,7 +12,7 @@ void import_free(struct import *import); /* drops what is not flushed */
 
 /* An event keeps its token, position, attempts and times, and its id is remembered. One that was
  * running becomes pending. Both copy what they need. */
-int import_event(struct import *import, const struct event *event, struct error *err);
+int import_event(struct import *import, const struct stored_event *event, struct error *err);
 int import_id(struct import *import, const struct remembered *id, struct error *err);
 int import_flush(struct import *import, struct error *err);
 

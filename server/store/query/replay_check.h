@@ -5,7 +5,7 @@
 #include "redis/client.h"
 
 /* Starts zeroed but for the first two. */
-struct precedents {
+struct replay_check {
     struct client *client;
     const struct endpoint *endpoint;
     bool has_digests, has_gaps;
@@ -13,13 +13,13 @@ struct precedents {
     struct buffer gaps;    /* sorted: when each event arrived that is no longer held */
 };
 
-void precedents_release(struct precedents *precedents);
+void replay_check_release(struct replay_check *replay_check);
 
 /* Each returns 1, 0 or -1. The first asks for an event with that record's signed message or, with
  * by_body, its body: a sender's retry has the same body under a new timestamp. */
-int precedents_hold(struct precedents *precedents, const struct record *record, bool by_body,
-                    struct error *err);
+int replay_check_finds(struct replay_check *replay_check, const struct record *record, bool by_body,
+                       struct error *err);
 /* Whether an event arrived between those times that can no longer be compared. */
-int precedents_have_gap(struct precedents *precedents, int64_t from_ms, int64_t to_ms,
-                        struct error *err);
+int replay_check_has_gap(struct replay_check *replay_check, int64_t from_ms, int64_t to_ms,
+                         struct error *err);
 #endif

@@ -6,18 +6,19 @@ enum {
     QUICK_FINISHES = 32
 };
 
-void pace_count_finish(struct pace *pace, int64_t now_ms)
+void prefetch_count_finish(struct prefetch *prefetch, int64_t now_ms)
 {
     int64_t window = now_ms / WINDOW_MS;
-    if (window != pace->window)
-        *pace = (struct pace){window, 0, window == pace->window + 1 ? pace->finished : 0};
-    pace->finished++;
+    if (window != prefetch->window)
+        *prefetch =
+            (struct prefetch){window, 0, window == prefetch->window + 1 ? prefetch->finished : 0};
+    prefetch->finished++;
 }
 
-int64_t pace_ahead(const struct pace *pace, int64_t now_ms)
+int64_t prefetch_count(const struct prefetch *prefetch, int64_t now_ms)
 {
-    int64_t finished = MAX(pace->finished, pace->finished_before);
-    if (now_ms / WINDOW_MS > pace->window + 1 || finished < QUICK_FINISHES)
+    int64_t finished = MAX(prefetch->finished, prefetch->finished_before);
+    if (now_ms / WINDOW_MS > prefetch->window + 1 || finished < QUICK_FINISHES)
         return 0;
-    return MIN(finished, PACE_MOST_AHEAD);
+    return MIN(finished, PREFETCH_MOST);
 }

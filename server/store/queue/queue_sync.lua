@@ -1,9 +1,9 @@
 -- All that a receiver has to say to one endpoint's queue, in one write: it hands in results,
 -- renews its leases, frees those that nobody holds, and claims more.
 --
--- ARGV: holder ("IDENTITY:RUN"), this exchange's number, events wanted, flags, lease ms,
+-- ARGV: holder ("IDENTITY:RUN"), this sync's number, events wanted, flags, lease ms,
 -- history ms, history bytes, the count of results; for each result its token, the number of the
--- exchange that claimed it, its next state, attempts used, retry wait ms and log line; then, with
+-- sync that claimed it, its next state, attempts used, retry wait ms and log line; then, with
 -- the flag l, for each claim still held its token and whether it has started.
 -- Returns { paused, ms until there is more to do or -1, lost tokens, { token, attempts used, record }... }.
 local me, number, wanted, flags = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4]
@@ -107,7 +107,7 @@ local function renew_leases()
   for token, claim in pairs(claims) do
     if not held[token] then
       local is_mine = claim.holder == me
-      -- Mine but not held: its reply was lost. A later number means that this exchange is a
+      -- Mine but not held: its reply was lost. A later number means that this sync is a
       -- straggler from a connection that was given up.
       if (is_mine and tonumber(claim.number) < number) or
           (not is_mine and is_restart and claim.identity == identity) or

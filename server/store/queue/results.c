@@ -13,7 +13,7 @@ enum {
 /* No output and no detail: those may be personal, and `erase` does not look here. */
 struct slot {
     _Atomic int64_t token; /* 0 in a free slot; written last */
-    int64_t exchange, attempt, result, retry_wait_ms, started_ms, duration_ms;
+    int64_t sync, attempt, result, retry_wait_ms, started_ms, duration_ms;
 };
 
 #define MIRROR_BYTES (RESULTS_MIRRORED * sizeof(struct slot))
@@ -45,7 +45,7 @@ bool results_add(struct results *results, struct claim_key key, const struct att
     if (attempt->started_ms)
         attempt_add_line(&line, attempt, key.attempt);
     command_add_number(&results->unconfirmed, key.token);
-    command_add_number(&results->unconfirmed, key.exchange);
+    command_add_number(&results->unconfirmed, key.sync);
     command_add_text(&results->unconfirmed, attempt_next_state(attempt));
     command_add_number(&results->unconfirmed, key.attempt);
     command_add_number(&results->unconfirmed, attempt->retry_wait_ms);
@@ -58,7 +58,7 @@ bool results_add(struct results *results, struct claim_key key, const struct att
         return false;
     struct slot *slot = &results->mirror[index];
     slot->token = 0;
-    slot->exchange = key.exchange;
+    slot->sync = key.sync;
     slot->attempt = key.attempt;
     slot->result = attempt->result;
     slot->retry_wait_ms = attempt->retry_wait_ms;
@@ -77,7 +77,7 @@ static void take_over(struct results *results)
         if (!left.token)
             continue;
         if (left.result >= 0 && left.result < ATTEMPT_RESULTS)
-            results_add(results, (struct claim_key){left.token, left.exchange, left.attempt},
+            results_add(results, (struct claim_key){left.token, left.sync, left.attempt},
                         &(struct attempt){.result = (enum attempt_result)left.result,
                                           .retry_wait_ms = left.retry_wait_ms,
                                           .started_ms = left.started_ms,

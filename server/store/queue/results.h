@@ -10,7 +10,7 @@ struct results;
 
 /* Which claim a result belongs to. */
 struct claim_key {
-    int64_t token, exchange, attempt;
+    int64_t token, sync, attempt;
 };
 
 enum {
@@ -24,7 +24,8 @@ void results_close(struct results *results);
 /* Returns whether it is mirrored, which a full disk can prevent. */
 bool results_add(struct results *results, struct claim_key key, const struct attempt *attempt);
 
-/* Adds their count, then all of them, as exchange.lua reads them. Sending one twice is harmless. */
+/* Adds their count, then all of them, as queue_sync.lua reads them. Sending one twice is harmless.
+ */
 void results_send(struct results *results, struct command *command);
 void results_confirm_sent(struct results *results);
 bool results_are_confirmed(const struct results *results);
