@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "handlers/facts.h"
+#include "handlers/sample/facts.h"
 #include "handlers/sample/sample_bodies.h"
 #include <fnmatch.h>
 

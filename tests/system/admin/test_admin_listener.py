@@ -9,7 +9,7 @@ import pytest
 from harness import ROOT, wait_until
 from harness.admin import TOKEN, Admin
 
-ROUTES = re.findall(r'\{"(GET|POST)", "([^"]+)"', (ROOT / "server/admin/api.c").read_text())
+ROUTES = re.findall(r'\{"(GET|POST)", "([^"]+)"', (ROOT / "server/admin/api/api.c").read_text())
 
 
 def test_is_off_by_default_and_never_public(make_receiver):

@@ -1,6 +1,6 @@
 /* facts.h: where a sender puts an event's type, time and id. For the engine alone. */
-#ifndef HANDLERS_FACTS_H
-#define HANDLERS_FACTS_H
+#ifndef HANDLERS_SAMPLE_FACTS_H
+#define HANDLERS_SAMPLE_FACTS_H
 #include "handlers/description.h"
 #include "handlers/sample/sign.h"
 

@@ -1,6 +1,6 @@
 /* rejected_args.h: what rejected list, show and recover share: which rejections are asked about. */
-#ifndef CLI_COMMON_REJECTED_ARGS_H
-#define CLI_COMMON_REJECTED_ARGS_H
+#ifndef CLI_COMMANDS_REJECTED_REJECTED_ARGS_H
+#define CLI_COMMANDS_REJECTED_REJECTED_ARGS_H
 #include "cli/common/cli_session.h"
 #include "operations/rejected/rejected.h"
 

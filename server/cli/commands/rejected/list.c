@@ -1,6 +1,6 @@
 #include "base/clock.h"
+#include "cli/commands/rejected/rejected_args.h"
 #include "cli/common/output.h"
-#include "cli/common/rejected_args.h"
 #include "cli/common/table.h"
 
 enum {

@@ -1,5 +1,5 @@
-#include "admin/api.h"
-#include "admin/access.h"
+#include "admin/api/api.h"
+#include "admin/http/access.h"
 #include "base/memory.h"
 #include "operations/endpoints/status.h"
 #include <ctype.h>

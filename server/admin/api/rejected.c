@@ -1,4 +1,4 @@
-#include "admin/api.h"
+#include "admin/api/api.h"
 #include "operations/common/json.h"
 #include "operations/rejected/recovery.h"
 

@@ -1,4 +1,4 @@
-#include "admin/listener.h"
+#include "admin/http/listener.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "os/thread.h"

@@ -1,4 +1,4 @@
-#include "admin/clients.h"
+#include "admin/api/clients.h"
 #include "stats/stats.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "cli/common/rejected_args.h"
+#include "cli/commands/rejected/rejected_args.h"
 #include "cli/common/options.h"
 #include "cli/common/output.h"
 #include "os/state_dir.h"

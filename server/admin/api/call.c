@@ -1,4 +1,4 @@
-#include "admin/call.h"
+#include "admin/api/call.h"
 #include "base/clock.h"
 #include "base/units.h"
 #include "operations/common/json.h"

@@ -1,4 +1,4 @@
-#include "handlers/facts.h"
+#include "handlers/sample/facts.h"
 #include <inttypes.h>
 #include <stdio.h>
 

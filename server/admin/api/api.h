@@ -1,8 +1,8 @@
 /* api.h: the JSON API. It reads parameters and shapes answers; operations/ does the work. */
-#ifndef ADMIN_API_H
-#define ADMIN_API_H
-#include "admin/call.h"
-#include "admin/clients.h"
+#ifndef ADMIN_API_API_H
+#define ADMIN_API_API_H
+#include "admin/api/call.h"
+#include "admin/api/clients.h"
 
 #define API_ROOT "/api/"
 

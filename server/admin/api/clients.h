@@ -1,7 +1,7 @@
 /* clients.h: a request's connection to the store. Each is opened on need and has little patience,
  * so an idle listener holds none, and neither a frozen Redis nor long work delays a stop. */
-#ifndef ADMIN_CLIENTS_H
-#define ADMIN_CLIENTS_H
+#ifndef ADMIN_API_CLIENTS_H
+#define ADMIN_API_CLIENTS_H
 #include "redis/client.h"
 #include <stdatomic.h>
 

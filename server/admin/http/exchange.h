@@ -1,6 +1,6 @@
 /* exchange.h: one request to the admin listener, and its answer. */
-#ifndef ADMIN_EXCHANGE_H
-#define ADMIN_EXCHANGE_H
+#ifndef ADMIN_HTTP_EXCHANGE_H
+#define ADMIN_HTTP_EXCHANGE_H
 #include "config/config.h"
 #include <cJSON.h>
 #include <microhttpd.h>

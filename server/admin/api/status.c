@@ -1,8 +1,8 @@
-#include "admin/api.h"
+#include "operations/endpoints/status.h"
+#include "admin/api/api.h"
 #include "base/clock.h"
 #include "operations/common/json.h"
 #include "operations/endpoints/pause.h"
-#include "operations/endpoints/status.h"
 #include "stats/stats.h"
 
 static const char *const span_names[TRAFFIC_SPANS] = {

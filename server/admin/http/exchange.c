@@ -1,4 +1,4 @@
-#include "admin/exchange.h"
+#include "admin/http/exchange.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include <stdarg.h>

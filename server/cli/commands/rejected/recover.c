@@ -1,6 +1,6 @@
+#include "cli/commands/rejected/rejected_args.h"
 #include "cli/common/options.h"
 #include "cli/common/output.h"
-#include "cli/common/rejected_args.h"
 #include "operations/rejected/recovery.h"
 #include <inttypes.h>
 

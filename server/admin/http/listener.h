@@ -1,8 +1,8 @@
 /* listener.h: HTTP with a thread for each connection, so that an answer may block. It bounds the
  * number of connections, the size of a body, and the time that a request takes to arrive. */
-#ifndef ADMIN_LISTENER_H
-#define ADMIN_LISTENER_H
-#include "admin/exchange.h"
+#ifndef ADMIN_HTTP_LISTENER_H
+#define ADMIN_HTTP_LISTENER_H
+#include "admin/http/exchange.h"
 
 struct listener;
 

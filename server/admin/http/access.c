@@ -1,4 +1,4 @@
-#include "admin/access.h"
+#include "admin/http/access.h"
 #include "handlers/sha256.h"
 #include <openssl/crypto.h>
 

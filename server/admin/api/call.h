@@ -1,8 +1,8 @@
 /* call.h: one call of the API: its parameters, and its ways to fail. What returns false here has
  * answered the exchange with the reason. */
-#ifndef ADMIN_CALL_H
-#define ADMIN_CALL_H
-#include "admin/exchange.h"
+#ifndef ADMIN_API_CALL_H
+#define ADMIN_API_CALL_H
+#include "admin/http/exchange.h"
 #include "redis/client.h"
 
 /* The parts of the path, the query and the JSON body make one set of named parameters. */
