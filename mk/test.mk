@@ -63,11 +63,14 @@ SHELL_FILES  = $(sort $(filter %.sh %.bash,$(FILES)) $(call SCRIPTS,sh$$))
 PYTHON_FILES = $(sort $(filter %.py,$(FILES)) $(call SCRIPTS,python))
 
 TIDY_CHECKS := $(addprefix tidy/,$(SOURCES) $(wildcard tests/*/*.c))
-.PHONY: lint-format lint-shell lint-python $(TIDY_CHECKS)
+.PHONY: lint-layers lint-format lint-shell lint-python $(TIDY_CHECKS)
 
 lint:
 	@scripts/install-packages.sh build test lint
-	@$(SUBMAKE) -k lint-format lint-shell lint-python $(TIDY_CHECKS)
+	@$(SUBMAKE) -k lint-layers lint-format lint-shell lint-python $(TIDY_CHECKS)
+
+lint-layers: $(OBJECTS)
+	@$(PYTHON) scripts/check-layers $(BUILD)
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)

@@ -41,3 +41,25 @@ const char *command_in_group(const struct cli_command *command, const char *grou
     bool within = strncmp(command->name, group, bytes) == 0 && command->name[bytes] == ' ';
     return within ? command->name + bytes + 1 : NULL;
 }
+
+void help_overview(FILE *out, const char *group)
+{
+    if (group)
+        fprintf(out, "Usage: webhook-receiver %s COMMAND [options]\n", group);
+    else
+        fputs("Usage: webhook-receiver COMMAND [options]\n\n"
+              "Receives signed webhooks, stores each once, and hands it to your hook.\n",
+              out);
+    fputs("\nCommands:\n", out);
+    for (const struct cli_command *const *each = cli_commands; *each; each++)
+        if (!group || command_in_group(*each, group))
+            fprintf(out, "  %-18s%s\n", (*each)->name, (*each)->summary);
+    fputs("\nOptions:\n"
+          "  -c, --config FILE  the configuration; by default $WEBHOOK_RECEIVER_CONFIG, then\n"
+          "                     ./receiver.conf, then /etc/webhook-receiver/receiver.conf\n"
+          "  -h, --help         print this help, or after a command, its own\n"
+          "  -V, --version      print the version\n"
+          "\nExit status: 0 success, 1 a negative answer or a failure, 2 wrong usage or "
+          "configuration.\n",
+          out);
+}

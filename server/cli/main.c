@@ -1,5 +1,6 @@
 #include "base/nearest.h"
 #include "cli/commands.h"
+#include "cli/common/help.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>

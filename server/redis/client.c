@@ -1,7 +1,6 @@
 #include "redis/client.h"
 #include "base/memory.h"
 #include "redis/dial.h"
-#include "store/accept/batch.h"
 
 enum {
     CALL_TIMEOUT_MS = 30000
@@ -65,13 +64,18 @@ void client_heed(struct client *client, const atomic_bool *stopping)
     client->stopping = stopping;
 }
 
-redisReply *client_send(struct client *client, struct command *command, struct error *err)
+struct connection *client_connection(struct client *client, struct error *err)
 {
-    if (connect_if_needed(client, 0, err) < 0) {
-        buffer_release(&command->arguments);
+    return connect_if_needed(client, 0, err) < 0 ? NULL : client->connection;
+}
+
+redisReply *client_call(struct client *client, struct command command, struct error *err)
+{
+    if (!client_connection(client, err)) {
+        buffer_release(&command.arguments);
         return NULL;
     }
-    redisReply *reply = connection_call(client->connection, command, err);
+    redisReply *reply = connection_call(client->connection, &command, err);
     if (reply && reply->type != REDIS_REPLY_ERROR)
         return reply;
     error_set(err, "Redis: %s", reply ? reply->str : err->message);
@@ -81,32 +85,28 @@ redisReply *client_send(struct client *client, struct command *command, struct e
     return NULL;
 }
 
-static void on_stored(void *context, struct batch_item *const *items, size_t count,
-                      const char *failure)
+struct command client_script(const struct client *client, const char *name, const char *endpoint)
 {
-    (void)items, (void)count;
-    if (failure)
-        error_set(context, "Redis: %s", failure);
+    return command_script(name, client_config(client)->redis_prefix, slice_of(endpoint));
 }
 
-int client_accept(struct client *client, const struct record *records, size_t count, bool *is_new,
-                  struct error *err)
+struct command client_key_command(const struct client *client, const char *verb,
+                                  const char *endpoint, const char *name, int64_t token)
 {
-    if (connect_if_needed(client, 0, err) < 0)
-        return -1;
-    struct batch_item *items = memory_resize(NULL, count, sizeof *items);
-    for (size_t i = 0; i < count; i++)
-        items[i] = (struct batch_item){.record = &records[i]};
+    struct command command = command_of(verb);
+    command_add_key(&command, client_config(client)->redis_prefix, slice_of(endpoint), name, token);
+    return command;
+}
 
-    struct error failure = {0};
-    for (size_t stored = 0; stored < count && !failure.message[0];) {
-        struct batch *batch = batch_new(client->connection, client->config);
-        batch_add_in_order(batch, items + stored, count - stored);
-        batch_send(batch, on_stored, &failure);
-        connection_wait(client->connection, err);
-        for (; stored < count && items[stored].state != BATCH_ITEM_UNSTORED; stored++)
-            is_new[stored] = items[stored].state == BATCH_ITEM_NEW;
-    }
-    free(items);
-    return failure.message[0] ? error_set(err, "%s", failure.message) : 0;
+int64_t client_number(struct client *client, struct command command, struct error *err)
+{
+    redisReply *reply = client_call(client, command, err);
+    int64_t number = reply ? reply_number(reply) : -1;
+    freeReplyObject(reply);
+    return number;
+}
+
+int client_run(struct client *client, struct command command, struct error *err)
+{
+    return client_number(client, command, err) < 0 ? -1 : 0;
 }

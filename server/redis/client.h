@@ -17,11 +17,19 @@ const struct config *client_config(const struct client *client);
 /* Once a thread or a signal handler has set *stopping, every call fails, which ends long work. */
 void client_heed(struct client *client, const atomic_bool *stopping);
 
-/* Returns a reply for freeReplyObject, or NULL for a lost connection or an error reply. After a
- * lost connection, the next call connects again. */
-redisReply *client_send(struct client *client, struct command *command, struct error *err);
+/* Connects again if the connection was lost. Returns NULL if that fails. */
+struct connection *client_connection(struct client *client, struct error *err);
 
-/* Stores records in order, through the same atomic step as intake, and sets is_new for each. */
-int client_accept(struct client *client, const struct record *records, size_t count, bool *is_new,
-                  struct error *err);
+/* Starts a call of NAME.lua on that endpoint's keys. */
+struct command client_script(const struct client *client, const char *name, const char *endpoint);
+/* Starts VERB with one of that endpoint's keys, named as for command_add_key. */
+struct command client_key_command(const struct client *client, const char *verb,
+                                  const char *endpoint, const char *name, int64_t token);
+
+/* Each of these sends the command, and fails for a lost connection or an error reply. */
+redisReply *client_call(struct client *client, struct command command,
+                        struct error *err); /* for freeReplyObject */
+/* For answers that are never negative. Nil reads as 0. */
+int64_t client_number(struct client *client, struct command command, struct error *err);
+int client_run(struct client *client, struct command command, struct error *err);
 #endif

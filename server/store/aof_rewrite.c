@@ -1,6 +1,6 @@
 #include "store/aof_rewrite.h"
 #include "base/clock.h"
-#include "redis/ask.h"
+#include "redis/client.h"
 
 enum {
     POLL_MS = 20

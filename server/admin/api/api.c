@@ -1,4 +1,5 @@
 #include "admin/api/api.h"
+#include "admin/api/routes.h"
 #include "admin/http/access.h"
 #include "base/memory.h"
 #include "operations/endpoints/status.h"

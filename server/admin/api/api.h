@@ -6,16 +6,5 @@
 
 #define API_ROOT "/api/"
 
-enum {
-    API_DEFAULT_LIMIT = 50,
-    API_MAX_LIMIT = 1000,
-};
-
 void api_serve(struct exchange *exchange, struct clients *clients);
-
-/* The routes. docs/api.md describes each. */
-typedef void api_route_fn(struct call *call);
-api_route_fn api_receiver, api_status, api_pause, api_resume;
-api_route_fn api_events, api_event, api_event_by_id, api_event_body, api_replay, api_delete;
-api_route_fn api_rejections, api_rejection, api_rejection_body, api_recover;
 #endif

@@ -1,4 +1,4 @@
-#include "admin/api/api.h"
+#include "admin/api/routes.h"
 #include "base/memory.h"
 #include "operations/common/json.h"
 #include "operations/events/bulk.h"

@@ -1,5 +1,5 @@
 #include "operations/endpoints/status.h"
-#include "admin/api/api.h"
+#include "admin/api/routes.h"
 #include "base/clock.h"
 #include "operations/common/json.h"
 #include "operations/endpoints/pause.h"

@@ -28,6 +28,10 @@ struct cli_command {
     enum exit_code (*run)(const struct invocation *invocation);
 };
 
+/* Reads the arguments that follow the command's name, from argv[1], and runs it. */
+enum exit_code command_invoke(const struct cli_command *command, const char *config_file, int argc,
+                              char **argv);
+
 /* Each returns NULL past the last, or for an option that was not given. A switch gives "". */
 const char *cli_operand(const struct invocation *invocation, size_t index);
 const char *cli_option(const struct invocation *invocation, const char *name);

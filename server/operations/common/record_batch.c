@@ -1,4 +1,5 @@
 #include "operations/common/record_batch.h"
+#include "store/accept/accept_records.h"
 
 enum {
     RECORD_BATCH_BYTES = 4 << 20
@@ -34,7 +35,8 @@ int record_batch_accept(const struct record_batch *record_batch, struct client *
     bool is_new[RECORD_BATCH_ITEMS];
     for (size_t i = 0; i < record_batch->count; i++)
         record_decode(buffer_slice(&record_batch->items[i]), &records[i]);
-    if (record_batch->count && client_accept(client, records, record_batch->count, is_new, err) < 0)
+    if (record_batch->count &&
+        accept_records(client, records, record_batch->count, is_new, err) < 0)
         return -1;
     for (size_t i = 0; i < record_batch->count; i++)
         stored(context, &records[i], is_new[i]);

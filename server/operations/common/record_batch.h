@@ -18,7 +18,7 @@ bool record_batch_add(struct record_batch *record_batch, struct slice item);
 bool record_batch_add_record(struct record_batch *record_batch, const struct record *record);
 void record_batch_empty(struct record_batch *record_batch);
 
-/* Stores a batch of records as client_accept does, and tells of each whether it was new. */
+/* Stores a batch of records as accept_records does, and tells of each whether it was new. */
 int record_batch_accept(const struct record_batch *record_batch, struct client *client,
                         void (*stored)(void *context, const struct record *record, bool is_new),
                         void *context, struct error *err);

@@ -17,6 +17,11 @@ bool reply_blames_keys(const redisReply *reply)
            (strstr(reply->str, "user_script") && !takes_no_writes);
 }
 
+int64_t reply_number(const redisReply *reply)
+{
+    return reply->type == REDIS_REPLY_STRING ? strtoll(reply->str, NULL, 10) : reply->integer;
+}
+
 struct slice reply_info_text(const redisReply *info, const char *name)
 {
     size_t length = strlen(name);

@@ -10,6 +10,14 @@ static inline struct slice reply_slice(const redisReply *reply)
     return (struct slice){reply->str, (size_t)reply->len};
 }
 
+/* Be it an integer or digits. */
+int64_t reply_number(const redisReply *reply);
+
+static inline int64_t reply_number_at(const redisReply *array, size_t index)
+{
+    return reply_number(array->element[index]);
+}
+
 /* Whether it is an error that starts with code; "" matches any. */
 bool reply_is_error(const redisReply *reply, const char *code);
 /* Whether it is an error about what some key holds, which says nothing of the server's health. */

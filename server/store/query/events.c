@@ -1,6 +1,6 @@
 #include "store/query/events.h"
 #include "base/memory.h"
-#include "redis/ask.h"
+#include "redis/client.h"
 #include "store/query/counts.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "store/query/ids.h"
 #include "base/clock.h"
-#include "redis/ask.h"
+#include "redis/client.h"
 #include <openssl/evp.h>
 
 enum {

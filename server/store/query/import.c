@@ -1,7 +1,7 @@
 #include "store/query/import.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "redis/ask.h"
+#include "redis/client.h"
 
 enum {
     BATCH_ENTRIES = 300,

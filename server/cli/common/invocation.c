@@ -1,6 +1,6 @@
 #include "base/memory.h"
 #include "base/nearest.h"
-#include "cli/commands.h"
+#include "cli/common/help.h"
 #include <getopt.h>
 
 enum {
@@ -19,21 +19,6 @@ struct invocation {
     const char **operands;
     size_t option_count, operand_count;
 };
-
-static const struct cli_option common_options[] = {
-    {"config", 'c', "FILE", "the configuration to read"},
-    {"help", 'h', NULL, "print this help"},
-};
-
-const struct cli_option *command_option(const struct cli_command *command, size_t index)
-{
-    size_t own = 0;
-    while (command->options && command->options[own].name)
-        own++;
-    if (index < own)
-        return &command->options[index];
-    return index - own < COUNT_OF(common_options) ? &common_options[index - own] : NULL;
-}
 
 const char *cli_operand(const struct invocation *invocation, size_t index)
 {
