@@ -1,4 +1,4 @@
-# The fault test. docs/guarantees.md describes it.
+# The fault test. docs/internals/testing.md describes it.
 DELIVERIES ?= 1000000
 FAULTS     ?= 1000
 SEED       ?= 1

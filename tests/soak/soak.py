@@ -1,4 +1,4 @@
-"""Sends deliveries while faults strike, then checks what ran. docs/guarantees.md has the method."""
+"""Sends deliveries while faults strike, then checks what ran. See docs/internals/testing.md."""
 import argparse
 import os
 import random

@@ -1,9 +1,9 @@
-"""The page of guarantees names only tests that exist."""
+"""The table of faults names only tests that exist."""
 import re
 
 from harness import ROOT
 
-PAGE = (ROOT / "docs/guarantees.md").read_text()
+PAGE = (ROOT / "docs/internals/testing.md").read_text()
 
 
 def test_each_fault_names_a_test_that_exists():
