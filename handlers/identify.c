@@ -1,8 +1,8 @@
 #include "handlers/identify.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "handlers/formats/sha256.h"
 #include "handlers/reading.h"
-#include "handlers/sha256.h"
 
 /* A value that cannot stand for itself becomes its readable start, this mark and its digest. */
 static const char stand_in_mark[] = "~sha256:";

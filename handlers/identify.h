@@ -1,8 +1,8 @@
 /* identify.h: which event an authentic request carries. */
 #ifndef HANDLERS_IDENTIFY_H
 #define HANDLERS_IDENTIFY_H
-#include "handlers/request.h"
-#include "handlers/sender.h"
+#include "handlers/sender/sender.h"
+#include "handlers/source/request.h"
 
 enum {
     DIGEST_BYTES = 16,

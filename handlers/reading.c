@@ -1,5 +1,5 @@
 #include "handlers/reading.h"
-#include "handlers/sha256.h"
+#include "handlers/formats/sha256.h"
 #include <stdlib.h>
 
 void reading_start(struct reading *reading, const struct sender *sender,

@@ -1,8 +1,8 @@
 /* reading.h: one request, as one sender's description sees it. */
 #ifndef HANDLERS_READING_H
 #define HANDLERS_READING_H
-#include "handlers/description.h"
-#include "handlers/request.h"
+#include "handlers/sender/description.h"
+#include "handlers/source/request.h"
 
 /* The body is scanned, and hashed, at most once and only on need. Values live until the release. */
 struct reading {

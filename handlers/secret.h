@@ -1,7 +1,7 @@
 /* secret.h: a key, prepared for one sender. Immutable, so threads may share it. */
 #ifndef HANDLERS_SECRET_H
 #define HANDLERS_SECRET_H
-#include "handlers/sender.h"
+#include "handlers/sender/sender.h"
 
 struct secret;
 

@@ -1,8 +1,8 @@
 /* verify.h: is this request authentic? */
 #ifndef HANDLERS_VERIFY_H
 #define HANDLERS_VERIFY_H
-#include "handlers/request.h"
 #include "handlers/secret.h"
+#include "handlers/source/request.h"
 
 /* What one endpoint trusts. */
 struct verifier {

@@ -1,6 +1,6 @@
 #include "handlers/explain/restyle.h"
 #include "base/memory.h"
-#include "handlers/json.h"
+#include "handlers/formats/json.h"
 #include <utf8proc.h>
 
 static const struct layout {

@@ -1,8 +1,8 @@
 /* facts.h: where a sender puts an event's type, time and id. For the engine alone. */
 #ifndef HANDLERS_SAMPLE_FACTS_H
 #define HANDLERS_SAMPLE_FACTS_H
-#include "handlers/description.h"
 #include "handlers/sample/sign.h"
+#include "handlers/sender/description.h"
 
 typedef void facts_put_fn(void *context, const struct source *source, struct slice value);
 

@@ -2,8 +2,8 @@
 #ifndef HANDLERS_SAMPLE_SIGN_H
 #define HANDLERS_SAMPLE_SIGN_H
 #include "base/buffer.h"
-#include "handlers/request.h"
 #include "handlers/secret.h"
+#include "handlers/source/request.h"
 
 /* The event to deliver. id holds only letters, digits, '-' and '_'. */
 struct event_facts {

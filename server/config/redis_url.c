@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "base/words.h"
 #include "config/syntax.h"
-#include "handlers/codec.h"
+#include "handlers/formats/codec.h"
 
 static const struct scheme {
     const char *start, *port;

@@ -1,7 +1,7 @@
 /* The scanner on any bytes. What it passes must read the same in every other JSON style. */
 #include "base/memory.h"
 #include "handlers/explain/restyle.h"
-#include "handlers/json.h"
+#include "handlers/formats/json.h"
 
 static const char *const paths[] = {"id", "a.id", "a.a.a", "a"};
 

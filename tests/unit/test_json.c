@@ -1,6 +1,6 @@
 #include "base/memory.h"
-#include "handlers/codec.h"
-#include "handlers/json.h"
+#include "handlers/formats/codec.h"
+#include "handlers/formats/json.h"
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* Properties that hold for every description, built in or written by a user. */
 #include "base/memory.h"
-#include "handlers/description.h"
 #include "handlers/identify.h"
 #include "handlers/sample/sample.h"
+#include "handlers/sender/description.h"
 #include "handlers/verify.h"
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 #include "admin/http/access.h"
-#include "handlers/sha256.h"
+#include "handlers/formats/sha256.h"
 #include <openssl/crypto.h>
 
 /* Digests are of one length, so not even the token's length shows in the time taken. */

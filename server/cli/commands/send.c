@@ -4,8 +4,8 @@
 #include "cli/common/options.h"
 #include "cli/common/output.h"
 #include "cli/common/post.h"
+#include "handlers/formats/json.h"
 #include "handlers/identify.h"
-#include "handlers/json.h"
 #include "handlers/sample/sample.h"
 #include <ctype.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #define CLI_COMMON_POST_H
 #include "base/buffer.h"
 #include "base/error.h"
-#include "handlers/request.h"
+#include "handlers/source/request.h"
 
 struct post {
     const char *url;

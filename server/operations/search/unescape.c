@@ -1,6 +1,6 @@
 #include "operations/search/unescape.h"
 #include "base/memory.h"
-#include "handlers/codec.h"
+#include "handlers/formats/codec.h"
 #include <utf8proc.h>
 
 enum {

@@ -228,7 +228,7 @@ def test_the_docs_match_the_descriptions(receiver):
         assert re.findall("`(.*?)`", ids) == row.get("id", "sha256").split(), row
         assert re.findall("`(.*?)`", types) == row.get("type", "").split(), row
         assert replay.split(";")[0] == replay_cell(row), row
-    settings = re.findall(r'^    \{"(\w+)",', (ROOT / "handlers/sender.c").read_text(), re.M)
+    settings = re.findall(r'^    \{"(\w+)",', (ROOT / "handlers/sender/sender.c").read_text(), re.M)
     assert re.findall(r"^\| `(\w+)` \|", reference.split("### Settings")[1], re.M) == settings
 
 

@@ -1,4 +1,4 @@
-#include "handlers/request.h"
+#include "handlers/source/request.h"
 
 size_t request_header(const struct request *request, const char *name, struct slice *value)
 {

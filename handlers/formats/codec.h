@@ -1,6 +1,6 @@
 /* codec.h: digests and keys as text. */
-#ifndef HANDLERS_CODEC_H
-#define HANDLERS_CODEC_H
+#ifndef HANDLERS_FORMATS_CODEC_H
+#define HANDLERS_FORMATS_CODEC_H
 #include "base/buffer.h"
 
 enum encoding {

@@ -1,6 +1,6 @@
 /* json.h: reads a few members of a JSON object in one pass, with no tree. */
-#ifndef HANDLERS_JSON_H
-#define HANDLERS_JSON_H
+#ifndef HANDLERS_FORMATS_JSON_H
+#define HANDLERS_FORMATS_JSON_H
 #include "base/slice.h"
 
 enum {

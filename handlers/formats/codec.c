@@ -1,4 +1,4 @@
-#include "handlers/codec.h"
+#include "handlers/formats/codec.h"
 #include "base/text.h"
 
 /* A table, since the branches of a comparison cannot be predicted on a digest. */

@@ -1,10 +1,10 @@
 /* description.h: the inside of a sender, for the engine alone. */
-#ifndef HANDLERS_DESCRIPTION_H
-#define HANDLERS_DESCRIPTION_H
+#ifndef HANDLERS_SENDER_DESCRIPTION_H
+#define HANDLERS_SENDER_DESCRIPTION_H
 #include "base/error.h"
-#include "handlers/codec.h"
-#include "handlers/json.h"
-#include "handlers/sender.h"
+#include "handlers/formats/codec.h"
+#include "handlers/formats/json.h"
+#include "handlers/sender/sender.h"
 
 enum {
     MAX_SOURCES = 8,   /* in one setting */

@@ -1,5 +1,5 @@
 /* The two small languages of a description, lists of sources and the message, and their rules. */
-#include "handlers/description.h"
+#include "handlers/sender/description.h"
 #include "base/memory.h"
 #include <ctype.h>
 

@@ -1,6 +1,6 @@
 /* sha256.h: plain SHA-256. */
-#ifndef HANDLERS_SHA256_H
-#define HANDLERS_SHA256_H
+#ifndef HANDLERS_FORMATS_SHA256_H
+#define HANDLERS_FORMATS_SHA256_H
 #include "base/slice.h"
 
 enum {

@@ -1,6 +1,6 @@
-#include "handlers/json.h"
+#include "handlers/formats/json.h"
 #include "base/memory.h"
-#include "handlers/codec.h"
+#include "handlers/formats/codec.h"
 #include <endian.h>
 #include <stdint.h>
 #include <utf8proc.h>

@@ -1,4 +1,4 @@
-#include "handlers/builtin.h"
+#include "handlers/sender/builtin.h"
 
 /* A table with one setting a line, as in a [sender NAME] section. */
 // clang-format off

@@ -1,6 +1,6 @@
 /* sender.h: a description of how one sender signs and names its events. Immutable once built. */
-#ifndef HANDLERS_SENDER_H
-#define HANDLERS_SENDER_H
+#ifndef HANDLERS_SENDER_SENDER_H
+#define HANDLERS_SENDER_SENDER_H
 #include "base/slice.h"
 #include <stdint.h>
 

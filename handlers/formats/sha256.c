@@ -1,6 +1,6 @@
 /* OpenSSL's older calls need no look-up and no allocation, which cost more than hashing an id. */
 #define OPENSSL_API_COMPAT 10101
-#include "handlers/sha256.h"
+#include "handlers/formats/sha256.h"
 #include <openssl/sha.h>
 
 struct sha256 sha256_of(const struct slice *pieces, size_t count)

@@ -1,7 +1,7 @@
 #include "base/memory.h"
 #include "base/units.h"
-#include "handlers/builtin.h"
-#include "handlers/description.h"
+#include "handlers/sender/builtin.h"
+#include "handlers/sender/description.h"
 #include <regex.h>
 #include <stddef.h>
 

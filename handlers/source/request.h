@@ -1,6 +1,6 @@
 /* request.h: what the engine sees of an HTTP request. Everything is borrowed. */
-#ifndef HANDLERS_REQUEST_H
-#define HANDLERS_REQUEST_H
+#ifndef HANDLERS_SOURCE_REQUEST_H
+#define HANDLERS_SOURCE_REQUEST_H
 #include "base/slice.h"
 
 struct header {
