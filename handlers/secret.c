@@ -1,7 +1,8 @@
 /* The older HMAC calls, since the newer cannot start a keyed state over before OpenSSL 3.0.3. */
 #define OPENSSL_API_COMPAT 10101
+#include "handlers/secret.h"
 #include "base/memory.h"
-#include "handlers/signature.h"
+#include "handlers/sender/description.h"
 #include <openssl/hmac.h>
 #include <regex.h>
 #include <stdatomic.h>

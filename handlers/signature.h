@@ -2,19 +2,7 @@
 #ifndef HANDLERS_SIGNATURE_H
 #define HANDLERS_SIGNATURE_H
 #include "handlers/reading.h"
-#include "handlers/verify.h"
-
-enum {
-    MAC_MAX_BYTES = 64
-};
-
-const char *mac_name(enum algorithm algorithm);
-size_t mac_bytes(enum algorithm algorithm);
-
-/* Writes mac_bytes of the secret's algorithm. */
-void secret_mac(const struct secret *secret, const struct slice *pieces, size_t count,
-                unsigned char mac[MAC_MAX_BYTES]);
-struct slice secret_text(const struct secret *secret); /* as it was given */
+#include "handlers/secret.h"
 
 /* The secret that signed the request, whenever that was; or NULL and a static cause. */
 const struct secret *signature_check(struct reading *reading, struct secret *const *secrets,

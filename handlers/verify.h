@@ -4,14 +4,6 @@
 #include "handlers/secret.h"
 #include "handlers/source/request.h"
 
-/* What one endpoint trusts. */
-struct verifier {
-    const struct sender *sender;
-    struct secret **secrets;
-    size_t secret_count;
-    int64_t tolerance_ms;
-};
-
 enum verdict {
     VERDICT_AUTHENTIC,
     VERDICT_TIMESTAMP,

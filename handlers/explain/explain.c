@@ -1,5 +1,5 @@
+#include "handlers/explain/explain.h"
 #include "base/units.h"
-#include "handlers/explain/mistakes.h"
 #include "handlers/signature.h"
 #include <inttypes.h>
 #include <stdlib.h>

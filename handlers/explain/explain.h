@@ -1,12 +1,8 @@
 /* explain.h: which of the usual mistakes made a request fail. Too slow for the way in. */
 #ifndef HANDLERS_EXPLAIN_EXPLAIN_H
 #define HANDLERS_EXPLAIN_EXPLAIN_H
+#include "handlers/explain/mistakes.h"
 #include "handlers/verify.h"
-
-struct named_verifier {
-    const char *endpoint;
-    const struct verifier *verifier;
-};
 
 /* Returns a sentence or two that the caller frees, with no secret, signature or text from the
  * request in them. others may include verifier itself. */

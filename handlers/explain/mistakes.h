@@ -2,7 +2,13 @@
 #ifndef HANDLERS_EXPLAIN_MISTAKES_H
 #define HANDLERS_EXPLAIN_MISTAKES_H
 #include "base/buffer.h"
-#include "handlers/explain/explain.h"
+#include "handlers/secret.h"
+#include "handlers/source/request.h"
+
+struct named_verifier {
+    const char *endpoint;
+    const struct verifier *verifier;
+};
 
 struct diagnosis {
     const struct verifier *verifier;

@@ -1,7 +1,7 @@
 /* builtin.h: the senders that need no [sender NAME] section. */
 #ifndef HANDLERS_SENDER_BUILTIN_H
 #define HANDLERS_SENDER_BUILTIN_H
-#include "handlers/sender/sender.h"
+#include "handlers/sender/setting.h"
 
 struct builtin {
     const char *name;                      /* NULL ends the table */

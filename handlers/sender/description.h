@@ -4,7 +4,8 @@
 #include "base/error.h"
 #include "handlers/formats/codec.h"
 #include "handlers/formats/json.h"
-#include "handlers/sender/sender.h"
+#include "handlers/sender/setting.h"
+#include <stdint.h>
 
 enum {
     MAX_SOURCES = 8,   /* in one setting */
@@ -45,13 +46,6 @@ struct piece {
     struct slice text;
     struct source source;
     char fence; /* parts a value from the body's side of the message; 0 if nothing does */
-};
-
-enum algorithm {
-    ALGORITHM_SHA256,
-    ALGORITHM_SHA1,
-    ALGORITHM_SHA512,
-    ALGORITHMS,
 };
 
 enum key_form {

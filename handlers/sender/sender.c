@@ -1,3 +1,4 @@
+#include "handlers/sender/sender.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "handlers/sender/builtin.h"

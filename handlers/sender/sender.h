@@ -2,18 +2,10 @@
 #ifndef HANDLERS_SENDER_SENDER_H
 #define HANDLERS_SENDER_SENDER_H
 #include "base/slice.h"
+#include "handlers/sender/setting.h"
 #include <stdint.h>
 
 struct sender;
-
-/* One line of a [sender NAME] section. The built-in senders are lists of these too. */
-struct sender_setting {
-    const char *name;
-    const char *value;
-};
-
-/* Told of each fault. setting is the name of the one concerned, or NULL for the whole. */
-typedef void sender_fault_fn(void *context, const char *setting, const char *message);
 
 /* Copies what it needs. Returns NULL after reporting every fault. */
 struct sender *sender_new(const char *name, const struct sender_setting *given, size_t count,
