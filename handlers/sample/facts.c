@@ -1,4 +1,5 @@
 #include "handlers/sample/facts.h"
+#include "handlers/sender/description.h"
 #include <inttypes.h>
 #include <stdio.h>
 

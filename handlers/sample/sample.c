@@ -2,8 +2,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "handlers/sample/facts.h"
 #include "handlers/sample/sample_bodies.h"
+#include "handlers/sender/description.h"
 #include <fnmatch.h>
 
 /* What the $ words of a template stand for. */

@@ -1,6 +1,5 @@
 #include "handlers/sample/sign.h"
 #include "base/memory.h"
-#include "handlers/sample/facts.h"
 #include "handlers/signature.h"
 
 _Static_assert(SIGNED_MAX_HEADERS > 3 * MAX_SOURCES + MAX_PIECES, "room for every header");

@@ -2,15 +2,9 @@
 #ifndef HANDLERS_SAMPLE_SIGN_H
 #define HANDLERS_SAMPLE_SIGN_H
 #include "base/buffer.h"
+#include "handlers/sample/facts.h"
 #include "handlers/secret.h"
 #include "handlers/source/request.h"
-
-/* The event to deliver. id holds only letters, digits, '-' and '_'. */
-struct event_facts {
-    const char *id;
-    const char *type; /* or NULL, to leave it to the body */
-    int64_t now_ms;
-};
 
 enum {
     SIGNED_MAX_HEADERS = 48
