@@ -296,7 +296,7 @@ def test_any_json_is_laid_out_as_python_reads_it(page, receiver):
     values = [random_value(chance) for _ in range(500)]
     page.driver.get(Admin(receiver).url)
     laid_out = page.run("""
-        const { tokensOf, indented, leavesOf } = await import(new URL('json.js', location));
+        const { tokensOf, indented, leavesOf } = await import(new URL('base/json.js', location));
         return arguments[0].map(tokensOf).map((tokens) => [
           [...indented(tokens)].map(({ text }) => text).join(''),
           [...leavesOf(tokens)].map(({ path, text }) => [path, text])]);

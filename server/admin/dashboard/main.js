@@ -1,21 +1,21 @@
 // The frame, and which page it holds.
-import * as api from './api.js';
-import { h } from './dom.js';
-import { eventPage } from './event.js';
-import { eventsPage } from './events.js';
-import { watchHealth } from './health.js';
-import { icon } from './icons.js';
-import { overviewPage } from './overview.js';
-import { refusalPage } from './refusal.js';
-import { refusalsPage } from './refusals.js';
-import { signInPage } from './sign-in.js';
-import { link } from './widgets.js';
+import * as api from './base/api.js';
+import { h } from './base/dom.js';
+import { eventPage } from './pages/event.js';
+import { eventsPage } from './pages/events.js';
+import { watchHealth } from './parts/health.js';
+import { icon } from './parts/icons.js';
+import { overviewPage } from './pages/overview.js';
+import { refusalPage } from './pages/refusal.js';
+import { refusalsPage } from './pages/refusals.js';
+import { signInPage } from './pages/sign-in.js';
+import { link } from './parts/widgets.js';
 
 // #/SECTION is a list, and #/SECTION/ENDPOINT/KEY one of its entries.
 const SECTIONS = [
   { name: 'overview', title: 'Overview', list: overviewPage },
-  { name: 'events', title: 'Events', list: eventsPage, entry: eventPage },
-  { name: 'refusals', title: 'Refusals', list: refusalsPage, entry: refusalPage },
+  { name: 'events', title: 'Events', list: eventsPage, details: eventPage },
+  { name: 'refusals', title: 'Refusals', list: refusalsPage, details: refusalPage },
 ];
 
 const app = document.getElementById('app');
@@ -28,7 +28,7 @@ function showPage(change) {
   const [path, query] = location.hash.split(/\?(.*)/);
   const [, name, endpoint, key] = path.split('/');
   const section = SECTIONS.find((each) => each.name === name) ?? SECTIONS[0];
-  const page = (key && section.entry) || section.list;
+  const page = (key && section.details) || section.list;
   document.title = `${section.title} · webhook-receiver`;
   for (const anchor of app.querySelectorAll('nav.sections a')) {
     anchor.ariaCurrent = anchor.hash === link([section.name]) ? 'page' : null;

@@ -75,8 +75,9 @@ def test_another_site_cannot_act_even_if_a_proxy_adds_the_token(receiver):
 
 def test_serves_the_dashboard_alone_and_confined(receiver):
     admin = Admin(receiver)
-    for file in (ROOT / "server/admin/dashboard").iterdir():
-        answer = admin.request("GET", f"/{file.name}", token=None)
+    folder = ROOT / "server/admin/dashboard"
+    for file in folder.rglob("*.*"):
+        answer = admin.request("GET", f"/{file.relative_to(folder)}", token=None)
         assert answer.body == file.read_bytes()
         policy = answer.headers["Content-Security-Policy"]
         assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy

@@ -1,9 +1,9 @@
 // What the pages of one event and of one refusal share.
-import * as api from './api.js';
+import * as api from '../base/api.js';
 import { showBody } from './body.js';
-import { h, update } from './dom.js';
-import { visible } from './format.js';
-import { keepFresh } from './live.js';
+import { h, update } from '../base/dom.js';
+import { visible } from '../base/format.js';
+import { keepFresh } from '../base/live.js';
 import { backLink, failure, pairs, panel } from './widgets.js';
 
 function headersPanel(headers) {
@@ -11,17 +11,17 @@ function headersPanel(headers) {
   return panel('Headers', h('div.headers', pairs('Headers', rows)));
 }
 
-// draw(entry, back) returns { top, lead, facts }: the heading, what goes above the body, and table rows.
-export function entryPage(section, label, { endpoint, key, back, signal }, draw) {
+// draw(details, back) returns { top, lead, facts }: the heading, what goes above the body, and table rows.
+export function detailsPage(section, label, { endpoint, key, back, signal }, draw) {
   const path = `${section}/${endpoint}/${key}`;
   const [top, lead, body, side] = [h('div.stack'), h('div.stack'), h('section.panel.body'), h('div.stack')];
   keepFresh(signal, async () => {
-    const entry = await api.get(path, {}, signal);
-    const parts = draw(entry, back);
+    const details = await api.get(path, {}, signal);
+    const parts = draw(details, back);
     update(top, parts.top);
     update(lead, parts.lead);
-    update(side, panel('Details', pairs('Details', parts.facts)), headersPanel(entry.headers));
-    if (!body.hasChildNodes()) await showBody(body, `${path}/body`, entry, signal);
+    update(side, panel('Details', pairs('Details', parts.facts)), headersPanel(details.headers));
+    if (!body.hasChildNodes()) await showBody(body, `${path}/body`, details, signal);
   }, (error) => {
     update(top, failure(error));
     for (const part of [lead, body, side]) update(part);

@@ -1,9 +1,9 @@
 // One refusal: what came, and which of the usual mistakes fits it.
-import { h } from './dom.js';
-import { entryPage } from './entry.js';
-import { capital, visible } from './format.js';
-import { recoverButton, standingBadge } from './recovery.js';
-import { banner, fullTime, heading, link } from './widgets.js';
+import { h } from '../base/dom.js';
+import { detailsPage } from '../parts/details-page.js';
+import { capital, visible } from '../base/format.js';
+import { recoverButton, standingBadge } from '../parts/recovery.js';
+import { banner, fullTime, heading, link } from '../parts/widgets.js';
 
 const STANDINGS = {
   unknown: ['warn', 'There is no secret to check it with'],
@@ -28,4 +28,4 @@ function draw(refusal) {
   };
 }
 
-export const refusalPage = (visit) => entryPage('refusals', 'Refusals', visit, draw);
+export const refusalPage = (visit) => detailsPage('refusals', 'Refusals', visit, draw);

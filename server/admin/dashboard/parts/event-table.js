@@ -1,6 +1,6 @@
 // Events as rows that can be opened and selected.
-import { h } from './dom.js';
-import { visible } from './format.js';
+import { h } from '../base/dom.js';
+import { visible } from '../base/format.js';
 import { badge, link, time } from './widgets.js';
 
 // picked is a set of these events; changed is called after the user has changed it.

@@ -1,5 +1,5 @@
 // A row of filters above a list. They live in the address, so a reload or a link keeps them.
-import { h, update } from './dom.js';
+import { h, update } from '../base/dom.js';
 import { link, select } from './widgets.js';
 
 const TYPING_MS = 300;

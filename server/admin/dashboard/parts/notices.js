@@ -1,7 +1,7 @@
 // Asks before an action, and tells how it went.
-import { h } from './dom.js';
-import { capital } from './format.js';
-import { refreshNow } from './live.js';
+import { h } from '../base/dom.js';
+import { capital } from '../base/format.js';
+import { refreshNow } from '../base/live.js';
 
 const TOAST_MS = { good: 5000, bad: 12000 };
 

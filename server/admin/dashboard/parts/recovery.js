@@ -1,7 +1,7 @@
 // Asks the receiver to check refusals again, and says what came of it.
-import * as api from './api.js';
-import { h } from './dom.js';
-import { number, plural } from './format.js';
+import * as api from '../base/api.js';
+import { h } from '../base/dom.js';
+import { number, plural } from '../base/format.js';
 import { act, confirmed } from './notices.js';
 import { badge, button } from './widgets.js';
 

@@ -1,7 +1,7 @@
 // A body's values as tables, with what a visitor typed into a form first.
-import { h } from './dom.js';
-import { number, visible } from './format.js';
-import { leavesOf } from './json.js';
+import { h } from '../base/dom.js';
+import { number, visible } from '../base/format.js';
+import { leavesOf } from '../base/json.js';
 import { pairs } from './widgets.js';
 
 const MAX_FIELDS = 1000;

@@ -1,12 +1,12 @@
 // A card for each endpoint.
-import { changeState, setPaused } from './actions.js';
-import * as api from './api.js';
-import { chart } from './chart.js';
-import { h, update } from './dom.js';
-import { dateAndTime, duration, number, size } from './format.js';
-import { keepFresh, refreshNow } from './live.js';
-import { act } from './notices.js';
-import { badge, banner, button, choice, failure, heading, link, time, toneOf } from './widgets.js';
+import { changeState, setPaused } from '../parts/actions.js';
+import * as api from '../base/api.js';
+import { chart } from '../parts/chart.js';
+import { h, update } from '../base/dom.js';
+import { dateAndTime, duration, number, size } from '../base/format.js';
+import { keepFresh, refreshNow } from '../base/live.js';
+import { act } from '../parts/notices.js';
+import { badge, banner, button, choice, failure, heading, link, time, toneOf } from '../parts/widgets.js';
 
 const COUNTED_STATES = ['pending', 'running', 'retrying', 'dead', 'done'];
 const SPANS = [['hour', 'Last hour'], ['day', 'Last day']];

@@ -1,5 +1,5 @@
 // Line drawings on a grid of 24.
-import { svg } from './dom.js';
+import { svg } from '../base/dom.js';
 
 const PATHS = {
   overview: 'M4 4h6v8H4zM14 4h6v5h-6zM4 16h6v4H4zM14 13h6v7h-6z',

@@ -1,6 +1,6 @@
 // What the buttons do to events and endpoints. Each returns a message, or nothing if cancelled.
-import * as api from './api.js';
-import { capital, number, plural } from './format.js';
+import * as api from '../base/api.js';
+import { capital, number, plural } from '../base/format.js';
 import { confirmed } from './notices.js';
 
 const CHANGES = {

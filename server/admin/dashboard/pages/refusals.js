@@ -1,11 +1,11 @@
 // The list of recent refusals.
-import * as api from './api.js';
-import { h, update } from './dom.js';
-import { ageSelect, endpointSelect, filterBar, offerEndpoints } from './filters.js';
-import { capital, number, plural, visible } from './format.js';
-import { keepFresh, refreshNow } from './live.js';
-import { recoverButton, standingBadge } from './recovery.js';
-import { button, empty, failure, heading, link, time } from './widgets.js';
+import * as api from '../base/api.js';
+import { h, update } from '../base/dom.js';
+import { ageSelect, endpointSelect, filterBar, offerEndpoints } from '../parts/filters.js';
+import { capital, number, plural, visible } from '../base/format.js';
+import { keepFresh, refreshNow } from '../base/live.js';
+import { recoverButton, standingBadge } from '../parts/recovery.js';
+import { button, empty, failure, heading, link, time } from '../parts/widgets.js';
 
 const FIRST_LIMIT = 50;
 const MAX_LIMIT = 1000;

@@ -1,6 +1,6 @@
 // The page that asks for the token.
-import * as api from './api.js';
-import { h } from './dom.js';
+import * as api from '../base/api.js';
+import { h } from '../base/dom.js';
 
 export function signInPage(reason, signedIn) {
   const fault = h('p.fault', { role: 'alert' }, reason);

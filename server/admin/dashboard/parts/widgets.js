@@ -1,7 +1,7 @@
 // The small parts that several pages share.
-import { withQuery } from './api.js';
-import { h } from './dom.js';
-import { capital, dateAndTime, relative } from './format.js';
+import { withQuery } from '../base/api.js';
+import { h } from '../base/dom.js';
+import { capital, dateAndTime, relative } from '../base/format.js';
 import { icon } from './icons.js';
 
 export const STATES = ['pending', 'running', 'retrying', 'dead', 'done', 'ignored', 'skipped'];

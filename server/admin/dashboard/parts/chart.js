@@ -1,6 +1,6 @@
 // Recent deliveries as stacked bars.
-import { h, svg } from './dom.js';
-import { number, timeOfDay } from './format.js';
+import { h, svg } from '../base/dom.js';
+import { number, timeOfDay } from '../base/format.js';
 
 const SERIES = [
   { name: 'accepted', label: 'accepted' },

@@ -1,9 +1,9 @@
 // A request's body, in each form that suits it: fields, indented JSON, raw text or bytes.
-import * as api from './api.js';
-import { h, update } from './dom.js';
+import * as api from '../base/api.js';
+import { h, update } from '../base/dom.js';
 import { formFields, jsonFields } from './fields.js';
-import { size, visible } from './format.js';
-import { indented, tokensOf } from './json.js';
+import { size, visible } from '../base/format.js';
+import { indented, tokensOf } from '../base/json.js';
 import { act } from './notices.js';
 import { button, choice, codeBlock } from './widgets.js';
 

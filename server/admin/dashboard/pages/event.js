@@ -1,11 +1,11 @@
 // One event: what came, and what the hook made of it.
-import { changeEvents } from './actions.js';
-import { h } from './dom.js';
-import { entryPage } from './entry.js';
-import { duration, visible, withoutColours } from './format.js';
-import { icon } from './icons.js';
-import { act } from './notices.js';
-import { badge, button, codeBlock, fullTime, heading, link, panel, time } from './widgets.js';
+import { changeEvents } from '../parts/actions.js';
+import { h } from '../base/dom.js';
+import { detailsPage } from '../parts/details-page.js';
+import { duration, visible, withoutColours } from '../base/format.js';
+import { icon } from '../parts/icons.js';
+import { act } from '../parts/notices.js';
+import { badge, button, codeBlock, fullTime, heading, link, panel, time } from '../parts/widgets.js';
 
 const MEANINGS = {
   pending: 'It waits for its turn.',
@@ -53,4 +53,4 @@ function draw(event, back) {
   };
 }
 
-export const eventPage = (visit) => entryPage('events', 'Events', visit, draw);
+export const eventPage = (visit) => detailsPage('events', 'Events', visit, draw);

@@ -1,5 +1,5 @@
 // Fetches one page of events, over several calls if a search is slow.
-import * as api from './api.js';
+import * as api from '../base/api.js';
 import { link } from './widgets.js';
 
 const PAGE_EVENTS = 50;

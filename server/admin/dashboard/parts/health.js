@@ -1,8 +1,8 @@
 // Says on every page when the receiver or its Redis is in trouble.
-import * as api from './api.js';
-import { h, update } from './dom.js';
-import { size } from './format.js';
-import { keepFresh } from './live.js';
+import * as api from '../base/api.js';
+import { h, update } from '../base/dom.js';
+import { size } from '../base/format.js';
+import { keepFresh } from '../base/live.js';
 import { banner } from './widgets.js';
 
 function judge({ redis_up: isUp, spool_bytes: used, spool_limit_bytes: limit }) {

@@ -1,15 +1,15 @@
 // The list of events: filters, search, paging, and actions on many.
-import { changeEvents, changeState } from './actions.js';
-import * as api from './api.js';
-import { h, update } from './dom.js';
-import { fillPage } from './event-pages.js';
-import { eventTable } from './event-table.js';
-import { ageSelect, endpointSelect, filterBar, offerEndpoints } from './filters.js';
-import { capital, dateAndTime, number, plural } from './format.js';
-import { icon } from './icons.js';
-import { keepFresh } from './live.js';
-import { act } from './notices.js';
-import { STATES, button, empty, failure, heading, link, select } from './widgets.js';
+import { changeEvents, changeState } from '../parts/actions.js';
+import * as api from '../base/api.js';
+import { h, update } from '../base/dom.js';
+import { fillPage } from '../parts/paging.js';
+import { eventTable } from '../parts/event-table.js';
+import { ageSelect, endpointSelect, filterBar, offerEndpoints } from '../parts/filters.js';
+import { capital, dateAndTime, number, plural } from '../base/format.js';
+import { icon } from '../parts/icons.js';
+import { keepFresh } from '../base/live.js';
+import { act } from '../parts/notices.js';
+import { STATES, button, empty, failure, heading, link, select } from '../parts/widgets.js';
 
 function pager({ before, after, ...filters }, { events, newer, older, isPartial }) {
   const turn = (cursor, ...label) => h('a.button', { href: link(['events'], { ...filters, ...cursor }) }, label);
