@@ -44,6 +44,7 @@ class Receiver:
     """Unless configured otherwise, it has one LinkHarbor endpoint, `main`, that runs self.hook."""
 
     def __init__(self, endpoints=None, server=None, extra="", env=None, **main):
+        self.program = PROGRAM  # a test may change it between starts
         self.folder = short_folder()
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -85,7 +86,7 @@ class Receiver:
             usual = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "env": self.env,
                      "cwd": self.folder, "start_new_session": True}
             self.process = subprocess.Popen(
-                [*prefix, PROGRAM, "serve", "-c", self.config, *arguments], **usual | popen)
+                [*prefix, self.program, "serve", "-c", self.config, *arguments], **usual | popen)
 
         def is_ready():
             running = self.running
@@ -168,7 +169,7 @@ class Receiver:
         usual = {"cwd": self.folder, "env": self.env}
         if "input" not in run:
             usual["stdin"] = subprocess.DEVNULL
-        result = subprocess.run([PROGRAM, "-c", self.config, *map(str, arguments)], text=text,
+        result = subprocess.run([self.program, "-c", self.config, *map(str, arguments)], text=text,
                                 capture_output=True, timeout=timeout, **usual | run)
         errors = result.stderr if text else result.stderr.decode(errors="replace")
         assert not SANITIZER_REPORT.search(errors), errors
