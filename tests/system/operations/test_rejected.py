@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import time
+from datetime import datetime
 
 import pytest
 
@@ -103,13 +104,14 @@ def test_a_stale_one_needs_tolerance(make_receiver, sender, skew):
     assert receiver.hook.wait_for()[0].id == "a"
 
 
-def test_a_refusal_is_judged_as_of_its_arrival(make_receiver):
-    receiver = make_receiver(tolerance="2s").start()
-    signed = int(time.time()) + 2
-    assert receiver.deliver("a", secret=RENEWED, timestamp=signed).status == 401
-    wait_until(lambda: time.time() > signed + 3)
-    receiver.configure(tolerance="2s", secret=RENEWED)
-    assert recover(receiver) == {"recovered": 1}
+def test_a_rejection_keeps_its_time_of_arrival(receiver):
+    """released/test_stored_files.py shows, on an old one, that recovery judges as of that time."""
+    receiver.start()
+    before = time.time()
+    assert receiver.deliver("a", secret=RENEWED).status == 401
+    after = time.time()
+    [row] = kept(receiver, 1)
+    assert before - 0.001 <= datetime.fromisoformat(row["received_at"]).timestamp() <= after
 
 
 @pytest.mark.parametrize("history, outcome", [("7d", "duplicate"), ("1ms", "unsure")])
@@ -246,7 +248,9 @@ def test_the_newest_push_out_the_oldest(make_receiver):
     receiver = make_receiver(rejected_size="16K").start()
     for number in range(40):
         receiver.deliver(f"id-{number}.", secret=RENEWED, data={"text": "x" * 500})
-        time.sleep(0.002)  # stays below the rate at which refusals are dropped
+        # One at a time, since part of a flood is dropped.
+        wait_until(lambda: f"id-{number}." in receiver.run("rejected", "show", "--limit=1",
+                                                           "--json").stdout)
     receiver.stop()
     ids = [json.loads(each["body"])["id"] for each in receiver.json("rejected", "show", "--limit=0")]
     assert 10 < len(ids) < 20 and ids == [f"id-{number}." for number in range(40 - len(ids), 40)]
