@@ -53,7 +53,7 @@ struct record record_of(const struct endpoint *endpoint, const struct request *r
     };
     if (identity->guarded) {
         record.guard = identity->guard;
-        /* Not just for the window: a replay that came within it may wait long in the spool. */
+        /* The guard outlasts the time window, since a replay may wait long in the spool. */
         record.guard_ttl_ms = endpoint->dedup_ttl_ms + GUARD_MARGIN_MS;
     }
     return record;
@@ -62,7 +62,7 @@ struct record record_of(const struct endpoint *endpoint, const struct request *r
 static bool ends_in(struct slice name, const char *ending)
 {
     size_t bytes = strlen(ending);
-    /* The dash rules out most, and every header of every delivery comes by here. */
+    /* This runs for every header, so the dash is compared first: it rules out most names. */
     return name.bytes >= bytes && name.data[name.bytes - bytes] == *ending &&
            slice_is_any_case(slice_after(name, name.bytes - bytes), ending);
 }
@@ -108,6 +108,11 @@ size_t record_head_bytes(const struct record *record)
     for (size_t i = 0; i < TEXTS; i++)
         bytes += texts[i]->bytes;
     return bytes;
+}
+
+size_t record_inline_bytes(const struct record *record)
+{
+    return record_head_bytes(record) + (record_has_large_body(record) ? 0 : record->body.bytes);
 }
 
 void record_add_head(struct buffer *out, const struct record *record)

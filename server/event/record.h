@@ -6,7 +6,7 @@
 #include "config/config.h"
 #include "handlers/identify.h"
 
-/* In Redis, a larger body has a key of its own, and travels in pieces so that it stalls nobody. */
+/* In Redis, a body above the first size is kept apart from its record. See large_body.h. */
 enum {
     RECORD_INLINE_BODY_BYTES = 64 << 10,
     RECORD_PIECE_BYTES = 1 << 20
@@ -35,7 +35,13 @@ void record_add_headers(struct buffer *out, const struct sender *sender,
 /* Whether that header carries a password, token or cookie, which we never store. */
 bool record_is_credential(struct slice header_name);
 
+static inline bool record_has_large_body(const struct record *record)
+{
+    return record->body.bytes > RECORD_INLINE_BODY_BYTES;
+}
+
 size_t record_head_bytes(const struct record *record);
+size_t record_inline_bytes(const struct record *record); /* its size without a large body */
 void record_add_head(struct buffer *out, const struct record *record);
 /* Reads a head and, if it follows, the body. The record borrows from bytes. */
 bool record_decode(struct slice bytes, struct record *record);

@@ -93,9 +93,8 @@ struct command client_script(const struct client *client, const char *name, cons
 struct command client_key_command(const struct client *client, const char *verb,
                                   const char *endpoint, const char *name, int64_t token)
 {
-    struct command command = command_of(verb);
-    command_add_key(&command, client_config(client)->redis_prefix, slice_of(endpoint), name, token);
-    return command;
+    return command_on_key(verb, client_config(client)->redis_prefix, slice_of(endpoint), name,
+                          token);
 }
 
 int64_t client_number(struct client *client, struct command command, struct error *err)

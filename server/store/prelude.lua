@@ -14,6 +14,10 @@ local function digits(number)
   return string.format('%d', number)
 end
 
+local function body_key(token) -- where a large body is kept
+  return endpoint .. 'body:' .. token
+end
+
 -- Redis checks its memory only until a script's first write, and deleting is always allowed.
 local function write_even_if_full()
   call('DEL', endpoint .. 'nothing')
@@ -36,7 +40,7 @@ end
 
 local function weight_of(token)
   return BOOKKEEPING_BYTES + call('HSTRLEN', endpoint .. 'events', token) +
-      call('STRLEN', endpoint .. 'body:' .. token) + call('STRLEN', endpoint .. 'attempts:' .. token)
+      call('STRLEN', body_key(token)) + call('STRLEN', endpoint .. 'attempts:' .. token)
 end
 
 local function count_history(tokens, sign)
@@ -81,7 +85,7 @@ end
 local function delete_contents(tokens)
   local keys = {}
   for i, token in ipairs(tokens) do
-    keys[2 * i - 1], keys[2 * i] = endpoint .. 'body:' .. token, endpoint .. 'attempts:' .. token
+    keys[2 * i - 1], keys[2 * i] = body_key(token), endpoint .. 'attempts:' .. token
   end
   call('DEL', unpack(keys))
   call('HDEL', endpoint .. 'events', unpack(tokens))

@@ -2,10 +2,6 @@
 #include "redis/protocol/scripts.h"
 #include <openssl/evp.h>
 
-enum {
-    DIGEST_CHARACTERS = 22
-}; /* base64 without its padding */
-
 static void open_argument(struct command *command, size_t bytes)
 {
     command->count++;
@@ -54,10 +50,10 @@ void command_add_all(struct command *command, const struct command *more)
 
 void command_add_record(struct command *command, const struct record *record)
 {
-    size_t body_bytes = record->body.bytes <= RECORD_INLINE_BODY_BYTES ? record->body.bytes : 0;
-    open_argument(command, record_head_bytes(record) + body_bytes);
+    open_argument(command, record_inline_bytes(record));
     record_add_head(&command->arguments, record);
-    buffer_add(&command->arguments, record->body.data, body_bytes);
+    if (!record_has_large_body(record))
+        buffer_add_slice(&command->arguments, record->body);
     buffer_add_text(&command->arguments, "\r\n");
 }
 
@@ -91,6 +87,14 @@ struct command command_of_words(const char *const *words)
     struct command command = {0};
     for (; *words; words++)
         command_add_text(&command, *words);
+    return command;
+}
+
+struct command command_on_key(const char *verb, const char *prefix, struct slice endpoint,
+                              const char *name, int64_t token)
+{
+    struct command command = command_of(verb);
+    command_add_key(&command, prefix, endpoint, name, token);
     return command;
 }
 

@@ -3,6 +3,8 @@
 #define REDIS_PROTOCOL_COMMAND_H
 #include "event/record.h"
 
+#define DIGEST_CHARACTERS 22 /* of a digest in a key: base64 without its padding */
+
 struct command {
     struct buffer arguments; /* as they go on the wire */
     size_t count;
@@ -12,6 +14,9 @@ struct command {
 #define command_of(...) command_of_words((const char *const[]){__VA_ARGS__, NULL})
 struct command command_of_words(const char *const *words);
 
+/* Starts a command whose first argument is the key that command_add_key describes. */
+struct command command_on_key(const char *verb, const char *prefix, struct slice endpoint,
+                              const char *name, int64_t token);
 /* Starts a call of NAME.lua on one endpoint's keys. What is added becomes ARGV. */
 struct command command_script(const char *name, const char *prefix, struct slice endpoint);
 

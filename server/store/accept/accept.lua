@@ -1,6 +1,7 @@
 -- Queues the events whose records were just written, remembers their ids, and drops duplicates.
--- ARGV: a shape for each event (see batch.c); then for each its token, id key and TTL; if guarded,
--- its guard key and TTL; if large, its body's size. Returns a letter each: n(ew) or d(uplicate).
+-- ARGV: a shape for each event (see shape_of in batch_item.c). Then follow each event's token, id key
+-- and TTL, its guard key and TTL if it is guarded, and its body's size if that is large.
+-- Returns a letter for each event: n if it is new, and d if it is a duplicate.
 local GUARDED, LARGE, IGNORED, ERASED = 1, 2, 4, 8
 local shapes, argument = ARGV[1], ARGV
 local count = #shapes
@@ -16,7 +17,7 @@ for i = 1, count do
   starts[i] = at
   at = at + (is_mixed and is(i, GUARDED) and 5 or 3)
   if is_mixed and is(i, LARGE) then
-    if call('STRLEN', endpoint .. 'body:' .. argument[starts[i]]) ~= tonumber(argument[at]) then
+    if call('STRLEN', body_key(argument[starts[i]])) ~= tonumber(argument[at]) then
       return redis.error_reply('INCOMPLETE the first pieces of a body have expired')
     end
     at = at + 1
@@ -36,7 +37,7 @@ local queued, length = {}, 0
 for i = 1, count do
   local token = argument[starts[i]]
   if is_mixed and is(i, LARGE) then
-    call('PERSIST', endpoint .. 'body:' .. token)
+    call('PERSIST', body_key(token))
   end
   if is_mixed and is(i, IGNORED) then
     enter(token, 'ignored', digits(position + i))

@@ -1,4 +1,4 @@
-/* batch.h: the atomic step. Events that go to Redis together are remembered and queued in one
+/* batch.h: accepts events into Redis. The events of a batch are remembered and queued in one
  * transaction, and share its fsync. Intake, the spool and recovery all store through it. */
 #ifndef STORE_ACCEPT_BATCH_H
 #define STORE_ACCEPT_BATCH_H
@@ -15,7 +15,7 @@ typedef void batch_done_fn(void *context, struct batch_item *const *items, size_
 struct batch *batch_new(struct connection *connection, const struct config *config);
 /* Borrows item. Returns whether there is room for another. */
 bool batch_add(struct batch *batch, struct batch_item *item);
-/* Adds the first of these, such that none overtakes another. */
+/* Adds as many of these as fit, from the first on, so that they are stored in their order. */
 void batch_add_in_order(struct batch *batch, struct batch_item *items, size_t count);
 void batch_send(struct batch *batch, batch_done_fn *done, void *context);
 #endif

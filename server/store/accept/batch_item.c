@@ -1,13 +1,13 @@
 #include "store/accept/batch_item.h"
 #include "base/random.h"
+#include "store/body/large_body.h"
 #include <stdatomic.h>
 
-/* About what an argument takes beside a record. */
 enum {
-    FRAMING_BYTES = 48
+    FRAMING_BYTES = 48 /* about what the protocol adds to a record or an argument */
 };
 
-/* How accept.lua is told of an event: '0' plus these. */
+/* An event's shape, as accept.lua reads it, is the character '0' plus these flags. */
 enum shape {
     SHAPE_GUARDED = 1,
     SHAPE_LARGE = 2,
@@ -28,92 +28,72 @@ static int64_t fresh_token(void)
     return ++last;
 }
 
-bool batch_item_is_large(const struct batch_item *item)
-{
-    return item->record->body.bytes > RECORD_INLINE_BODY_BYTES;
-}
-
-size_t batch_item_piece_bytes(const struct batch_item *item)
-{
-    return item->unsent_bytes < RECORD_PIECE_BYTES ? item->unsent_bytes : RECORD_PIECE_BYTES;
-}
-
-bool batch_item_is_completed_now(const struct batch_item *item)
-{
-    return item->unsent_bytes == batch_item_piece_bytes(item);
-}
-
 void batch_item_begin(struct batch_item *item)
 {
-    if (!item->token) {
+    if (!item->token)
         item->token = fresh_token();
-        item->unsent_bytes = batch_item_is_large(item) ? item->record->body.bytes : 0;
-    }
+    item->sent_bytes += item->piece_bytes;
+    item->piece_bytes = large_body_piece_bytes(item->record->body, item->sent_bytes);
+    item->is_last_piece = item->sent_bytes + item->piece_bytes == item->record->body.bytes;
 }
 
-struct command batch_item_key_command(const char *prefix, const char *verb,
-                                      const struct batch_item *item, const char *key, int64_t token)
+static char shape_of(const struct record *record)
 {
-    struct command command = command_of(verb);
-    command_add_key(&command, prefix, item->record->endpoint, key, token);
-    return command;
-}
-
-/* The end goes first, so that Redis allocates the body once. */
-void batch_item_add_piece(struct command *command, const struct batch_item *item)
-{
-    size_t bytes = batch_item_piece_bytes(item), offset = item->unsent_bytes - bytes;
-    command_add_number(command, (int64_t)offset);
-    command_add(command, (struct slice){item->record->body.data + offset, bytes});
-}
-
-static char shape_of(const struct batch_item *item)
-{
-    const struct record *record = item->record;
     return (char)('0' + (record->guard_ttl_ms ? SHAPE_GUARDED : 0) +
-                  (batch_item_is_large(item) ? SHAPE_LARGE : 0) +
+                  (record_has_large_body(record) ? SHAPE_LARGE : 0) +
                   (record->ignored ? SHAPE_IGNORED : 0) + (record->erased ? SHAPE_ERASED : 0));
 }
 
-/* Records go in with a plain command, since Lua would hash and copy every byte. */
-struct command batch_items_write_command(const char *prefix, struct batch_item *const *items,
-                                         size_t count)
+static struct command command_on_records(struct item_group group, const char *verb)
 {
-    struct command write = batch_item_key_command(prefix, "HSET", items[0], "events", 0);
+    return command_on_key(verb, group.prefix, group.items[0]->record->endpoint, "events", 0);
+}
+
+/* Records go in with a plain command, since Lua would hash and copy every byte. */
+struct command item_group_write(struct item_group group)
+{
+    struct command write = command_on_records(group, "HSET");
     size_t bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        bytes += record_head_bytes(items[i]->record) +
-                 (batch_item_is_large(items[i]) ? 0 : items[i]->record->body.bytes);
-    buffer_reserve(&write.arguments, bytes + count * FRAMING_BYTES);
-    for (size_t i = 0; i < count; i++) {
-        command_add_number(&write, items[i]->token);
-        command_add_record(&write, items[i]->record);
+    for (size_t i = 0; i < group.count; i++)
+        bytes += record_inline_bytes(group.items[i]->record) + FRAMING_BYTES;
+    buffer_reserve(&write.arguments, bytes);
+    for (size_t i = 0; i < group.count; i++) {
+        command_add_number(&write, group.items[i]->token);
+        command_add_record(&write, group.items[i]->record);
     }
     return write;
 }
 
-struct command batch_items_accept_command(const char *prefix, struct batch_item *const *items,
-                                          size_t count)
+struct command item_group_accept(struct item_group group)
 {
-    struct command accept = command_script("accept", prefix, items[0]->record->endpoint);
-    buffer_reserve(&accept.arguments, count * 3 * FRAMING_BYTES);
+    struct slice endpoint = group.items[0]->record->endpoint;
+    struct command accept = command_script("accept", group.prefix, endpoint);
+    buffer_reserve(&accept.arguments, group.count * 3 * FRAMING_BYTES);
 
     char shapes[BATCH_MAX_EVENTS];
-    for (size_t i = 0; i < count; i++)
-        shapes[i] = shape_of(items[i]);
-    command_add(&accept, (struct slice){shapes, count});
+    for (size_t i = 0; i < group.count; i++)
+        shapes[i] = shape_of(group.items[i]->record);
+    command_add(&accept, (struct slice){shapes, group.count});
 
-    for (size_t i = 0; i < count; i++) {
-        const struct record *record = items[i]->record;
-        command_add_number(&accept, items[i]->token);
-        command_add_digest_key(&accept, prefix, record->endpoint, "id", &record->id_digest);
+    for (size_t i = 0; i < group.count; i++) {
+        const struct record *record = group.items[i]->record;
+        command_add_number(&accept, group.items[i]->token);
+        command_add_digest_key(&accept, group.prefix, endpoint, "id", &record->id_digest);
         command_add_number(&accept, record->dedup_ttl_ms);
         if (record->guard_ttl_ms) {
-            command_add_digest_key(&accept, prefix, record->endpoint, "guard", &record->guard);
+            command_add_digest_key(&accept, group.prefix, endpoint, "guard", &record->guard);
             command_add_number(&accept, record->guard_ttl_ms);
         }
-        if (batch_item_is_large(items[i]))
+        if (record_has_large_body(record))
             command_add_number(&accept, (int64_t)record->body.bytes);
     }
     return accept;
+}
+
+struct command item_group_delete(struct item_group group)
+{
+    struct command drop = command_on_records(group, "HDEL");
+    for (size_t i = 0; i < group.count; i++)
+        command_add_number(&drop, group.items[i]->token);
+    return drop;
 }

@@ -14,30 +14,26 @@ enum batch_item_state {
     BATCH_ITEM_DUPLICATE,
 };
 
-/* One event on its way. Starts zeroed, but for record. */
+/* The caller sets record, and zeroes the rest. */
 struct batch_item {
     const struct record *record;
     enum batch_item_state state;
     int64_t token;
-    size_t unsent_bytes; /* of a large body */
+    size_t sent_bytes, piece_bytes; /* of the body: in earlier batches, and in this one */
+    bool is_last_piece;
 };
 
-void batch_item_begin(struct batch_item *item); /* gives it a token, unless it is under way */
+/* Prepares the item for its next batch, with a token and the next piece of its body. */
+void batch_item_begin(struct batch_item *item);
 
-/* A large body goes piece by piece, and the last piece completes it. */
-bool batch_item_is_large(const struct batch_item *item);
-size_t batch_item_piece_bytes(const struct batch_item *item);
-bool batch_item_is_completed_now(const struct batch_item *item);
-void batch_item_add_piece(struct command *command, const struct batch_item *item);
+/* The items of one endpoint that a batch completes. */
+struct item_group {
+    const char *prefix;
+    struct batch_item *const *items;
+    size_t count;
+};
 
-/* Starts a command on one of its endpoint's keys. */
-struct command batch_item_key_command(const char *prefix, const char *verb,
-                                      const struct batch_item *item, const char *key,
-                                      int64_t token);
-
-/* For items of one endpoint: first the one, then the other, which says which are new. */
-struct command batch_items_write_command(const char *prefix, struct batch_item *const *items,
-                                         size_t count);
-struct command batch_items_accept_command(const char *prefix, struct batch_item *const *items,
-                                          size_t count);
+struct command item_group_write(struct item_group group);  /* writes their records */
+struct command item_group_accept(struct item_group group); /* then runs accept.lua on them */
+struct command item_group_delete(struct item_group group); /* deletes their records */
 #endif

@@ -1,5 +1,4 @@
 #include "store/query/changes.h"
-#include "redis/client.h"
 
 static struct command change_command(const struct client *client, enum change change,
                                      const char *endpoint, const char *selection)

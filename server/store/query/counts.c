@@ -1,6 +1,5 @@
 #include "store/query/counts.h"
 #include "base/memory.h"
-#include "redis/client.h"
 
 static int by_name(const void *a, const void *b)
 {

@@ -1,6 +1,6 @@
 #include "store/query/events.h"
 #include "base/memory.h"
-#include "redis/client.h"
+#include "store/body/large_body.h"
 #include "store/query/counts.h"
 
 enum {
@@ -178,9 +178,9 @@ static enum walk_step visit_entry(struct walker *walker, struct entry *entry, ev
     if (event->record.body.data || !(walker->walk->parts & EVENT_BODY))
         return visit(context, event, err);
 
-    redisReply *body = client_call(
-        walker->client,
-        client_key_command(walker->client, "GET", cursor->endpoint, "body", event->token), err);
+    struct body_key key = {client_config(walker->client)->redis_prefix, slice_of(cursor->endpoint),
+                           event->token};
+    redisReply *body = client_call(walker->client, large_body_read(key), err);
     if (!body)
         return WALK_FAIL;
     event->record.body = reply_slice(body);

@@ -1,11 +1,6 @@
 #include "store/query/ids.h"
 #include "base/clock.h"
-#include "redis/client.h"
 #include <openssl/evp.h>
-
-enum {
-    DIGEST_CHARACTERS = 22
-};
 
 struct scan {
     const char *purpose;

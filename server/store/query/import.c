@@ -1,7 +1,7 @@
 #include "store/query/import.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "redis/client.h"
+#include "store/body/large_body.h"
 
 enum {
     BATCH_ENTRIES = 300,
@@ -115,11 +115,10 @@ static void add_record(struct import *import, const struct stored_event *event)
             client_key_command(import->client, "HSET", import->endpoint.data, "events", 0);
     command_add_number(&import->records, event->token);
     command_add_record(&import->records, &event->record);
-    if (event->record.body.bytes > RECORD_INLINE_BODY_BYTES) {
-        import->body =
-            client_key_command(import->client, "SET", import->endpoint.data, "body", event->token);
-        command_add(&import->body, event->record.body);
-    }
+    struct body_key key = {client_config(import->client)->redis_prefix, event->record.endpoint,
+                           event->token};
+    if (record_has_large_body(&event->record))
+        import->body = large_body_write(key, event->record.body);
 }
 
 int import_event(struct import *import, const struct stored_event *event, struct error *err)

@@ -22,7 +22,7 @@ local function add_event(token, position, state, tries, timer_ms, log, id_key)
     local twin = id_key ~= '' and call('GET', id_key)
     if twin and state_of(twin) then
       call('HDEL', endpoint .. 'events', token)
-      call('DEL', endpoint .. 'body:' .. token)
+      call('DEL', body_key(token))
       return 0
     elseif twin then
       call('SET', id_key, token, 'KEEPTTL')

@@ -1,7 +1,6 @@
 #include "store/query/replay_check.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "redis/client.h"
 #include "spool/spool_files.h"
 #include "store/query/events.h"
 
