@@ -6,7 +6,7 @@
 
 struct admin;
 
-/* Listens on admin_listen. Both retain config. */
+/* Listens on admin_listen. Opening and reconfiguring each keep a reference to config. */
 struct admin *admin_open(const struct config *config, struct error *err);
 void admin_reconfigure(struct admin *admin, const struct config *config); /* accepts NULL */
 void admin_close(struct admin *admin);                                    /* accepts NULL */

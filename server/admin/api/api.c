@@ -7,7 +7,7 @@
 
 static const char event_filters[] = "endpoint state type search since before after order limit";
 
-/* A step of a path that starts with ':' stands for the parameter of that name. */
+/* A segment of a path that starts with ':' stands for the parameter of that name. */
 static const struct route {
     const char *method, *path, *parameters;
     enum clients_use use;

@@ -129,7 +129,7 @@ void call_answer(struct call *call, int64_t result, cJSON *document)
         cJSON_Delete(document);
 }
 
-/* Never under the sender's own content type: a browser must not render it. */
+/* The sender's own content type is not used, because a browser must not render the body. */
 void call_answer_body(struct call *call, struct slice body)
 {
     struct exchange *exchange = call->exchange;

@@ -1,5 +1,5 @@
-/* call.h: one call of the API: its parameters, and its ways to fail. What returns false here has
- * answered the exchange with the reason. */
+/* call.h: one call of the API, with its parameters. A function here that returns false has already
+ * answered the request with the reason. */
 #ifndef ADMIN_API_CALL_H
 #define ADMIN_API_CALL_H
 #include "admin/http/exchange.h"
@@ -25,9 +25,9 @@ bool call_since(struct call *call, int64_t *wall_ms); /* the parameter is an age
 /* Reads a token, a position or a count. */
 bool call_parse_number(const char *text, int64_t *value);
 
-/* Answers 503 with err if result, from an operation, is negative. */
+/* Answers 503 with err if an operation's result is negative. */
 bool call_succeeded(struct call *call, int64_t result);
-/* The same, and otherwise answers with document, which it takes over. */
+/* Answers as call_succeeded does, or else with document, which it deletes. */
 void call_answer(struct call *call, int64_t result, cJSON *document);
 /* Answers with a request's body, or with as much of it as the parameter limit asks for. */
 void call_answer_body(struct call *call, struct slice body);

@@ -113,7 +113,7 @@ void api_event_by_id(struct call *call)
         visit(call, token, EVENT_ATTEMPT_LOG, answer_details);
 }
 
-/* Returns how many there are, or 0 having answered. All are checked before any is acted on. */
+/* Checks all the tokens before any is used. Returns their count, or 0 after answering. */
 static size_t read_tokens(struct call *call, int64_t tokens[API_MAX_LIMIT])
 {
     char *list = memory_copy_text(call_text(call, "tokens")), *rest = list;

@@ -94,7 +94,7 @@ static enum exit_code erase(struct cli_session *session, struct view *view)
         return code;
 
     int result = 0;
-    /* Even with no match: an event that left the history long ago may still be in the file. */
+    /* The file is rewritten even with no match, since it may hold events that have expired. */
     if (!view->erasure.only_lists) {
         progress_begin(view->erasure.progress, "rewriting Redis's append-only file", 0);
         result = aof_rewrite(session->client, &session->err);

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-/* All of it is checked before any of it is used, so what comes through a pipe is kept first. */
+/* The backup is read twice, to check it and then to use it, so a pipe's content is saved first. */
 static int make_seekable(FILE **file, const char *state_dir, struct error *err)
 {
     if (lseek(fileno(*file), 0, SEEK_CUR) >= 0)

@@ -33,7 +33,7 @@ static void print_section(const struct sender *sender)
         output_line("# To change this, copy it into receiver.conf under a name of your own.");
     output_line("[sender %s]", sender_name(sender));
     for (size_t i = 0; (setting = sender_setting(sender, i)); i++) {
-        /* Bare, such a value would lose its ends or turn into a comment. */
+        /* Without quotes, such a value would lose its outer spaces or turn into a comment. */
         struct slice value = slice_of(setting->value);
         const char *quote =
             slice_trim(value).bytes < value.bytes || strpbrk(value.data, "#;") ? "\"" : "";

@@ -35,7 +35,7 @@ static bool split_headers(struct slice text, struct header **headers, size_t *co
         if (line.bytes == 0 || is_request_line)
             continue;
         if (!memchr(line.data, ':', line.bytes)) {
-            /* Not quoted, since it may well be a signature. */
+            /* The message leaves the line out, since it may be a signature. */
             cli_fail(EXIT_USAGE, "header %zu has no colon; write -H 'Name: value'", *count + 1);
             return false;
         }

@@ -1,4 +1,4 @@
-/* cli.h: what a command is. Parsing and help read the same rows. */
+/* cli.h: describes a command. The parser and the help both read this description. */
 #ifndef CLI_COMMON_CLI_H
 #define CLI_COMMON_CLI_H
 #include "config/config.h"

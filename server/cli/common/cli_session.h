@@ -10,13 +10,13 @@ struct cli_session {
     struct error err;
 };
 
-/* Loads the configuration without secrets or hooks. Then, as root, becomes the owner of state_dir:
- * open the user's own files first. Closing must follow, whatever is returned. */
+/* Loads the configuration without secrets or hooks. Root then becomes the owner of state_dir, so
+ * open the user's own files first. The caller closes the session, even after a failure. */
 enum exit_code cli_session_open(struct cli_session *session, const struct invocation *invocation);
-/* From here on SIGINT, SIGTERM and SIGHUP make the work fail rather than end the process, which may
- * have a private Redis to stop. */
+/* Connects to the store. After this, SIGINT, SIGTERM and SIGHUP make the work fail instead of
+ * ending the process, because the process may have a private Redis to stop. */
 enum exit_code cli_session_connect(struct cli_session *session);
-/* Returns code, unless a signal came: that ends the process now. */
+/* Returns code. If a signal came meanwhile, it ends the process instead. */
 enum exit_code cli_session_close(struct cli_session *session, enum exit_code code);
 
 /* Opens, connects, calls work and closes. */
@@ -27,8 +27,8 @@ enum exit_code cli_session_run(const struct invocation *invocation,
 enum exit_code cli_session_fail(const struct cli_session *session); /* prints err */
 bool cli_session_is_interrupted(void);
 
-/* Sets names to the endpoint typed, in any letter case, or for NULL to all. One that is no longer
- * configured counts too. The caller frees them with words_free. */
+/* Sets names to the endpoint that was typed, in any letter case, or to all if typed is NULL. Those
+ * that are no longer configured count too. The caller frees names with words_free. */
 enum exit_code cli_session_endpoints(struct cli_session *session, const char *typed, char ***names);
 
 /* Says why there is no such event, given the token that details_find gave for it. */

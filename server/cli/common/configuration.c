@@ -1,4 +1,4 @@
-/* How a command comes by its configuration and its endpoint. */
+/* Loads a command's configuration, and finds the endpoint that it names. */
 #include "cli/common/cli.h"
 #include <stdio.h>
 

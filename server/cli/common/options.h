@@ -1,4 +1,4 @@
-/* options.h: the kinds of value that several commands take. What returns false has said why. */
+/* options.h: reads values that several commands take. Each function prints why it fails. */
 #ifndef CLI_COMMON_OPTIONS_H
 #define CLI_COMMON_OPTIONS_H
 #include "cli/common/cli.h"

@@ -8,7 +8,7 @@
 void output_json(cJSON *object);
 /* Prints text, keeping its lines and tabs, with indent before each line and a line end last. */
 void output_block(const char *indent, struct slice text);
-/* Prints a body byte for byte; but on a terminal, which would obey it, as a block. */
+/* Prints a body byte for byte, but escapes it on a terminal, which would obey its controls. */
 void output_body(struct slice body);
 /* Prints "name  value" with the values of successive calls aligned. */
 void output_field(const char *name, struct slice value);

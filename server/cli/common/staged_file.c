@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A byte on verdict_fd means keep. Exits with an errno, or 0. */
+/* Keeps the file if a byte arrives on verdict_fd, and else removes it. Exits with an errno or 0. */
 static _Noreturn void run_namer(int verdict_fd, const char *staging, char *path)
 {
     sigset_t all;

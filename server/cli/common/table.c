@@ -89,7 +89,7 @@ void table_add_time(struct table *table, int64_t wall_ms)
     table_add_text(table, time.text);
 }
 
-/* Returns the cell after the row. Space is owed until text follows, so no line ends in it. */
+/* Returns the cell after the row. Padding is printed only before text, so no line ends in it. */
 static const char *print_row(const struct table *table, const char *cell)
 {
     size_t owed = 0;

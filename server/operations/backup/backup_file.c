@@ -6,8 +6,8 @@
 #define TITLE "webhook-receiver backup "
 #define FIRST_LINE TITLE "1\n"
 
-/* A frame is this, the content, and a checksum of both. That is seeded with the checksum before,
- * so that a frame which is missing, repeated or out of place shows too. */
+/* A frame is this head, the content, and a checksum of both. Each checksum is seeded with the one
+ * before it, so that a frame which is missing, repeated or out of place is noticed too. */
 struct __attribute__((packed)) frame_head {
     uint8_t kind;
     uint32_t content_bytes;

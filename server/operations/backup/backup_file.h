@@ -10,7 +10,7 @@ struct backup_writer {
     struct buffer frame;
 };
 
-/* Give it a file and nothing else. The last item must be ITEM_END. */
+/* Set only the writer's file before the first call. The last item must be ITEM_END. */
 int backup_file_add(struct backup_writer *writer, const struct item *item, struct error *err);
 void backup_writer_release(struct backup_writer *writer);
 

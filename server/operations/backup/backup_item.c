@@ -67,7 +67,7 @@ void item_encode(struct buffer *out, const struct item *item)
     }
 }
 
-/* Once it has met something wrong, it gives only zeros. */
+/* After its first error, this reader returns only zeros. */
 struct cursor {
     struct slice rest;
     bool is_wrong;

@@ -77,7 +77,7 @@ static int pause_all(const struct restore *restore, struct client *client, struc
     return result;
 }
 
-/* Ids go first: one without its event would turn a redelivery away. New arrivals stay. */
+/* Ids are deleted first, since one without its event would block a redelivery. New events stay. */
 static int discard_all(struct client *client, struct error *err)
 {
     int64_t last = events_last_position(client, err);
@@ -96,7 +96,7 @@ struct pass {
     struct client *client;
     enum item_kind kind;
     struct import *import;
-    struct record_batch record_batch; /* of spooled events, or of rejections */
+    struct record_batch batch; /* of spooled events, or of rejections */
 };
 
 static void count_spooled(void *context, const struct record *record, bool is_new)
@@ -108,21 +108,21 @@ static void count_spooled(void *context, const struct record *record, bool is_ne
 static int store_rejections(struct pass *pass, struct error *err)
 {
     struct slice encoded[RECORD_BATCH_ITEMS];
-    size_t count = pass->record_batch.count;
+    size_t count = pass->batch.count;
     for (size_t i = 0; i < count; i++)
-        encoded[i] = buffer_slice(&pass->record_batch.items[i]);
+        encoded[i] = buffer_slice(&pass->batch.items[i]);
     pass->restore->rejections_added += (int64_t)count;
     return rejection_files_add(client_config(pass->client)->state_dir, encoded, count, err);
 }
 
 static int flush(struct pass *pass, struct error *err)
 {
-    if (!pass->record_batch.count)
+    if (!pass->batch.count)
         return import_flush(pass->import, err);
-    int result = pass->kind == ITEM_SPOOLED ? record_batch_accept(&pass->record_batch, pass->client,
+    int result = pass->kind == ITEM_SPOOLED ? record_batch_accept(&pass->batch, pass->client,
                                                                   count_spooled, pass->restore, err)
                                             : store_rejections(pass, err);
-    record_batch_empty(&pass->record_batch);
+    record_batch_empty(&pass->batch);
     return result;
 }
 
@@ -138,8 +138,8 @@ static int restore_item(void *context, const struct item *item, struct error *er
         return import_id(pass->import, &item->id, err);
 
     bool has_room = item->kind == ITEM_SPOOLED
-                        ? record_batch_add_record(&pass->record_batch, &item->spooled)
-                        : record_batch_add(&pass->record_batch, item->rejection);
+                        ? record_batch_add_record(&pass->batch, &item->spooled)
+                        : record_batch_add(&pass->batch, item->rejection);
     return has_room ? 0 : flush(pass, err);
 }
 
@@ -156,7 +156,7 @@ static int restore_kind(struct restore *restore, struct client *client, enum ite
     int result = backup_file_each(restore->file, restore_item, &pass, err);
     restore->events_added += import_events_added(pass.import);
     import_free(pass.import);
-    record_batch_empty(&pass.record_batch);
+    record_batch_empty(&pass.batch);
     return result;
 }
 
@@ -180,8 +180,8 @@ static int restore_rejections(struct restore *restore, struct client *client, st
     return result;
 }
 
-/* Events go before ids, so that stopping half way leaves no id without its event. The spool comes
- * after both, which tell what of it had reached Redis already. */
+/* Events are restored before ids, so that stopping half way leaves no id without its event. The
+ * spool comes last, because the ids tell which of its events had already reached Redis. */
 int restore_run(struct restore *restore, struct client *client, struct error *err)
 {
     if (check_destination(restore, client, err) < 0 || pause_all(restore, client, err) < 0)

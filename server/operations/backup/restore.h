@@ -16,7 +16,7 @@ struct backup_endpoint {
     bool was_paused;
 };
 
-/* Give it a seekable file, a mode, and perhaps progress. The rest is filled in. */
+/* The caller sets a seekable file, a mode and perhaps progress. The rest is filled in. */
 struct restore {
     FILE *file;
     enum restore_mode mode;

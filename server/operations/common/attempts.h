@@ -19,6 +19,6 @@ void attempts_release(struct logged_attempt *attempt); /* for one who stops earl
 
 /* Adds why the last attempt failed, in one line, if the event is retrying or dead. */
 void attempts_add_last_error(struct buffer *out, const struct stored_event *event);
-/* Adds the attempt's line as it would be had the hook said nothing. */
+/* Adds the attempt's line, without anything that the hook printed. */
 void attempts_add_redacted(struct buffer *out, const struct logged_attempt *attempt);
 #endif

@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 void json_add_number(cJSON *object, const char *name, int64_t number);
-/* As a string, for a number that a reader with doubles would round. */
+/* Adds the number as a string, because a reader that uses doubles would round it. */
 void json_add_digits(cJSON *object, const char *name, int64_t number);
 void json_add_time(cJSON *object, const char *name, int64_t wall_ms); /* null for 0 */
 

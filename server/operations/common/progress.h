@@ -1,4 +1,4 @@
-/* progress.h: how long work tells whoever waits for it that it is getting on. */
+/* progress.h: lets a long operation report how far it has come. */
 #ifndef OPERATIONS_COMMON_PROGRESS_H
 #define OPERATIONS_COMMON_PROGRESS_H
 #include <stdint.h>

@@ -1,4 +1,4 @@
-/* record_batch.h: copies of what a walk only lends, gathered to be stored in one step. */
+/* record_batch.h: collects copies of records, so that many can be stored in one step. */
 #ifndef OPERATIONS_COMMON_RECORD_BATCH_H
 #define OPERATIONS_COMMON_RECORD_BATCH_H
 #include "redis/client.h"
@@ -14,12 +14,12 @@ struct record_batch {
 };
 
 /* Each returns whether there is room for another. */
-bool record_batch_add(struct record_batch *record_batch, struct slice item);
-bool record_batch_add_record(struct record_batch *record_batch, const struct record *record);
-void record_batch_empty(struct record_batch *record_batch);
+bool record_batch_add(struct record_batch *batch, struct slice item);
+bool record_batch_add_record(struct record_batch *batch, const struct record *record);
+void record_batch_empty(struct record_batch *batch);
 
-/* Stores a batch of records as accept_records does, and tells of each whether it was new. */
-int record_batch_accept(const struct record_batch *record_batch, struct client *client,
+/* Stores the records as accept_records does, and tells stored whether each was new. */
+int record_batch_accept(const struct record_batch *batch, struct client *client,
                         void (*stored)(void *context, const struct record *record, bool is_new),
                         void *context, struct error *err);
 #endif

@@ -1,4 +1,4 @@
-/* redact.h: a request's headers and body as operators see them, be it an event or a rejection. */
+/* redact.h: prepares the headers and body of an event or a rejection for operators to see. */
 #ifndef OPERATIONS_COMMON_REDACT_H
 #define OPERATIONS_COMMON_REDACT_H
 #include "config/config.h"
@@ -10,6 +10,5 @@ void redact_add_headers(struct buffer *lines, const struct config *config,
 void redact_add_stored_headers(struct buffer *lines, struct slice stored); /* a record's */
 
 void redact_add_headers_member(cJSON *object, struct slice lines); /* headers [{name, value}] */
-void redact_add_body_member(cJSON *object,
-                            struct slice body); /* body, or if not UTF-8 body_base64 */
+void redact_add_body_member(cJSON *object, struct slice body);     /* body or body_base64 */
 #endif

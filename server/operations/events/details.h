@@ -4,8 +4,8 @@
 #include "store/query/events.h"
 #include <cJSON.h>
 
-/* Sets each token to the newest event with that id, or to 0 for none. Ids that are no longer
- * remembered cost one pass over the endpoint's events, however many they are. */
+/* Sets each token to the newest event with that id, or to 0 if there is none. All the ids that
+ * Redis no longer remembers are looked for together, in one pass over the endpoint's events. */
 int details_find(struct client *client, const char *endpoint, const struct slice *ids, size_t count,
                  int64_t *tokens, struct error *err);
 

@@ -7,7 +7,7 @@ enum {
 };
 
 /* Without a filter on states, each poll starts where the last one ended. With one, it starts at the
- * oldest event that could still change its state, and leaves out what fitted the last time too. */
+ * oldest event that could still change its state, and skips those that matched last time. */
 struct follow {
     const struct listing *listing;
     bool has_begun;
@@ -42,7 +42,7 @@ static enum walk_step note_position(void *position, const struct stored_event *e
     return WALK_ON;
 }
 
-/* The position up to which nothing can come to fit any more. */
+/* Returns the position up to which no event can begin to match the filter any more. */
 static int64_t settled_position(const struct listing *listing, struct client *client, int64_t last,
                                 struct error *err)
 {

@@ -9,8 +9,8 @@ struct follow;
 struct follow *follow_new(const struct listing *listing);
 void follow_free(struct follow *follow); /* accepts NULL */
 
-/* Visits, oldest first, what has come to fit since the last poll: by arriving, or by entering one
- * of the listing's states. After a failure, the next poll goes on from the same place. */
+/* Visits, oldest first, the events that have begun to match since the last poll, by arriving or by
+ * changing their state. After a failure, the next poll goes on from the same place. */
 int follow_poll(struct follow *follow, struct client *client, event_visit_fn *visit, void *context,
                 struct error *err);
 #endif

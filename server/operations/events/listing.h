@@ -23,8 +23,8 @@ struct listing {
 /* Adds to states those that list names, with commas between. */
 int listing_parse_states(const char *list, unsigned *states, struct error *err);
 
-/* Sets next to 0 when the listing is complete. Otherwise there is more: list again with next as
- * before, or if oldest_first as after. */
+/* Sets next to 0 when the listing is complete. Otherwise next is a cursor for the rest: pass it as
+ * listing.before, or as listing.after when the oldest come first. */
 int listing_run(struct client *client, const struct listing *listing, event_visit_fn *visit,
                 void *context, int64_t *next, struct error *err);
 

@@ -8,8 +8,8 @@ enum {
     EXCERPT_MARGIN_BYTES = 24
 };
 
-/* The layers that we peel, looking again after each: JSON inside JSON, a form or a link inside
- * that, and JSON or HTML inside the form. */
+/* These encodings are undone in turn, with a search after each. They cover JSON inside JSON, a form
+ * or a link inside that, and JSON or HTML inside the form. */
 static const enum escaping layers[] = {
     ESCAPING_BACKSLASH, ESCAPING_BACKSLASH, ESCAPING_BACKSLASH, ESCAPING_HTML,    ESCAPING_PLUS,
     ESCAPING_PERCENT,   ESCAPING_BACKSLASH, ESCAPING_HTML,      ESCAPING_PERCENT,
@@ -26,7 +26,7 @@ struct search *search_new(const char *wanted)
 {
     struct search *search = memory_zeroed(sizeof *search);
     struct slice text = slice_of(wanted);
-    /* As when a script takes its addresses from a file with Windows line ends. */
+    /* The text is trimmed, since a script may take it from a file with Windows line ends. */
     while (text.bytes > 1 && strchr("\r\n", text.data[text.bytes - 1]))
         text.bytes--;
     fold_add(&search->wanted, text);

@@ -25,7 +25,7 @@ static bool read_operands(const struct invocation *invocation, struct rejected_a
     return !first || cli_endpoint(args->session.config, first);
 }
 
-/* An operator's shell may lack the secrets, and can then still see what was refused. */
+/* An operator whose shell lacks the secrets must still be able to see what was rejected. */
 static const struct config *load(const struct invocation *invocation, unsigned needs)
 {
     const struct config *config = cli_config(invocation, needs);

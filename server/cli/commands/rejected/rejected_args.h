@@ -1,4 +1,4 @@
-/* rejected_args.h: what rejected list, show and recover share: which rejections are asked about. */
+/* rejected_args.h: the arguments by which rejected list, show and recover choose rejections. */
 #ifndef CLI_COMMANDS_REJECTED_REJECTED_ARGS_H
 #define CLI_COMMANDS_REJECTED_REJECTED_ARGS_H
 #include "cli/common/cli_session.h"
@@ -13,11 +13,11 @@ struct rejected_args {
 
 typedef enum exit_code rejected_args_fn(struct rejected_args *args, void *context);
 
-/* Reads [ENDPOINT] [ID], --since, --limit and --json, and calls answer. The configuration has what
- * needs says, and its secrets too if they can be read. */
+/* Reads [ENDPOINT] [ID], --since, --limit and --json, and calls answer. It loads the parts of the
+ * configuration that are named in needs, and the secrets too if they can be read. */
 enum exit_code rejected_args_run(const struct invocation *invocation, unsigned needs,
                                  int64_t default_limit, rejected_args_fn *answer, void *context);
 
-/* Remarks on there being no rejections, or more than the limit. An id that matched none fails. */
+/* Tells the user if there are no rejections, or more than the limit. An unknown id fails. */
 enum exit_code rejected_args_report_total(const struct rejected_args *args, int64_t total);
 #endif
