@@ -1,5 +1,5 @@
 /* record.h: an event as it is stored, in Redis, in the spool and in a backup: a head, then the
- * body. docs/storage.md gives the format. */
+ * body. docs/internals/formats.md gives the format. */
 #ifndef EVENT_RECORD_H
 #define EVENT_RECORD_H
 #include "base/buffer.h"

@@ -1,4 +1,5 @@
-/* A rejection is text fields, each ending in NUL, and then its body. docs/spool.md lists them. */
+/* A rejection is text fields, each ending in NUL, and then its body. docs/internals/formats.md
+ * lists them. */
 #include "rejected/rejection_files.h"
 #include "base/memory.h"
 #include "segment/segment.h"

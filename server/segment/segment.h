@@ -1,5 +1,5 @@
 /* segment.h: append-only files of checksummed frames, which hold the spool and the rejections.
- * docs/spool.md gives the format. Every call blocks. */
+ * docs/internals/formats.md gives the format. Every call blocks. */
 #ifndef SEGMENT_SEGMENT_H
 #define SEGMENT_SEGMENT_H
 #include "base/buffer.h"

@@ -1,5 +1,5 @@
 -- Goes before every script: the keys of one endpoint, and the moves between states.
--- docs/storage.md describes the keys. Tokens and positions stay strings: Lua would round them.
+-- docs/internals/formats.md describes the keys. Tokens and positions stay strings: Lua would round them.
 local call = redis.call
 local endpoint, store = KEYS[1], KEYS[2] -- "PREFIX:{NAME}:" and "PREFIX:"
 
