@@ -8,7 +8,7 @@
 #include "redis/private/page_cache.h"
 #include "stats/stats.h"
 #include "store/accept/batch.h"
-#include "store/drain.h"
+#include "store/accept/drain.h"
 #include "store/maintenance.h"
 #include "store/store_parts.h"
 #include <inttypes.h>

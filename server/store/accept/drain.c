@@ -1,4 +1,4 @@
-#include "store/drain.h"
+#include "store/accept/drain.h"
 #include "base/memory.h"
 #include "store/accept/batch.h"
 

@@ -1,6 +1,6 @@
 /* drain.h: moves the spool into Redis, in order, a batch at a time. */
-#ifndef STORE_DRAIN_H
-#define STORE_DRAIN_H
+#ifndef STORE_ACCEPT_DRAIN_H
+#define STORE_ACCEPT_DRAIN_H
 #include "redis/link.h"
 #include "spool/spool.h"
 
