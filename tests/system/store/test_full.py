@@ -106,7 +106,8 @@ def test_hooks_drain_a_full_redis_and_service_returns(make_receiver, size):
     acknowledged = list(itertools.takewhile(
         lambda id: receiver.deliver(id, data={"text": "x" * size}).status == 200,
         map(str, range(400))))
-    assert len(acknowledged) < 400 and receiver.log_lines("stored=spool")
+    assert len(acknowledged) < 400
+    receiver.wait_for_log("stored=spool")
     wait_for_health(receiver, 503)
 
     receiver.run("resume", "main")
