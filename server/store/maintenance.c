@@ -12,8 +12,7 @@ enum {
 
 struct maintenance {
     struct link *link;
-    void (*has_room)(void *context);
-    void *context;
+    struct group_commit *commit;
     struct timer *next_look;
     int64_t next_warning_ms, rewritten_ms;
 };
@@ -58,7 +57,7 @@ static void on_info(void *context, const redisReply *info)
         maintenance->next_warning_ms = clock_steady_ms() + WARN_INTERVAL_MS;
     }
     if (!cap || used < cap)
-        maintenance->has_room(maintenance->context);
+        group_commit_note_room(maintenance->commit);
 
     struct connection *connection = link_connection(maintenance->link, CHANNEL_MAIN);
     /* A replica that has joined since we dialled can be promoted too. */
@@ -99,10 +98,10 @@ static void on_unfinished(void *context, const redisReply *reply)
 }
 
 struct maintenance *maintenance_new(struct event_base *loop, struct link *link,
-                                    void (*has_room)(void *context), void *context)
+                                    struct group_commit *commit)
 {
     struct maintenance *maintenance = memory_zeroed(sizeof *maintenance);
-    *maintenance = (struct maintenance){.link = link, .has_room = has_room, .context = context};
+    *maintenance = (struct maintenance){.link = link, .commit = commit};
     maintenance->next_look = timer_new(loop, look, maintenance);
     return maintenance;
 }

@@ -2,13 +2,13 @@
  * file, and the events of endpoints that are no longer configured. */
 #ifndef STORE_MAINTENANCE_H
 #define STORE_MAINTENANCE_H
-#include "redis/link.h"
+#include "store/group_commit.h"
 
 struct maintenance;
 
-/* has_room is called every so often while Redis is below its cap. */
+/* Tells commit every so often that Redis is below its memory limit. */
 struct maintenance *maintenance_new(struct event_base *loop, struct link *link,
-                                    void (*has_room)(void *context), void *context);
+                                    struct group_commit *commit);
 void maintenance_free(struct maintenance *maintenance); /* after the link is closed; accepts NULL */
 
 /* For a new connection or a new configuration. */

@@ -1,9 +1,7 @@
 /* store.h: where intake puts events and dispatch finds them: Redis, or meanwhile the spool. */
 #ifndef STORE_STORE_H
 #define STORE_STORE_H
-#include "base/error.h"
-#include "event/record.h"
-#include "os/loop.h"
+#include "store/group_commit.h"
 
 struct store;
 
@@ -12,17 +10,10 @@ struct store;
 struct store *store_open(struct event_base *loop, const struct config *config, bool *misconfigured,
                          struct error *err);
 void store_reconfigure(struct store *store, const struct config *config);
-void store_close(
-    struct store *store); /* after its queues; completes every submission; accepts NULL */
+/* Completes every submission. Close the queues first. Accepts NULL. */
+void store_close(struct store *store);
 
-enum stored {
-    STORED_NEW,
-    STORED_DUPLICATE,
-    STORED_IN_SPOOL,
-    STORED_NOWHERE,
-};
-
-/* Borrows record until done, which comes once it is on disk, and never before this returns. */
+/* Borrows record until it calls done, which is after the fsync, and never before this returns. */
 void store_submit(struct store *store, const struct record *record,
                   void (*done)(void *context, enum stored stored), void *context);
 

@@ -1,8 +1,9 @@
 /* store_parts.h: what the store lends to its queues. */
 #ifndef STORE_STORE_PARTS_H
 #define STORE_STORE_PARTS_H
-#include "store/store.h"
 #include "store/watch.h"
+
+struct store;
 
 struct store_parts {
     struct event_base *loop;

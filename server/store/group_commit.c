@@ -1,0 +1,250 @@
+#include "store/group_commit.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "redis/dial.h"
+#include "redis/private/page_cache.h"
+#include "stats/stats.h"
+#include "store/accept/batch.h"
+#include "store/accept/drain.h"
+#include <sys/param.h>
+#include <sys/queue.h>
+#include <sys/statvfs.h>
+
+enum {
+    BATCHES_IN_FLIGHT = 3,
+    EVENT_WEIGHT = 8 << 10, /* an event costs about as much as this many bytes of body */
+    MIN_THRESHOLD = 8 * EVENT_WEIGHT,
+    MAX_THRESHOLD = 128 * EVENT_WEIGHT,
+    LOOK_AGAIN_MS = 100,
+    LOW_DISK_BYTES = 1 << 20,
+};
+
+struct submission {
+    struct batch_item item; /* first, so that a batch's item can be cast to its submission */
+    STAILQ_ENTRY(submission) next;
+    struct group_commit *commit;
+    int64_t submitted_us, queued_us;
+    void (*done)(void *context, enum stored stored);
+    void *context;
+};
+
+struct group_commit {
+    struct link *link;
+    struct watch *watch;
+    struct spool *spool;
+    struct drain *drain;
+    struct page_cache *page_cache;
+    STAILQ_HEAD(, submission) waiting;
+    struct timer *flush;
+    unsigned in_flight;
+    size_t waiting_weight, sent_weight, threshold;
+    bool redis_fails; /* the last write to it failed */
+};
+
+static void complete(struct submission *submission, enum stored stored)
+{
+    submission->done(submission->context, stored);
+    free(submission);
+}
+
+static void on_spooled(void *context, bool stored)
+{
+    struct submission *submission = context;
+    drain_poke(submission->commit->drain);
+    complete(submission, stored ? STORED_IN_SPOOL : STORED_NOWHERE);
+}
+
+static void send_to_spool(struct submission *submission)
+{
+    spool_append(submission->commit->spool, submission->item.record, on_spooled, submission);
+}
+
+static size_t weight_of(const struct submission *submission)
+{
+    return EVENT_WEIGHT + submission->item.record->body.bytes;
+}
+
+static void enqueue(struct group_commit *commit, struct submission *submission, int64_t now_us)
+{
+    submission->queued_us = now_us;
+    STAILQ_INSERT_TAIL(&commit->waiting, submission, next);
+    commit->waiting_weight += weight_of(submission);
+    timer_start(commit->flush, 0);
+}
+
+static struct submission *dequeue(struct group_commit *commit)
+{
+    struct submission *first = STAILQ_FIRST(&commit->waiting);
+    STAILQ_REMOVE_HEAD(&commit->waiting, next);
+    commit->waiting_weight -= weight_of(first);
+    return first;
+}
+
+static void spool_waiting(struct group_commit *commit)
+{
+    while (!STAILQ_EMPTY(&commit->waiting))
+        send_to_spool(dequeue(commit));
+}
+
+static void note_write(void *context, const char *failure)
+{
+    struct group_commit *commit = context;
+    if (failure && !commit->redis_fails)
+        log_warn("redis.write_failed", LOG_TEXT("cause", failure));
+    commit->redis_fails = failure != NULL;
+    timer_start(commit->flush, 0);
+}
+
+/* An idle Redis gets whatever waits. A busy one gets another batch when the waiting events weigh as
+ * much as the threshold. That is half of all unfinished work, so that Redis can write one half of a
+ * burst while we read the other half from the senders. */
+static void update_threshold(struct group_commit *commit)
+{
+    size_t half = (commit->waiting_weight + commit->sent_weight) / 2;
+    commit->threshold = MIN(MAX(half, MIN_THRESHOLD), MAX_THRESHOLD);
+}
+
+static void on_batch(void *context, struct batch_item *const *items, size_t count,
+                     const char *failure)
+{
+    struct group_commit *commit = context;
+    int64_t now_us = clock_steady_us();
+    commit->in_flight--;
+    update_threshold(commit);
+    note_write(commit, failure);
+    for (size_t i = 0; i < count; i++) {
+        struct submission *submission = (struct submission *)items[i];
+        commit->sent_weight -= weight_of(submission);
+        if (failure) {
+            send_to_spool(submission);
+        } else if (items[i]->state == BATCH_ITEM_UNSTORED) {
+            enqueue(commit, submission, now_us); /* other events may pass before its next piece */
+        } else {
+            page_cache_count(commit->page_cache, items[i]->record->body.bytes);
+            stats_count_commit(now_us - submission->submitted_us);
+            complete(submission, items[i]->state == BATCH_ITEM_NEW ? STORED_NEW : STORED_DUPLICATE);
+        }
+    }
+}
+
+static void send_batch(struct group_commit *commit, struct connection *connection)
+{
+    struct batch *batch = batch_new(connection, link_config(commit->link));
+    const char *expected = NULL;
+    for (bool has_room = true; has_room && !STAILQ_EMPTY(&commit->waiting);) {
+        struct submission *submission = dequeue(commit);
+        struct batch_item *item = &submission->item;
+        commit->sent_weight += weight_of(submission);
+        if (item->record->endpoint.data != expected)
+            watch_expect(commit->watch, item->record->endpoint);
+        expected = item->record->endpoint.data;
+        has_room = batch_add(batch, item);
+    }
+    commit->in_flight++;
+    batch_send(batch, on_batch, commit);
+}
+
+/* While the spool holds events, new ones go there too, to keep the order. Under steady traffic it
+ * would then never empty, so they wait here while it is nearly drained, or while it is full. */
+static bool is_worth_waiting(const struct group_commit *commit)
+{
+    int64_t backlog = spool_backlog_bytes(commit->spool);
+    int64_t waited_ms = (clock_steady_us() - STAILQ_FIRST(&commit->waiting)->queued_us) / 1000;
+    return waited_ms < REDIS_TIMEOUT_MS &&
+           (backlog == 0 || (!commit->redis_fails &&
+                             (backlog < BATCH_MAX_BYTES || !spool_has_room(commit->spool))));
+}
+
+/* Returns the connection, or NULL while Redis is away. */
+static struct connection *send_batches(struct group_commit *commit)
+{
+    struct connection *connection = link_connection(commit->link, CHANNEL_MAIN);
+    while (connection && spool_backlog_bytes(commit->spool) == 0 &&
+           !STAILQ_EMPTY(&commit->waiting) &&
+           (commit->in_flight == 0 ||
+            (commit->in_flight < BATCHES_IN_FLIGHT && commit->waiting_weight >= commit->threshold)))
+        send_batch(commit, connection);
+    return connection;
+}
+
+static void flush(void *context)
+{
+    struct group_commit *commit = context;
+    struct connection *connection = send_batches(commit);
+    if (STAILQ_EMPTY(&commit->waiting))
+        return;
+    if (connection && is_worth_waiting(commit))
+        timer_start(commit->flush, LOOK_AGAIN_MS);
+    else
+        spool_waiting(commit);
+}
+
+void group_commit_submit(struct group_commit *commit, const struct record *record,
+                         void (*done)(void *context, enum stored stored), void *context)
+{
+    struct submission *submission = memory_resize(NULL, 1, sizeof *submission);
+    *submission = (struct submission){.item.record = record,
+                                      .commit = commit,
+                                      .submitted_us = clock_steady_us(),
+                                      .done = done,
+                                      .context = context};
+    enqueue(commit, submission, submission->submitted_us);
+    if (commit->waiting_weight < commit->threshold)
+        return;
+    /* Redis can start on these while our caller reads more. */
+    struct connection *connection = send_batches(commit);
+    if (connection)
+        connection_push(connection);
+}
+
+/* With an empty spool and no traffic, no write would ever tell us that Redis is well again. */
+void group_commit_note_room(struct group_commit *commit)
+{
+    if (spool_backlog_bytes(commit->spool) == 0)
+        commit->redis_fails = false;
+}
+
+static bool is_disk_full(const char *path)
+{
+    struct statvfs disk;
+    return statvfs(path, &disk) == 0 && disk.f_bavail * disk.f_frsize < LOW_DISK_BYTES;
+}
+
+bool group_commit_is_healthy(const struct group_commit *commit)
+{
+    const struct config *config = link_config(commit->link);
+    return spool_has_room(commit->spool) ||
+           (link_connection(commit->link, CHANNEL_MAIN) && !commit->redis_fails &&
+            !(config_has_private_redis(config) && is_disk_full(config->state_dir)));
+}
+
+struct group_commit *group_commit_new(struct event_base *loop, struct link *link,
+                                      struct watch *watch, struct spool *spool)
+{
+    struct group_commit *commit = memory_zeroed(sizeof *commit);
+    *commit = (struct group_commit){
+        .link = link, .watch = watch, .spool = spool, .threshold = MIN_THRESHOLD};
+    STAILQ_INIT(&commit->waiting);
+    commit->flush = timer_new(loop, flush, commit);
+    commit->drain = drain_new(loop, link, spool, note_write, commit);
+    commit->page_cache = page_cache_new(loop, link_config(link)->state_dir);
+    return commit;
+}
+
+void group_commit_link_up(struct group_commit *commit)
+{
+    drain_poke(commit->drain);
+}
+
+/* Closing the link fails the batches under way, and their events go to the spool too. */
+void group_commit_close(struct group_commit *commit)
+{
+    drain_halt(commit->drain);
+    link_close(commit->link);
+    spool_waiting(commit);
+    spool_close(commit->spool);
+    drain_free(commit->drain);
+    page_cache_free(commit->page_cache);
+    timer_free(commit->flush);
+    free(commit);
+}

@@ -1,0 +1,27 @@
+/* group_commit.h: each turn of the loop sends the events that wait to Redis as one batch, or to the
+ * spool while Redis cannot take them. An idle Redis is never kept waiting for a fuller batch. */
+#ifndef STORE_GROUP_COMMIT_H
+#define STORE_GROUP_COMMIT_H
+#include "spool/spool.h"
+#include "store/watch.h"
+
+enum stored {
+    STORED_NEW,
+    STORED_DUPLICATE,
+    STORED_IN_SPOOL,
+    STORED_NOWHERE,
+};
+
+struct group_commit *group_commit_new(struct event_base *loop, struct link *link,
+                                      struct watch *watch, struct spool *spool);
+/* Completes every submission. To do so, it also closes the link and the spool. */
+void group_commit_close(struct group_commit *commit);
+
+/* store.h describes these two, as store_submit and store_is_healthy. */
+void group_commit_submit(struct group_commit *commit, const struct record *record,
+                         void (*done)(void *context, enum stored stored), void *context);
+bool group_commit_is_healthy(const struct group_commit *commit);
+
+void group_commit_link_up(struct group_commit *commit);
+void group_commit_note_room(struct group_commit *commit); /* Redis is below its memory limit */
+#endif
