@@ -1,4 +1,4 @@
-/* bulk.h: replays or deletes many events. changes_apply does it for one event. */
+/* bulk.h: replays or deletes many events. changes_apply_each does it for a few. */
 #ifndef OPERATIONS_EVENTS_BULK_H
 #define OPERATIONS_EVENTS_BULK_H
 #include "store/query/changes.h"

@@ -111,8 +111,8 @@ static enum walk_step erase_from_event(void *context, const struct stored_event 
 
     enum change_outcome outcome;
     if (!eraser->erasure->only_lists &&
-        changes_apply(eraser->client, CHANGE_ERASE, eraser->endpoint.data, event->token, &outcome,
-                      err) < 0)
+        changes_apply_each(eraser->client, CHANGE_ERASE, eraser->endpoint.data, &event->token, 1,
+                           &outcome, err) < 0)
         return WALK_FAIL;
     report_record(eraser, FOUND_IN_EVENT, &event->record, state_names[event->state]);
     return WALK_ON;

@@ -13,6 +13,6 @@ struct drain *drain_new(struct event_base *loop, struct link *link, struct spool
 void drain_halt(struct drain *drain);
 void drain_free(struct drain *drain);
 
-/* The spool or the link has changed. */
+/* Tells it that the spool or the link has changed. */
 void drain_poke(struct drain *drain);
 #endif

@@ -14,12 +14,6 @@ static struct command change_command(const struct client *client, enum change ch
     return command;
 }
 
-int changes_apply(struct client *client, enum change change, const char *endpoint, int64_t token,
-                  enum change_outcome *outcome, struct error *err)
-{
-    return changes_apply_each(client, change, endpoint, &token, 1, outcome, err);
-}
-
 int changes_apply_each(struct client *client, enum change change, const char *endpoint,
                        const int64_t *tokens, size_t count, enum change_outcome *outcomes,
                        struct error *err)

@@ -20,10 +20,7 @@ enum change_outcome {
     OUTCOME_MISSING,
 };
 
-int changes_apply(struct client *client, enum change change, const char *endpoint, int64_t token,
-                  enum change_outcome *outcome, struct error *err);
-
-/* The same for several, in one step. Give it CHANGES_AT_ONCE at most. */
+/* Changes the events with those tokens in one step. Give it CHANGES_AT_ONCE at most. */
 int changes_apply_each(struct client *client, enum change change, const char *endpoint,
                        const int64_t *tokens, size_t count, enum change_outcome *outcomes,
                        struct error *err);

@@ -30,7 +30,8 @@ struct cursor {
     size_t records_used, logs_used;
 };
 
-struct entry {
+/* An event in the walker's batch. */
+struct listed {
     struct cursor *cursor;
     struct stored_event event;
     bool has_log;
@@ -42,7 +43,7 @@ struct walker {
     const struct walk *walk;
     struct cursor *cursors;
     size_t cursor_count;
-    struct entry batch[PAGE_EVENTS];
+    struct listed batch[PAGE_EVENTS];
     size_t batch_count;
 };
 
@@ -105,7 +106,7 @@ static int64_t take_row(struct walker *walker, struct cursor *cursor)
 
     int64_t log_bytes =
         walker->walk->parts & EVENT_ATTEMPT_LOG ? reply_number_at(row, ROW_LOG_BYTES) : 0;
-    walker->batch[walker->batch_count++] = (struct entry){cursor, event, log_bytes > 0};
+    walker->batch[walker->batch_count++] = (struct listed){cursor, event, log_bytes > 0};
     return reply_number_at(row, ROW_RECORD_BYTES) + log_bytes;
 }
 
@@ -116,7 +117,7 @@ static int load_cursor(struct walker *walker, struct cursor *cursor, struct erro
     struct command records =
         client_key_command(walker->client, "HMGET", cursor->endpoint, "events", 0);
     struct command logs = command_of("MGET");
-    for (const struct entry *e = walker->batch; e < walker->batch + walker->batch_count; e++) {
+    for (const struct listed *e = walker->batch; e < walker->batch + walker->batch_count; e++) {
         if (e->cursor == cursor)
             command_add_number(&records, e->event.token);
         if (e->cursor == cursor && e->has_log)
@@ -161,13 +162,13 @@ static int fill_batch(struct walker *walker, struct error *err)
 }
 
 /* An event that has been deleted since its page was read is passed over. */
-static enum walk_step visit_entry(struct walker *walker, struct entry *entry, event_visit_fn *visit,
-                                  void *context, struct error *err)
+static enum walk_step visit_listed(struct walker *walker, struct listed *listed,
+                                   event_visit_fn *visit, void *context, struct error *err)
 {
-    struct cursor *cursor = entry->cursor;
-    struct stored_event *event = &entry->event;
+    struct cursor *cursor = listed->cursor;
+    struct stored_event *event = &listed->event;
     const redisReply *record = cursor->records->element[cursor->records_used++];
-    const redisReply *log = entry->has_log ? cursor->logs->element[cursor->logs_used++] : NULL;
+    const redisReply *log = listed->has_log ? cursor->logs->element[cursor->logs_used++] : NULL;
     if (!record->str)
         return WALK_ON;
     if (!record_decode(reply_slice(record), &event->record))
@@ -196,7 +197,7 @@ static int walk_cursors(struct walker *walker, event_visit_fn *visit, void *cont
     do {
         step = fill_batch(walker, err) < 0 ? WALK_FAIL : WALK_ON;
         for (size_t i = 0; i < walker->batch_count && step == WALK_ON; i++)
-            step = visit_entry(walker, &walker->batch[i], visit, context, err);
+            step = visit_listed(walker, &walker->batch[i], visit, context, err);
         unload_cursors(walker);
     } while (step == WALK_ON && walker->batch_count);
     return step == WALK_FAIL ? -1 : 0;

@@ -4,7 +4,7 @@
 #include "store/body/large_body.h"
 
 enum {
-    BATCH_ENTRIES = 300,
+    BATCH_ITEMS = 300,
     BATCH_BYTES = 1 << 20,
 };
 
@@ -14,8 +14,8 @@ struct import {
     bool merging;
     int64_t events_added;
     struct buffer endpoint;
-    struct command records, body, script; /* those with no count are not needed */
-    size_t entries;
+    struct command records, body, script; /* an empty one is not sent */
+    size_t item_count;
 };
 
 struct import *import_new(struct client *client, bool merging)
@@ -52,9 +52,9 @@ static struct command memory_check(const struct import *import)
 
 int import_flush(struct import *import, struct error *err)
 {
-    if (!import->entries)
+    if (!import->item_count)
         return 0;
-    import->entries = 0;
+    import->item_count = 0;
     if (client_run(import->client, command_of("MULTI"), err) < 0 ||
         client_run(import->client, memory_check(import), err) < 0 ||
         queue(import, &import->records, err) < 0 || queue(import, &import->body, err) < 0 ||
@@ -75,7 +75,7 @@ int import_flush(struct import *import, struct error *err)
 
 static int make_room(struct import *import, struct slice endpoint, struct error *err)
 {
-    bool is_full = import->entries >= BATCH_ENTRIES || import->body.count ||
+    bool is_full = import->item_count >= BATCH_ITEMS || import->body.count ||
                    import->records.arguments.bytes + import->script.arguments.bytes >= BATCH_BYTES;
     bool is_same = slice_equal(endpoint, buffer_slice(&import->endpoint));
     if ((is_full || !is_same) && import_flush(import, err) < 0)
@@ -84,7 +84,7 @@ static int make_room(struct import *import, struct slice endpoint, struct error 
         buffer_clear(&import->endpoint);
         buffer_add_slice(&import->endpoint, endpoint);
     }
-    if (import->entries++ == 0) {
+    if (import->item_count++ == 0) {
         import->script = client_script(import->client, "import", import->endpoint.data);
         command_add_number(&import->script, import->merging);
     }
@@ -155,8 +155,8 @@ int import_event(struct import *import, const struct stored_event *event, struct
 int import_id(struct import *import, const struct remembered *id, struct error *err)
 {
     /* A scan mixes the endpoints, and an id names its own key: any batch can take it. */
-    if (make_room(import, import->entries ? buffer_slice(&import->endpoint) : id->endpoint, err) <
-        0)
+    struct slice endpoint = import->item_count ? buffer_slice(&import->endpoint) : id->endpoint;
+    if (make_room(import, endpoint, err) < 0)
         return -1;
     add_id(import, id);
     return 0;

@@ -1,4 +1,4 @@
--- Takes in what a backup holds, for one endpoint. ARGV: whether to merge, then entries of two kinds:
+-- Takes in what a backup holds, for one endpoint. ARGV: whether to merge, then items of two kinds:
 --   'event', token, position, state, attempts, when due or finished, attempt log, id key or ''
 --   'id', key, value, ms left
 -- The events' records have just been written. Returns how many events were added.

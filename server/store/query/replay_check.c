@@ -17,10 +17,10 @@ static int by_time(const void *a, const void *b)
 
 static int add_record(void *context, const struct record *record)
 {
-    struct replay_check *replay_check = context;
-    if (slice_is(record->endpoint, replay_check->endpoint->name)) {
+    struct replay_check *check = context;
+    if (slice_is(record->endpoint, check->endpoint->name)) {
         struct digest digests[] = {record->guard, identity_digest(record->body)};
-        buffer_add(&replay_check->digests, digests, sizeof digests);
+        buffer_add(&check->digests, digests, sizeof digests);
     }
     return 0;
 }
@@ -33,59 +33,58 @@ static enum walk_step add_event(void *context, const struct stored_event *event,
 }
 
 /* The spool comes first, since events move from there to Redis. */
-static int read_digests(struct replay_check *replay_check, struct error *err)
+static int read_digests(struct replay_check *check, struct error *err)
 {
-    struct walk walk = {.endpoint = replay_check->endpoint->name, .parts = EVENT_BODY};
-    const char *state_dir = client_config(replay_check->client)->state_dir;
-    buffer_reserve(&replay_check->digests, 0);
-    if (spool_files_each(state_dir, add_record, replay_check, err) < 0 ||
-        events_walk(replay_check->client, &walk, add_event, replay_check, err) < 0)
+    struct walk walk = {.endpoint = check->endpoint->name, .parts = EVENT_BODY};
+    const char *state_dir = client_config(check->client)->state_dir;
+    buffer_reserve(&check->digests, 0);
+    if (spool_files_each(state_dir, add_record, check, err) < 0 ||
+        events_walk(check->client, &walk, add_event, check, err) < 0)
         return -1;
-    qsort(replay_check->digests.data, replay_check->digests.bytes / sizeof(struct digest),
-          sizeof(struct digest), by_digest);
-    replay_check->has_digests = true;
+    qsort(check->digests.data, check->digests.bytes / sizeof(struct digest), sizeof(struct digest),
+          by_digest);
+    check->has_digests = true;
     return 0;
 }
 
-static bool has_digest(const struct replay_check *replay_check, struct digest digest)
+static bool has_digest(const struct replay_check *check, struct digest digest)
 {
-    return bsearch(&digest, replay_check->digests.data, replay_check->digests.bytes / sizeof digest,
+    return bsearch(&digest, check->digests.data, check->digests.bytes / sizeof digest,
                    sizeof digest, by_digest);
 }
 
-int replay_check_finds(struct replay_check *replay_check, const struct record *record, bool by_body,
+int replay_check_finds(struct replay_check *check, const struct record *record, bool by_body,
                        struct error *err)
 {
-    if (!replay_check->has_digests && read_digests(replay_check, err) < 0)
+    if (!check->has_digests && read_digests(check, err) < 0)
         return -1;
-    return has_digest(replay_check, record->guard) ||
-           (by_body && has_digest(replay_check, identity_digest(record->body)));
+    return has_digest(check, record->guard) ||
+           (by_body && has_digest(check, identity_digest(record->body)));
 }
 
-static int read_gaps(struct replay_check *replay_check, struct error *err)
+static int read_gaps(struct replay_check *check, struct error *err)
 {
-    const struct endpoint *endpoint = replay_check->endpoint;
-    const char *prefix = client_config(replay_check->client)->redis_prefix;
-    buffer_reserve(&replay_check->gaps, 0);
+    const struct endpoint *endpoint = check->endpoint;
+    const char *prefix = client_config(check->client)->redis_prefix;
+    buffer_reserve(&check->gaps, 0);
     for (char *cursor = memory_copy_text("0"); cursor;) {
         struct command step = command_script("forgotten", prefix, slice_of(endpoint->name));
         command_add_text(&step, cursor);
         free(cursor);
-        redisReply *page = client_call(replay_check->client, step, err);
+        redisReply *page = client_call(check->client, step, err);
         if (!page)
             return -1;
         for (size_t i = 1; i < page->elements; i++) {
             int64_t arrived_ms =
                 clock_wall_ms() + page->element[i]->integer - endpoint->dedup_ttl_ms;
-            buffer_add(&replay_check->gaps, &arrived_ms, sizeof arrived_ms);
+            buffer_add(&check->gaps, &arrived_ms, sizeof arrived_ms);
         }
         const char *next = page->element[0]->str;
         cursor = strcmp(next, "0") ? memory_copy_text(next) : NULL;
         freeReplyObject(page);
     }
-    qsort(replay_check->gaps.data, replay_check->gaps.bytes / sizeof(int64_t), sizeof(int64_t),
-          by_time);
-    replay_check->has_gaps = true;
+    qsort(check->gaps.data, check->gaps.bytes / sizeof(int64_t), sizeof(int64_t), by_time);
+    check->has_gaps = true;
     return 0;
 }
 
@@ -95,18 +94,17 @@ static int within_range(const void *range, const void *time)
     return (ms < bounds[0]) - (ms > bounds[1]);
 }
 
-int replay_check_has_gap(struct replay_check *replay_check, int64_t from_ms, int64_t to_ms,
+int replay_check_has_gap(struct replay_check *check, int64_t from_ms, int64_t to_ms,
                          struct error *err)
 {
-    if (!replay_check->has_gaps && read_gaps(replay_check, err) < 0)
+    if (!check->has_gaps && read_gaps(check, err) < 0)
         return -1;
-    return bsearch((int64_t[]){from_ms, to_ms}, replay_check->gaps.data,
-                   replay_check->gaps.bytes / sizeof(int64_t), sizeof(int64_t),
-                   within_range) != NULL;
+    return bsearch((int64_t[]){from_ms, to_ms}, check->gaps.data,
+                   check->gaps.bytes / sizeof(int64_t), sizeof(int64_t), within_range) != NULL;
 }
 
-void replay_check_release(struct replay_check *replay_check)
+void replay_check_release(struct replay_check *check)
 {
-    buffer_release(&replay_check->digests);
-    buffer_release(&replay_check->gaps);
+    buffer_release(&check->digests);
+    buffer_release(&check->gaps);
 }

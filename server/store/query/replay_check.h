@@ -4,7 +4,7 @@
 #define STORE_QUERY_REPLAY_CHECK_H
 #include "redis/client.h"
 
-/* Starts zeroed but for the first two. */
+/* The caller sets client and endpoint, and zeroes the rest. */
 struct replay_check {
     struct client *client;
     const struct endpoint *endpoint;
@@ -13,13 +13,13 @@ struct replay_check {
     struct buffer gaps;    /* sorted: when each event arrived that is no longer held */
 };
 
-void replay_check_release(struct replay_check *replay_check);
+void replay_check_release(struct replay_check *check);
 
 /* Each returns 1, 0 or -1. The first asks for an event with that record's signed message or, with
  * by_body, its body: a sender's retry has the same body under a new timestamp. */
-int replay_check_finds(struct replay_check *replay_check, const struct record *record, bool by_body,
+int replay_check_finds(struct replay_check *check, const struct record *record, bool by_body,
                        struct error *err);
 /* Whether an event arrived between those times that can no longer be compared. */
-int replay_check_has_gap(struct replay_check *replay_check, int64_t from_ms, int64_t to_ms,
+int replay_check_has_gap(struct replay_check *check, int64_t from_ms, int64_t to_ms,
                          struct error *err);
 #endif
