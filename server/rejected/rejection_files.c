@@ -6,7 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 
-/* An endpoint may be named "..", so its folder is not. */
+/* An endpoint may be named "..", so its folder's name gets a prefix. */
 static const char folder_prefix[] = "for-";
 
 char *rejection_folder(const char *state_dir, const char *endpoint)
@@ -30,16 +30,6 @@ int rejection_folders_each(const char *state_dir, int (*visit)(void *context, co
     free((void *)entries);
     free(parent);
     return result;
-}
-
-int rejection_folder_extend(const char *folder, struct segment_writer *writer, struct error *err)
-{
-    struct segment_list list;
-    if (segment_list(folder, &list, err) < 0)
-        return -1;
-    uint64_t number = list.count ? list.segments[list.count - 1].number + 1 : 1;
-    free(list.segments);
-    return segment_create(writer, folder, number, err);
 }
 
 const char *rejection_verdict_name(enum verdict verdict)
@@ -157,7 +147,7 @@ int rejection_files_erase(const char *state_dir,
 }
 
 static int add_one(const char *state_dir, struct slice encoded, struct segment_writer *writer,
-                   char **folder, struct error *err)
+                   struct error *err)
 {
     struct kept_rejection rejection;
     struct buffer headers = {0};
@@ -166,16 +156,14 @@ static int add_one(const char *state_dir, struct slice encoded, struct segment_w
     if (!is_valid)
         return error_set(err, "a refusal is malformed");
 
-    char *wanted = rejection_folder(state_dir, rejection.endpoint);
+    char *folder = rejection_folder(state_dir, rejection.endpoint);
     int result = 0;
-    if (*folder && strcmp(*folder, wanted) != 0) {
-        result = segment_sync(writer, *folder, err);
-        segment_close(writer, *folder);
+    if (!writer->folder || strcmp(writer->folder, folder) != 0) {
+        result = segment_close(writer, err);
+        writer->segment.number = 0;
     }
-    free(*folder);
-    *folder = wanted;
-    if (result == 0 && writer->fd < 0)
-        result = rejection_folder_extend(wanted, writer, err);
+    free(writer->folder);
+    writer->folder = folder;
     return result < 0 ? -1
                       : segment_append(writer, &(struct frame_parts){.pieces = {encoded}}, err);
 }
@@ -184,13 +172,11 @@ int rejection_files_add(const char *state_dir, const struct slice *encoded, size
                         struct error *err)
 {
     struct segment_writer writer = {.fd = -1};
-    char *folder = NULL;
     int result = 0;
     for (size_t i = 0; result == 0 && i < count; i++)
-        result = add_one(state_dir, encoded[i], &writer, &folder, err);
-    if (result == 0)
-        result = segment_sync(&writer, folder, err);
-    segment_close(&writer, folder);
-    free(folder);
+        result = add_one(state_dir, encoded[i], &writer, err);
+    if (segment_close(&writer, result == 0 ? err : &(struct error){0}) < 0)
+        result = -1;
+    free(writer.folder);
     return result;
 }

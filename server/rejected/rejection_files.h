@@ -40,7 +40,4 @@ char *rejection_folder(const char *state_dir, const char *endpoint);
 /* Visits the name of each endpoint that has a folder, configured or not. */
 int rejection_folders_each(const char *state_dir, int (*visit)(void *context, const char *endpoint),
                            void *context, struct error *err);
-/* Starts a segment after those that the folder has. */
-struct segment_writer;
-int rejection_folder_extend(const char *folder, struct segment_writer *writer, struct error *err);
 #endif

@@ -2,10 +2,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "os/log.h"
-#include "rejected/rejection_files.h"
 
 enum {
-    PARTS = 16, /* whole segments are deleted, so each spans this part of either limit */
+    PARTS = 16, /* only whole segments are deleted, so each spans 1/16 of the size or the age */
     RESERVE_BYTES = 256 << 20,
 };
 
@@ -36,14 +35,7 @@ static int64_t trim(const char *folder, struct rejection_limits limits, int64_t 
     return deleted;
 }
 
-void rejection_writer_retire(struct rejection_writer *writer)
-{
-    if (writer->file.fd >= 0)
-        segment_sync(&writer->file, writer->folder, &(struct error){0});
-    segment_close(&writer->file, writer->folder);
-}
-
-/* An open segment is never one that trim would delete. */
+/* An outdated segment is closed, so that trim never deletes the one that is open. */
 static bool is_outdated(const struct rejection_writer *writer, struct rejection_limits limits)
 {
     return limits.bytes != writer->cap_bytes || segment_is_deleted(&writer->file) ||
@@ -60,21 +52,18 @@ int rejection_writer_add(struct rejection_writer *writer, struct disk_room *room
     room->free_bytes -= bytes;
 
     if (is_outdated(writer, limits) || writer->file.segment.bytes + bytes > segment_bytes)
-        rejection_writer_retire(writer);
-    int result = 0;
+        segment_close(&writer->file, &(struct error){0});
     if (writer->file.fd < 0) {
         if (segment_bytes < SEGMENT_HEADER_BYTES + bytes)
             segment_bytes = SEGMENT_HEADER_BYTES + bytes;
-        trim(writer->folder, (struct rejection_limits){limits.bytes - segment_bytes, limits.age_ms},
-             0);
+        trim(writer->file.folder,
+             (struct rejection_limits){limits.bytes - segment_bytes, limits.age_ms}, 0);
         writer->opened_ms = clock_wall_ms();
         writer->cap_bytes = limits.bytes;
-        result = rejection_folder_extend(writer->folder, &writer->file, err);
     }
-    if (result == 0)
-        result = segment_append(&writer->file, &parts, err);
+    int result = segment_append(&writer->file, &parts, err);
     if (result < 0)
-        rejection_writer_retire(writer);
+        segment_close(&writer->file, &(struct error){0});
     return result;
 }
 
@@ -83,12 +72,11 @@ void rejection_writer_sweep(struct rejection_writer *writer, const char *state_d
 {
     struct disk_room room = segment_disk_room(state_dir);
     int64_t excess_bytes = reserve_of(room) / 2 - room.free_bytes;
-    if (writer->file.fd >= 0 &&
-        (segment_sync(&writer->file, writer->folder, &(struct error){0}) < 0 || excess_bytes > 0 ||
-         is_outdated(writer, limits)))
-        rejection_writer_retire(writer);
-    int64_t deleted = trim(writer->folder, limits, excess_bytes);
+    if (writer->file.fd >= 0 && (segment_sync(&writer->file, &(struct error){0}) < 0 ||
+                                 excess_bytes > 0 || is_outdated(writer, limits)))
+        segment_close(&writer->file, &(struct error){0});
+    int64_t deleted = trim(writer->file.folder, limits, excess_bytes);
     if (deleted && excess_bytes > 0)
-        log_warn("refusals.deleted", LOG_TEXT("folder", writer->folder),
+        log_warn("refusals.deleted", LOG_TEXT("folder", writer->file.folder),
                  LOG_NUMBER("bytes", deleted), LOG_TEXT("cause", "the disk is nearly full"));
 }

@@ -13,26 +13,20 @@
 
 enum {
     QUEUE_BYTES = 32 << 20, /* in memory, for all endpoints; a lone rejection may be larger */
-    BYTES_A_MS = 1024,      /* to disk, for each endpoint, once a burst has used up its size */
+    BYTES_PER_MS = 1024,    /* to disk, for each endpoint, once a burst has used up its size */
     OVERHEAD_BYTES = 128,   /* about what a rejection takes beside its headers and body */
-    REST_MS = 5,            /* in a flood, the thread gets them in bundles */
+    PAUSE_MS = 5,           /* between writes, so that a flood reaches the thread in batches */
     SWEEP_MS = 1000,
-    SWEEPS_A_REPORT = 10,
+    SWEEPS_PER_REPORT = 10,
 };
 
 /* For the folder of an endpoint that is no longer configured. */
 static const struct rejection_limits orphan_limits = {INT64_MAX, INT64_C(7) * 24 * 3600 * 1000};
 
-/* How much an endpoint has lately been allowed to write: a leaking bucket. The loop's. */
+/* A leaky bucket of what an endpoint has lately written. Only the event loop uses it. */
 struct allowance {
     int64_t used_bytes, at_ms;
     int64_t dropped;
-};
-
-/* The thread's. */
-struct listed_writer {
-    LIST_ENTRY(listed_writer) next;
-    struct rejection_writer writer;
 };
 
 struct job {
@@ -54,11 +48,11 @@ struct rejections {
     struct allowance *allowances; /* one for each of config's endpoints */
     int64_t queued_bytes;
     uint64_t next_id;
-    struct jobs gathered, bundle; /* the thread has the second */
-    struct timer *next_bundle;
-    bool is_busy; /* with a bundle, or the rest after it */
+    struct jobs gathered, batch; /* the thread writes the batch while more jobs are gathered */
+    struct timer *next_batch;
+    bool is_busy; /* with a batch, or the pause after it */
 
-    LIST_HEAD(, listed_writer) writers;
+    LIST_HEAD(, rejection_writer) writers; /* only the thread uses these */
     struct log_limit failures;
 };
 
@@ -70,24 +64,24 @@ static struct rejection_limits limits_of(const struct endpoint *endpoint)
 static struct rejection_writer *writer_for(struct rejections *rejections, const char *endpoint)
 {
     char *folder = rejection_folder(rejections->state_dir, endpoint);
-    struct listed_writer *listed;
-    LIST_FOREACH (listed, &rejections->writers, next)
-        if (strcmp(listed->writer.folder, folder) == 0) {
+    struct rejection_writer *writer;
+    LIST_FOREACH (writer, &rejections->writers, next)
+        if (strcmp(writer->file.folder, folder) == 0) {
             free(folder);
-            return &listed->writer;
+            return writer;
         }
-    listed = memory_zeroed(sizeof *listed);
-    listed->writer = (struct rejection_writer){.folder = folder, .file.fd = -1};
-    LIST_INSERT_HEAD(&rejections->writers, listed, next);
-    return &listed->writer;
+    writer = memory_zeroed(sizeof *writer);
+    writer->file = (struct segment_writer){.folder = folder, .fd = -1};
+    LIST_INSERT_HEAD(&rejections->writers, writer, next);
+    return writer;
 }
 
-static void write_bundle(void *context)
+static void write_batch(void *context)
 {
     struct rejections *rejections = context;
     struct disk_room room = segment_disk_room(rejections->state_dir);
     struct job *job;
-    STAILQ_FOREACH (job, &rejections->bundle, next) {
+    STAILQ_FOREACH (job, &rejections->batch, next) {
         struct error err;
         if (rejection_writer_add(writer_for(rejections, job->endpoint), &room, job->limits,
                                  buffer_slice(&job->encoded), &err) < 0 &&
@@ -100,31 +94,31 @@ static void write_bundle(void *context)
 static void on_written(void *context)
 {
     struct rejections *rejections = context;
-    for (struct job *job = STAILQ_FIRST(&rejections->bundle), *next; job; job = next) {
+    for (struct job *job = STAILQ_FIRST(&rejections->batch), *next; job; job = next) {
         next = STAILQ_NEXT(job, next);
         rejections->queued_bytes -= job->charged_bytes;
         buffer_release(&job->encoded);
         free(job->endpoint);
         free(job);
     }
-    STAILQ_INIT(&rejections->bundle);
-    timer_start(rejections->next_bundle, REST_MS);
+    STAILQ_INIT(&rejections->batch);
+    timer_start(rejections->next_batch, PAUSE_MS);
 }
 
-static void send_bundle(void *context)
+static void send_batch(void *context)
 {
     struct rejections *rejections = context;
     rejections->is_busy = !STAILQ_EMPTY(&rejections->gathered);
-    STAILQ_CONCAT(&rejections->bundle, &rejections->gathered);
+    STAILQ_CONCAT(&rejections->batch, &rejections->gathered);
     if (rejections->is_busy)
-        pool_run(rejections->pool, write_bundle, on_written, rejections);
+        pool_run(rejections->pool, write_batch, on_written, rejections);
 }
 
-/* A burst as large as the folder passes whole; more would only push out its own start. */
+/* A burst is kept up to the folder's size. More of it would only push out its beginning. */
 static bool admit(struct rejections *rejections, struct allowance *allowance, int64_t bytes,
                   int64_t cap_bytes)
 {
-    int64_t now_ms = clock_steady_ms(), leaked = (now_ms - allowance->at_ms) * BYTES_A_MS;
+    int64_t now_ms = clock_steady_ms(), leaked = (now_ms - allowance->at_ms) * BYTES_PER_MS;
     allowance->used_bytes = leaked < allowance->used_bytes ? allowance->used_bytes - leaked : 0;
     allowance->at_ms = now_ms;
     if (bytes > cap_bytes - allowance->used_bytes ||
@@ -161,13 +155,10 @@ static void encode(struct rejections *rejections, struct job *job, const struct 
     rejections->next_id += UINT64_C(0x9e3779b97f4b);
     snprintf(id, sizeof id, "%012" PRIx64, rejections->next_id & UINT64_C(0xffffffffffff));
     buffer_reserve(&job->encoded, (size_t)job->charged_bytes);
-    rejection_encode(&job->encoded, &(struct kept_rejection){id,
-                                                             endpoint->name,
-                                                             rejection->received_ms,
-                                                             rejection->verdict,
-                                                             rejection->cause,
-                                                             rejection->client,
-                                                             {headers, count, {0}}});
+    rejection_encode(&job->encoded,
+                     &(struct kept_rejection){id, endpoint->name, rejection->received_ms,
+                                              rejection->verdict, rejection->cause,
+                                              rejection->client, .request = {headers, count, {0}}});
     buffer_add_slice(&job->encoded, request->body);
     free(headers);
 }
@@ -192,7 +183,7 @@ void rejections_keep(struct rejections *rejections, const struct endpoint *endpo
     encode(rejections, job, endpoint, rejection);
     STAILQ_INSERT_TAIL(&rejections->gathered, job, next);
     if (!rejections->is_busy)
-        send_bundle(rejections);
+        send_batch(rejections);
 }
 
 static int sweep_folder(void *context, const char *name)
@@ -225,7 +216,7 @@ static void on_swept(void *context)
 {
     struct rejections *rejections = context;
     config_release(rejections->swept);
-    if (++rejections->sweeps % SWEEPS_A_REPORT == 0)
+    if (++rejections->sweeps % SWEEPS_PER_REPORT == 0)
         report_dropped(rejections);
     timer_start(rejections->sweep_timer, SWEEP_MS);
 }
@@ -253,9 +244,9 @@ struct rejections *rejections_open(struct event_base *loop, const struct config 
     rejections->state_dir = memory_copy_text(config->state_dir);
     rejections->pool = pool_new(loop, 1);
     rejections->sweep_timer = timer_new(loop, start_sweep, rejections);
-    rejections->next_bundle = timer_new(loop, send_bundle, rejections);
+    rejections->next_batch = timer_new(loop, send_batch, rejections);
     STAILQ_INIT(&rejections->gathered);
-    STAILQ_INIT(&rejections->bundle);
+    STAILQ_INIT(&rejections->batch);
     rejections->next_id = random_bits();
     rejections_reconfigure(rejections, config);
     start_sweep(rejections);
@@ -267,18 +258,18 @@ void rejections_close(struct rejections *rejections)
     if (!rejections)
         return;
     pool_free(rejections->pool);
-    STAILQ_CONCAT(&rejections->bundle, &rejections->gathered);
-    write_bundle(rejections);
+    STAILQ_CONCAT(&rejections->batch, &rejections->gathered);
+    write_batch(rejections);
     on_written(rejections);
-    timer_free(rejections->next_bundle);
+    timer_free(rejections->next_batch);
     timer_free(rejections->sweep_timer);
     report_dropped(rejections);
-    for (struct listed_writer *listed = LIST_FIRST(&rejections->writers), *next; listed;
-         listed = next) {
-        next = LIST_NEXT(listed, next);
-        rejection_writer_retire(&listed->writer);
-        free(listed->writer.folder);
-        free(listed);
+    for (struct rejection_writer *each = LIST_FIRST(&rejections->writers), *next; each;
+         each = next) {
+        next = LIST_NEXT(each, next);
+        segment_close(&each->file, &(struct error){0});
+        free(each->file.folder);
+        free(each);
     }
     config_release(rejections->config);
     free(rejections->allowances);

@@ -1,5 +1,5 @@
-/* rejections.h: keeps recent refused requests whole, in capped files, for recovery. Anyone can send
- * one, so keeping is best effort, and costs the event loop at most a copy. */
+/* rejections.h: keeps recent rejected requests whole, in capped files, for recovery. Anyone can
+ * send one, so keeping is best effort, and costs the event loop at most a copy. */
 #ifndef REJECTED_REJECTIONS_H
 #define REJECTED_REJECTIONS_H
 #include "config/config.h"

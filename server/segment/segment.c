@@ -103,13 +103,18 @@ int segment_write_at(int fd, int64_t offset, const struct slice *pieces, size_t 
     }
 }
 
-int segment_create(struct segment_writer *writer, const char *folder, uint64_t number,
-                   struct error *err)
+/* A writer's first segment follows those that the folder already has. */
+static int start_segment(struct segment_writer *writer, struct error *err)
 {
-    *writer =
-        (struct segment_writer){.fd = -1, .segment = {.number = number, .salt = random_bits()}};
-    if (file_make_folder(folder, err) < 0)
+    const char *folder = writer->folder;
+    struct segment_list list = {0};
+    if (file_make_folder(folder, err) < 0 ||
+        (!writer->segment.number && segment_list(folder, &list, err) < 0))
         return -1;
+    uint64_t last = list.count ? list.segments[list.count - 1].number : writer->segment.number;
+    free(list.segments);
+    writer->segment = (struct segment){.number = last + 1, .salt = random_bits()};
+    writer->synced_bytes = 0;
 
     struct segment_header header = {.version = htole32(SEGMENT_VERSION)};
     memcpy(header.magic, SEGMENT_MAGIC, sizeof header.magic);
@@ -145,7 +150,7 @@ static uint64_t content_sum(const struct frame_parts *parts, uint64_t salt)
 }
 
 /* If even this fails, readers meet a torn frame, or one that is whole and merely unacknowledged. */
-static void take_back_to(struct segment_writer *writer, int64_t bytes)
+static void truncate_to(struct segment_writer *writer, int64_t bytes)
 {
     int ignored = ftruncate(writer->fd, bytes);
     (void)ignored;
@@ -158,6 +163,8 @@ int segment_append(struct segment_writer *writer, const struct frame_parts *part
     struct segment *segment = &writer->segment;
     if (frame_bytes(parts) > UINT32_MAX)
         return error_set(err, "a record cannot be larger than 4G");
+    if (writer->fd < 0 && start_segment(writer, err) < 0)
+        return -1;
     struct frame_head head = {
         .mark = htole64(segment->salt),
         .stub_bytes = htole32((uint32_t)parts->stub.bytes),
@@ -170,7 +177,7 @@ int segment_append(struct segment_writer *writer, const struct frame_parts *part
         {(char *)&head, sizeof head}, parts->stub, parts->pieces[0], parts->pieces[1]};
     if (segment_write_at(writer->fd, segment->bytes, pieces, COUNT_OF(pieces)) < 0) {
         error_errno(err, "cannot write");
-        take_back_to(writer, segment->bytes);
+        truncate_to(writer, segment->bytes);
         return -1;
     }
     segment->bytes += frame_bytes(parts);
@@ -183,27 +190,29 @@ bool segment_is_deleted(const struct segment_writer *writer)
     return fstat(writer->fd, &file) == 0 && file.st_nlink == 0;
 }
 
-int segment_sync(struct segment_writer *writer, const char *folder, struct error *err)
+int segment_sync(struct segment_writer *writer, struct error *err)
 {
-    if (writer->synced_bytes == writer->segment.bytes)
+    if (writer->fd < 0 || writer->synced_bytes == writer->segment.bytes)
         return 0;
     int result = fdatasync(writer->fd) < 0 ? error_errno(err, "cannot sync") : 0;
     if (result == 0 && segment_is_deleted(writer))
         result = error_set(err, "the file has been deleted");
     if (result == 0 && writer->synced_bytes == 0)
-        result = file_sync_folder(folder, err);
+        result = file_sync_folder(writer->folder, err);
     if (result < 0)
-        take_back_to(writer, writer->synced_bytes);
+        truncate_to(writer, writer->synced_bytes);
     writer->synced_bytes = writer->segment.bytes;
     return result;
 }
 
-void segment_close(struct segment_writer *writer, const char *folder)
+int segment_close(struct segment_writer *writer, struct error *err)
 {
     if (writer->fd < 0)
-        return;
+        return 0;
+    int result = writer->segment.bytes > SEGMENT_HEADER_BYTES ? segment_sync(writer, err) : 0;
     if (writer->segment.bytes <= SEGMENT_HEADER_BYTES)
-        segment_delete(folder, &writer->segment);
+        segment_delete(writer->folder, &writer->segment);
     close(writer->fd);
     writer->fd = -1;
+    return result;
 }

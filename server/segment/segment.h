@@ -26,31 +26,31 @@ int segment_list(const char *folder, struct segment_list *list, struct error *er
 char *segment_path(const char *folder, const struct segment *segment); /* the caller frees it */
 void segment_delete(const char *folder, const struct segment *segment);
 
-/* Writing. A segment has one writer, ever. */
+/* Writing. A writer fills one segment of its folder after another, and never opens one again. */
 
 struct segment_writer {
-    int fd; /* -1 when closed */
-    struct segment segment;
+    char *folder;
+    int fd;                 /* -1 while no segment is open, which is how a writer starts */
+    struct segment segment; /* the one that is open, or else the last */
     int64_t synced_bytes;
 };
 
-/* What a frame holds. Erasure leaves the stub, and the content is the pieces joined. */
+/* What a frame holds. Its content is the pieces joined. Erasure leaves only the stub. */
 struct frame_parts {
     struct slice stub, pieces[2];
 };
 
 int64_t frame_bytes(const struct frame_parts *parts);
 
-/* Creates the folder too. After a failure of any of these three, append no more. */
-int segment_create(struct segment_writer *writer, const char *folder, uint64_t number,
-                   struct error *err);
+/* Starts the next segment if none is open, and creates the folder if need be. After a failure of
+ * this or of segment_sync, close the segment: a failed fsync may have dropped pages for good. */
 int segment_append(struct segment_writer *writer, const struct frame_parts *parts,
                    struct error *err);
-/* Makes the frames, and the file's name, durable. On failure it takes back those not yet so. */
-int segment_sync(struct segment_writer *writer, const char *folder, struct error *err);
-bool segment_is_deleted(const struct segment_writer *writer); /* behind its back */
-/* Deletes a segment that got no frame. Accepts a closed writer. */
-void segment_close(struct segment_writer *writer, const char *folder);
+/* Makes the frames and the file's name durable. If that fails, it removes the unsynced frames. */
+int segment_sync(struct segment_writer *writer, struct error *err);
+/* Syncs and closes the open segment, if there is one. A segment without frames is deleted. */
+int segment_close(struct segment_writer *writer, struct error *err);
+bool segment_is_deleted(const struct segment_writer *writer); /* by somebody else */
 
 /* Reading, which takes time linear in the file whatever it holds. */
 
@@ -65,7 +65,7 @@ struct segment_reader {
 enum frame_kind {
     FRAME_WHOLE,
     FRAME_ERASED,
-    FRAME_DAMAGED, /* up to the next frame that can be told apart */
+    FRAME_DAMAGED, /* it reaches to the next frame that can be found */
     FRAME_TORN,    /* the file ends inside it */
 };
 
@@ -82,7 +82,7 @@ int segment_open(struct segment_reader *reader, const char *folder, const struct
 void segment_release(struct segment_reader *reader);
 /* Returns 1 with the next frame, 0 at the end, or -1. frame starts zeroed, and may be reused. */
 int segment_next(struct segment_reader *reader, struct frame *frame, struct error *err);
-/* Best effort, and not synced. */
+/* Saves how far the segment has been read. It is not synced, and a failure is ignored. */
 void segment_save_bookmark(const struct segment_reader *reader, int64_t offset);
 
 /* Visits the whole and the erased frames past each bookmark in the folder, oldest first. When visit

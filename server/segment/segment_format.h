@@ -49,7 +49,7 @@ static inline struct bookmark bookmark_at(int64_t offset, uint64_t salt)
     return (struct bookmark){stored, htole64(XXH3_64bits_withSeed(&stored, sizeof stored, salt))};
 }
 
-/* The offset has a say, so that a frame counts only where it was written. */
+/* The sum covers the offset, so that a frame counts only where it was written. */
 static inline uint32_t head_sum(const struct frame_head *head, uint64_t salt, int64_t offset)
 {
     size_t start = offsetof(struct frame_head, stub_bytes);

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "os/pool.h"
 #include "spool/spool_batch.h"
-#include "spool/spool_folder.h"
+#include "spool/spool_files.h"
 #include "spool/spool_writer.h"
 #include "stats/stats.h"
 
@@ -39,7 +39,7 @@ struct spool {
     int64_t backlog_bytes, cap_bytes, damaged;
 
     struct spool_appends waiting;
-    struct spool_writer writer; /* a thread's, while is_writing */
+    struct spool_writer writer; /* belongs to a thread while is_writing */
     bool is_writing;
     struct read *read; /* from spool_read to spool_settle */
 
@@ -48,7 +48,7 @@ struct spool {
     bool write_failed, disk_is_full;
     struct {
         bool with_probe, is_full;
-    } check; /* a thread's, while the timer is not running */
+    } check; /* belongs to a thread while the timer is not running */
     struct log_limit failures;
 };
 
@@ -74,7 +74,7 @@ static void add_segment(struct spool *spool, const struct segment *segment, int6
 static void delete_segment(void *context)
 {
     struct spool_segment *held = context;
-    segment_delete(held->spool->writer.folder, &held->segment);
+    segment_delete(held->spool->writer.file.folder, &held->segment);
 }
 
 static void delete_drained(struct spool *spool)
@@ -84,7 +84,7 @@ static void delete_drained(struct spool *spool)
         if (!TAILQ_NEXT(oldest, next)) {
             if (spool->is_writing)
                 return;
-            segment_close(&spool->writer.file, spool->writer.folder);
+            segment_close(&spool->writer.file, &(struct error){0});
         }
         TAILQ_REMOVE(&spool->segments, oldest, next);
         pool_run(spool->pool, delete_segment, free, oldest);
@@ -104,7 +104,7 @@ static void note_write(struct spool *spool)
     if (writer->refused) {
         spool->write_failed = true;
         if (log_limit_allows(&spool->failures, 1))
-            log_error("spool.failed", LOG_TEXT("folder", writer->folder),
+            log_error("spool.failed", LOG_TEXT("folder", writer->file.folder),
                       LOG_TEXT("error", writer->err.message));
     }
     if (!writer->stored)
@@ -224,7 +224,7 @@ void spool_read(struct spool *spool, size_t max_count, size_t max_bytes,
     struct spool_segment *oldest = TAILQ_FIRST(&spool->segments);
     if (oldest && oldest->position < oldest->segment.bytes) {
         read->from = oldest;
-        read->batch = (struct spool_batch){.folder = spool->writer.folder,
+        read->batch = (struct spool_batch){.folder = spool->writer.file.folder,
                                            .segment = oldest->segment,
                                            .position = oldest->position,
                                            .max_count = max_count,
@@ -255,8 +255,9 @@ void spool_settle(struct spool *spool, size_t drained)
 static void check_room(void *context)
 {
     struct spool *spool = context;
-    spool->check.is_full = segment_disk_room(spool->state_dir).free_bytes < LEAST_FREE_BYTES ||
-                           (spool->check.with_probe && !spool_writer_probe(spool->writer.folder));
+    spool->check.is_full =
+        segment_disk_room(spool->state_dir).free_bytes < LEAST_FREE_BYTES ||
+        (spool->check.with_probe && !spool_writer_probe(spool->writer.file.folder));
 }
 
 static void on_room_checked(void *context)
@@ -298,10 +299,10 @@ void spool_set_cap(struct spool *spool, int64_t cap_bytes)
 static int adopt(struct spool *spool, const struct segment *segment, struct error *err)
 {
     struct segment_reader reader;
-    if (segment_open(&reader, spool->writer.folder, segment, err) < 0)
+    if (segment_open(&reader, spool->writer.file.folder, segment, err) < 0)
         return -1;
     if (reader.header_is_damaged) {
-        char *path = segment_path(spool->writer.folder, segment);
+        char *path = segment_path(spool->writer.file.folder, segment);
         log_error("spool.damaged", LOG_TEXT("file", path), LOG_NUMBER("offset", 0),
                   LOG_NUMBER("bytes", SEGMENT_HEADER_BYTES));
         free(path);
@@ -311,9 +312,9 @@ static int adopt(struct spool *spool, const struct segment *segment, struct erro
         add_segment(spool, segment, reader.bookmark);
         add_backlog(spool, segment->bytes - reader.bookmark);
     } else {
-        segment_delete(spool->writer.folder, segment);
+        segment_delete(spool->writer.file.folder, segment);
     }
-    spool->writer.last_number = segment->number;
+    spool->writer.file.segment.number = segment->number;
     segment_release(&reader);
     return 0;
 }
@@ -325,7 +326,7 @@ struct spool *spool_open(struct event_base *loop, const char *state_dir, int64_t
     *spool = (struct spool){.state_dir = memory_copy_text(state_dir),
                             .pool = pool_new(loop, THREADS),
                             .cap_bytes = cap_bytes,
-                            .writer = {.folder = spool_folder(state_dir), .file.fd = -1},
+                            .writer.file = {.folder = spool_folder(state_dir), .fd = -1},
                             .room_timer = timer_new(loop, on_room_timer, spool)};
     TAILQ_INIT(&spool->segments);
     STAILQ_INIT(&spool->waiting);
@@ -334,7 +335,7 @@ struct spool *spool_open(struct event_base *loop, const char *state_dir, int64_t
     add_damaged(spool, 0);
 
     struct segment_list list;
-    int result = segment_list(spool->writer.folder, &list, err);
+    int result = segment_list(spool->writer.file.folder, &list, err);
     for (size_t i = 0; result == 0 && i < list.count; i++)
         result = adopt(spool, &list.segments[i], err);
     free(list.segments);
@@ -356,12 +357,12 @@ void spool_close(struct spool *spool)
         release_batch(spool->read);
     free(spool->read);
     timer_free(spool->room_timer);
-    segment_close(&spool->writer.file, spool->writer.folder);
+    segment_close(&spool->writer.file, &(struct error){0});
     for (struct spool_segment *held = TAILQ_FIRST(&spool->segments), *next; held; held = next) {
         next = TAILQ_NEXT(held, next);
         free(held);
     }
-    free(spool->writer.folder);
+    free(spool->writer.file.folder);
     free(spool->state_dir);
     free(spool);
 }

@@ -29,6 +29,6 @@ bool spool_has_room(const struct spool *spool);
 void spool_read(struct spool *spool, size_t max_count, size_t max_bytes,
                 void (*done)(void *context, const struct record *records, size_t count),
                 void *context);
-/* The first drained of the records just read are in Redis now; the others will be read again. */
+/* Says how many of the records just read are now in Redis. The others will be read again. */
 void spool_settle(struct spool *spool, size_t drained);
 #endif

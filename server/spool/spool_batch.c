@@ -1,7 +1,7 @@
 #include "spool/spool_batch.h"
 #include "base/memory.h"
 #include "os/log.h"
-#include "spool/spool_folder.h"
+#include "spool/spool_files.h"
 
 static void skip(struct spool_batch *batch, int64_t end, bool is_torn)
 {

@@ -1,7 +1,6 @@
 #include "spool/spool_files.h"
 #include "base/memory.h"
 #include "segment/segment.h"
-#include "spool/spool_folder.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>

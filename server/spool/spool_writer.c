@@ -41,31 +41,28 @@ void spool_append_finish(struct spool_append *append, bool stored)
     free(append);
 }
 
-/* A segment is retired at its first failure, since a failed fsync may have dropped pages for good.
- * A record is refused only if a new segment will not take it either. */
+/* A record is refused only if a new segment will not take it either. */
 void spool_writer_write(struct spool_writer *writer)
 {
     struct segment_writer *file = &writer->file;
-    bool is_new = file->fd < 0;
-    bool is_sound =
-        !is_new || segment_create(file, writer->folder, ++writer->last_number, &writer->err) == 0;
+    bool is_new = file->fd < 0, takes_more = true;
     size_t written = 0;
-    for (struct spool_append *append = STAILQ_FIRST(&writer->group);
-         is_sound && append && file->segment.bytes < SEGMENT_BYTES;
+    for (struct spool_append *append = STAILQ_FIRST(&writer->group); takes_more && append;
          append = STAILQ_NEXT(append, next)) {
-        is_sound = segment_append(file, &append->parts, &writer->err) == 0;
-        written += is_sound;
+        bool is_written = segment_append(file, &append->parts, &writer->err) == 0;
+        written += is_written;
+        takes_more = is_written && file->segment.bytes < SEGMENT_BYTES;
     }
-    bool is_synced = written && segment_sync(file, writer->folder, &writer->err) == 0;
+    bool is_synced = written && segment_sync(file, &writer->err) == 0;
     writer->stored = is_synced ? written : 0;
     writer->refused = is_synced || !is_new ? 0 : written ? written : 1;
-    if (!is_sound || !is_synced || file->segment.bytes >= SEGMENT_BYTES)
-        segment_close(file, writer->folder);
+    if (!takes_more || !is_synced)
+        segment_close(file, &(struct error){0});
 }
 
 bool spool_writer_probe(const char *folder)
 {
-    /* The name is no segment's, so that what a crash leaves is never read, and is reused. */
+    /* No segment has this name, so a file that a crash leaves is never read, only overwritten. */
     static char zeros[PROBE_BYTES];
     char *path = memory_format("%s/probe", folder);
     int fd = file_make_folder(folder, &(struct error){0}) < 0

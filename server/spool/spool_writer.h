@@ -7,7 +7,7 @@
 
 struct spool_append {
     STAILQ_ENTRY(spool_append) next;
-    struct buffer heads; /* what parts borrows beside the body */
+    struct buffer heads; /* the heads of the stub and the record, which parts points into */
     struct frame_parts parts;
     void (*done)(void *context, bool stored);
     void *context;
@@ -19,11 +19,9 @@ struct spool_append *spool_append_new(const struct record *record);
 void spool_append_finish(struct spool_append *append, bool stored); /* calls done, and frees it */
 
 struct spool_writer {
-    char *folder;
     struct segment_writer file;
-    uint64_t last_number;
 
-    /* Of a group, the first few are stored, or else refused. The rest are for the next write. */
+    /* A write stores or refuses the group's first records, and leaves the rest for the next. */
     struct spool_appends group;
     size_t stored, refused;
     struct error err;

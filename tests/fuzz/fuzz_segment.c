@@ -116,12 +116,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct slice input = {(const char *)data, size};
     const char *folder = folders[take_byte(&input) % 2];
     struct error err;
-    struct segment_writer writer;
+    struct segment_writer writer = {.folder = (char *)folder, .fd = -1};
     struct written frames[MAX_FRAMES];
     size_t count = take_byte(&input) % MAX_FRAMES + 1;
-    assert(segment_create(&writer, folder, 1, &err) == 0);
     for (size_t i = 0; i < count; i++) {
-        frames[i] = (struct written){take(&input, take_byte(&input)), writer.segment.bytes, 0, 0};
+        int64_t offset = i ? frames[i - 1].end : SEGMENT_HEADER_BYTES;
+        frames[i] = (struct written){take(&input, take_byte(&input)), offset, 0, 0};
         struct frame_parts parts = {.stub = {"stub", i % 5}, .pieces = {frames[i].content}};
         assert(segment_append(&writer, &parts, &err) == 0);
         frames[i].end = writer.segment.bytes;
