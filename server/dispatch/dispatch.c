@@ -1,7 +1,7 @@
 #include "dispatch/dispatch.h"
 #include "base/memory.h"
-#include "dispatch/exec.h"
-#include "dispatch/worker.h"
+#include "dispatch/ways/exec.h"
+#include "dispatch/ways/worker.h"
 
 enum {
     SWEEP_MS = 100

@@ -1,5 +1,5 @@
 #include "base/memory.h"
-#include "dispatch/message.h"
+#include "dispatch/ways/message.h"
 #include <setjmp.h>
 #include <stdarg.h>
 

@@ -1,6 +1,6 @@
 /* output.h: what a hook prints: logged line by line at a bounded rate, and its end kept. */
-#ifndef DISPATCH_OUTPUT_H
-#define DISPATCH_OUTPUT_H
+#ifndef DISPATCH_PROCESS_OUTPUT_H
+#define DISPATCH_PROCESS_OUTPUT_H
 #include "base/buffer.h"
 #include "base/error.h"
 #include "os/log.h"

@@ -1,4 +1,4 @@
-#include "dispatch/worker_input.h"
+#include "dispatch/ways/worker_input.h"
 #include "base/buffer.h"
 #include "base/memory.h"
 #include <errno.h>

@@ -1,7 +1,7 @@
-#include "dispatch/exec.h"
+#include "dispatch/ways/exec.h"
 #include "base/memory.h"
-#include "dispatch/message.h"
-#include "dispatch/output.h"
+#include "dispatch/process/output.h"
+#include "dispatch/ways/message.h"
 #include <sysexits.h>
 
 struct exec {

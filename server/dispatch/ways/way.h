@@ -1,7 +1,7 @@
-/* run.h: one attempt at an event, whichever way its hook is run: the deadline, and the outcome. */
-#ifndef DISPATCH_RUN_H
-#define DISPATCH_RUN_H
-#include "dispatch/process.h"
+/* way.h: one attempt at an event, whichever way its hook is run: the deadline, and the outcome. */
+#ifndef DISPATCH_WAYS_WAY_H
+#define DISPATCH_WAYS_WAY_H
+#include "dispatch/process/process.h"
 #include "os/log.h"
 #include "store/queue/queue.h"
 #include <sys/queue.h>

@@ -1,6 +1,6 @@
 /* worker_input.h: a worker's standard input: a pipe written without blocking. */
-#ifndef DISPATCH_WORKER_INPUT_H
-#define DISPATCH_WORKER_INPUT_H
+#ifndef DISPATCH_WAYS_WORKER_INPUT_H
+#define DISPATCH_WAYS_WORKER_INPUT_H
 #include "base/error.h"
 #include "base/slice.h"
 #include "os/loop.h"

@@ -1,4 +1,4 @@
-#include "dispatch/worker_process.h"
+#include "dispatch/ways/worker_process.h"
 #include "base/memory.h"
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "dispatch/run.h"
+#include "dispatch/ways/way.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"

@@ -1,6 +1,6 @@
 /* process.h: a hook's process and its group, from a start off the event loop to the end. */
-#ifndef DISPATCH_PROCESS_H
-#define DISPATCH_PROCESS_H
+#ifndef DISPATCH_PROCESS_PROCESS_H
+#define DISPATCH_PROCESS_PROCESS_H
 #include "config/config.h"
 #include "os/pool.h"
 

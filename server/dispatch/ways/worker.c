@@ -1,6 +1,6 @@
-#include "dispatch/worker.h"
+#include "dispatch/ways/worker.h"
 #include "base/memory.h"
-#include "dispatch/worker_process.h"
+#include "dispatch/ways/worker_process.h"
 #include <sys/param.h>
 
 enum {

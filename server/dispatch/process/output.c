@@ -1,4 +1,4 @@
-#include "dispatch/output.h"
+#include "dispatch/process/output.h"
 #include "base/memory.h"
 #include <fcntl.h>
 #include <sys/ioctl.h>

@@ -1,7 +1,7 @@
 /* process_groups.h: the file state_dir/hooks, which names the process groups of running hooks, so
  * that a restart can end those that outlived us before their events run again. */
-#ifndef DISPATCH_PROCESS_GROUPS_H
-#define DISPATCH_PROCESS_GROUPS_H
+#ifndef DISPATCH_PROCESS_PROCESS_GROUPS_H
+#define DISPATCH_PROCESS_PROCESS_GROUPS_H
 #include "base/error.h"
 #include <stdint.h>
 #include <sys/types.h>

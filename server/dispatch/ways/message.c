@@ -1,4 +1,4 @@
-#include "dispatch/message.h"
+#include "dispatch/ways/message.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"

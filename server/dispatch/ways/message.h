@@ -1,6 +1,6 @@
 /* message.h: how an event is put to a hook, and how a worker answers. No I/O. */
-#ifndef DISPATCH_MESSAGE_H
-#define DISPATCH_MESSAGE_H
+#ifndef DISPATCH_WAYS_MESSAGE_H
+#define DISPATCH_WAYS_MESSAGE_H
 #include "store/queue/queue.h"
 
 /* The hook's own variables, then those that describe claim; with NULL, a worker's. Borrows from

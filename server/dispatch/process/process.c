@@ -1,7 +1,7 @@
-#include "dispatch/process.h"
+#include "dispatch/process/process.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "dispatch/process_groups.h"
+#include "dispatch/process/process_groups.h"
 #include "os/file.h"
 #include "os/spawn.h"
 #include <signal.h>

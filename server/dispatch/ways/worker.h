@@ -1,8 +1,8 @@
 /* worker.h: hook_mode = worker: one long-lived process takes an endpoint's events. Each runner has
  * a worker, which starts no process and leaves the queue's limit alone in the other mode. */
-#ifndef DISPATCH_WORKER_H
-#define DISPATCH_WORKER_H
-#include "dispatch/run.h"
+#ifndef DISPATCH_WAYS_WORKER_H
+#define DISPATCH_WAYS_WORKER_H
+#include "dispatch/ways/way.h"
 
 struct worker;
 

@@ -1,4 +1,4 @@
-#include "dispatch/process_groups.h"
+#include "dispatch/process/process_groups.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "os/file.h"

@@ -1,10 +1,10 @@
 /* worker_process.h: one life of a worker: its process and its three pipes. */
-#ifndef DISPATCH_WORKER_PROCESS_H
-#define DISPATCH_WORKER_PROCESS_H
-#include "dispatch/message.h"
-#include "dispatch/output.h"
-#include "dispatch/run.h"
-#include "dispatch/worker_input.h"
+#ifndef DISPATCH_WAYS_WORKER_PROCESS_H
+#define DISPATCH_WAYS_WORKER_PROCESS_H
+#include "dispatch/process/output.h"
+#include "dispatch/ways/message.h"
+#include "dispatch/ways/way.h"
+#include "dispatch/ways/worker_input.h"
 
 struct worker_process_callbacks {
     bool (*answered)(void *context, const struct answer *answer); /* false: it is only output */
