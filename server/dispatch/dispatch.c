@@ -1,161 +1,190 @@
 #include "dispatch/dispatch.h"
+#include "base/clock.h"
 #include "base/memory.h"
-#include "dispatch/ways/exec.h"
-#include "dispatch/ways/worker.h"
+#include "base/units.h"
+#include "config/retry.h"
+#include "dispatch/runner.h"
+#include "store/queue/queue.h"
+#include <sys/param.h>
 
 enum {
     SWEEP_MS = 100
 };
 
-/* An endpoint of the configuration, or a removed one whose hooks have not finished. */
-struct listed_runner {
-    LIST_ENTRY(listed_runner) next;
-    struct runner runner;
-    struct worker *worker;
+/* Joins an endpoint's queue to its runner. That of a removed endpoint stays until it has drained.
+ */
+struct consumer {
+    LIST_ENTRY(consumer) next;
+    struct queue *queue;
+    struct runner *runner;
+    struct endpoint_stats *stats;
+    const struct config *config; /* the runner retains it */
+    const struct endpoint *endpoint;
 };
 
 struct dispatch {
     struct event_base *loop;
     struct store *store;
     struct processes *processes;
-    LIST_HEAD(, listed_runner) runners;
-    int64_t stop_timeout_ms;
+    const struct config *config; /* the latest, which its consumers and the service retain */
+    LIST_HEAD(, consumer) consumers;
     bool is_stopping;
     struct timer *sweep, *stop_deadline;
 };
 
+/* The queue is told first, because an attempt that the log shows must not run again after a kill.
+ */
+static void finish_and_log(const char *endpoint, struct claim *claim, const struct attempt *attempt)
+{
+    static const struct {
+        const char *name;
+        enum log_level level;
+    } lines[ATTEMPT_RESULTS] = {
+        [ATTEMPT_DONE] = {"hook.done", LOG_LEVEL_INFO},
+        [ATTEMPT_RETRY] = {"hook.retry", LOG_LEVEL_WARN},
+        [ATTEMPT_DEAD] = {"hook.dead", LOG_LEVEL_ERROR},
+        [ATTEMPT_INTERRUPTED] = {"hook.interrupted", LOG_LEVEL_WARN},
+    };
+    struct units_text wait;
+    struct log_field detail = {0}, retry_in = {0}; /* a nameless field ends the line */
+    if (attempt->result != ATTEMPT_DONE)
+        detail = LOG_TEXT("detail", attempt->detail);
+    if (attempt->result == ATTEMPT_RETRY) {
+        wait = units_duration_text(attempt->retry_wait_ms);
+        retry_in = LOG_TEXT("retry_in", wait.text);
+    }
+    char *id = memory_copy_slice(claim->record.id), *type = memory_copy_slice(claim->record.type);
+    int64_t number = claim->attempt;
+    queue_finish(claim, attempt);
+    log_at(lines[attempt->result].level, lines[attempt->result].name,
+           LOG_TEXT("endpoint", endpoint), LOG_TEXT("id", id), LOG_TEXT("type", type),
+           LOG_NUMBER("attempt", number), LOG_NUMBER("duration_ms", attempt->duration_ms), detail,
+           retry_in);
+    free(id);
+    free(type);
+}
+
+/* Jitter has only to differ between events and attempts. */
+static uint32_t jitter_bits(int64_t token, int64_t now_us)
+{
+    return (uint32_t)((uint64_t)(token ^ now_us) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
+static void on_finished(void *context, const struct run *run, const struct outcome *outcome)
+{
+    const struct consumer *consumer = context;
+    struct claim *claim = run->job.context;
+    int64_t now_us = clock_steady_us(), duration_us = now_us - run->started_steady_us;
+    struct attempt attempt = {.result = outcome->result,
+                              .retry_wait_ms = outcome->wait_ms,
+                              .started_ms = run->started_ms,
+                              .duration_ms = duration_us / 1000,
+                              .detail = outcome->detail,
+                              .output = outcome->output};
+    if (attempt.result == ATTEMPT_RETRY) {
+        int64_t wait_ms = retry_wait_ms(consumer->endpoint->retry, claim->attempt,
+                                        jitter_bits(claim->token, now_us));
+        attempt.result = wait_ms < 0 ? ATTEMPT_DEAD : ATTEMPT_RETRY;
+        attempt.retry_wait_ms = MAX(wait_ms, outcome->wait_ms);
+    }
+    stats_count_attempt(consumer->stats, attempt.result, duration_us);
+    finish_and_log(consumer->endpoint->name, claim, &attempt);
+}
+
+static void on_started(const struct job *job)
+{
+    queue_started(job->context);
+}
+
+static void set_limit(void *context, int64_t limit)
+{
+    queue_set_limit(((struct consumer *)context)->queue, limit);
+}
+
 static void on_claim(void *context, struct claim *claim)
 {
-    struct listed_runner *listed = context;
-    if (listed->runner.endpoint->hook.mode == HOOK_MODE_WORKER)
-        worker_start(listed->worker, claim);
-    else
-        exec_start(&listed->runner, claim);
+    runner_start(((struct consumer *)context)->runner,
+                 &(struct job){&claim->record, claim->attempt, claim});
 }
 
 static void on_lost(void *context, struct claim *claim)
 {
-    (void)context;
-    run_halt(claim->run, HALT_LEASE_LOST);
+    runner_cancel(((struct consumer *)context)->runner, claim, CANCEL_LEASE_LOST);
 }
 
-static struct listed_runner *runner_new(struct dispatch *dispatch, const struct endpoint *endpoint)
+static struct consumer *find_or_add(struct dispatch *dispatch, const struct endpoint *endpoint)
 {
-    static const struct queue_callbacks callbacks = {on_claim, on_lost};
-    struct listed_runner *listed = memory_zeroed(sizeof *listed);
-    listed->runner =
-        (struct runner){.loop = dispatch->loop,
-                        .processes = dispatch->processes,
-                        .stats = stats_endpoint(endpoint->name),
-                        .queue = queue_open(dispatch->store, endpoint, &callbacks, listed)};
-    listed->worker = worker_new(&listed->runner);
-    LIST_INSERT_HEAD(&dispatch->runners, listed, next);
-    return listed;
+    static const struct queue_callbacks queue_callbacks = {on_claim, on_lost};
+    static const struct job_callbacks job_callbacks = {set_limit, on_started, on_finished};
+    struct consumer *consumer;
+    LIST_FOREACH (consumer, &dispatch->consumers, next)
+        if (strcmp(consumer->endpoint->name, endpoint->name) == 0)
+            return consumer;
+    consumer = memory_zeroed(sizeof *consumer);
+    consumer->stats = stats_endpoint(endpoint->name);
+    consumer->queue = queue_open(dispatch->store, endpoint, &queue_callbacks, consumer);
+    consumer->runner = runner_new(dispatch->loop, dispatch->processes, &job_callbacks, consumer);
+    LIST_INSERT_HEAD(&dispatch->consumers, consumer, next);
+    return consumer;
 }
 
-static void runner_configure(struct listed_runner *listed, const struct config *config,
-                             const struct endpoint *endpoint)
+static bool has_drained(const struct consumer *consumer)
 {
-    struct runner *runner = &listed->runner;
-    const struct config *previous = runner->config;
-    runner->config = config_retain(config);
-    runner->endpoint = endpoint;
-    runner->is_closing = false;
-    config_release(previous);
-    queue_reconfigure(runner->queue, endpoint);
-    if (endpoint->hook.mode == HOOK_MODE_EXEC)
-        queue_set_limit(runner->queue, endpoint->concurrency);
-    worker_follow_runner(listed->worker);
+    return runner_has_drained(consumer->runner) && queue_is_settled(consumer->queue);
 }
 
-static void runner_take_no_more(struct listed_runner *listed)
+static void consumer_free(struct consumer *consumer)
 {
-    listed->runner.is_closing = true;
-    queue_set_limit(listed->runner.queue, 0);
-    worker_follow_runner(listed->worker);
+    runner_free(consumer->runner);
+    queue_close(consumer->queue);
+    LIST_REMOVE(consumer, next);
+    free(consumer);
 }
 
-static void runner_halt(struct listed_runner *listed)
-{
-    struct run *run;
-    LIST_FOREACH (run, &listed->runner.runs, next)
-        run_halt(run, HALT_STOP);
-    worker_halt(listed->worker);
-}
-
-static bool runner_has_closed(const struct listed_runner *listed)
-{
-    return listed->runner.is_closing && !worker_has_process(listed->worker) &&
-           LIST_EMPTY(&listed->runner.runs) && queue_is_settled(listed->runner.queue);
-}
-
-static void runner_free(struct listed_runner *listed)
-{
-    struct runner *runner = &listed->runner;
-    runner_take_no_more(listed);
-    runner_halt(listed);
-    pool_free(runner->starter);
-    worker_free(listed->worker);
-    while (!LIST_EMPTY(&runner->runs))
-        exec_kill(LIST_FIRST(&runner->runs));
-    queue_close(runner->queue);
-    config_release(runner->config);
-    LIST_REMOVE(listed, next);
-    free(listed);
-}
-
+/* Frees the consumers of removed endpoints as they drain. */
 static void sweep(void *context)
 {
     struct dispatch *dispatch = context;
-    for (struct listed_runner *listed = LIST_FIRST(&dispatch->runners), *next; listed;
-         listed = next) {
-        next = LIST_NEXT(listed, next);
-        if (runner_has_closed(listed))
-            runner_free(listed);
-        else if (listed->runner.is_closing)
+    for (struct consumer *each = LIST_FIRST(&dispatch->consumers), *next; each; each = next) {
+        next = LIST_NEXT(each, next);
+        if (has_drained(each))
+            consumer_free(each);
+        else if (each->config != dispatch->config)
             timer_start(dispatch->sweep, SWEEP_MS);
     }
-}
-
-static struct listed_runner *find_runner(const struct dispatch *dispatch, const char *name)
-{
-    struct listed_runner *listed = LIST_FIRST(&dispatch->runners);
-    while (listed && strcmp(listed->runner.endpoint->name, name) != 0)
-        listed = LIST_NEXT(listed, next);
-    return listed;
 }
 
 void dispatch_reconfigure(struct dispatch *dispatch, const struct config *config)
 {
     if (dispatch->is_stopping)
         return;
-    dispatch->stop_timeout_ms = config->stop_timeout_ms;
+    dispatch->config = config;
     for (size_t i = 0; i < config->endpoint_count; i++) {
         const struct endpoint *endpoint = &config->endpoints[i];
-        struct listed_runner *found = find_runner(dispatch, endpoint->name);
-        runner_configure(found ? found : runner_new(dispatch, endpoint), config, endpoint);
+        struct consumer *consumer = find_or_add(dispatch, endpoint);
+        consumer->config = config;
+        consumer->endpoint = endpoint;
+        queue_reconfigure(consumer->queue, endpoint);
+        runner_configure(consumer->runner, config, endpoint);
     }
-    struct listed_runner *listed;
-    LIST_FOREACH (listed, &dispatch->runners, next)
-        if (listed->runner.config != config)
-            runner_take_no_more(listed);
+    struct consumer *consumer;
+    LIST_FOREACH (consumer, &dispatch->consumers, next)
+        if (consumer->config != config)
+            runner_drain(consumer->runner, false);
     timer_start(dispatch->sweep, 0);
 }
 
 static void on_stop_deadline(void *context)
 {
     struct dispatch *dispatch = context;
-    struct listed_runner *listed;
-    LIST_FOREACH (listed, &dispatch->runners, next)
-        runner_halt(listed);
+    struct consumer *consumer;
+    LIST_FOREACH (consumer, &dispatch->consumers, next)
+        runner_drain(consumer->runner, true);
 }
 
 struct dispatch *dispatch_open(struct event_base *loop, struct store *store,
-                               const struct config *config, struct error *err)
+                               struct processes *processes, const struct config *config)
 {
-    struct processes *processes = processes_open(loop, config->state_dir, err);
-    if (!processes)
-        return NULL;
     struct dispatch *dispatch = memory_zeroed(sizeof *dispatch);
     *dispatch = (struct dispatch){.loop = loop,
                                   .store = store,
@@ -170,14 +199,11 @@ void dispatch_close(struct dispatch *dispatch)
 {
     if (!dispatch)
         return;
-    for (struct listed_runner *listed = LIST_FIRST(&dispatch->runners), *next; listed;
-         listed = next) {
-        next = LIST_NEXT(listed, next);
-        runner_free(listed);
-    }
+    while (!LIST_EMPTY(&dispatch->consumers))
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow LIST_REMOVE */
+        consumer_free(LIST_FIRST(&dispatch->consumers));
     timer_free(dispatch->sweep);
     timer_free(dispatch->stop_deadline);
-    processes_close(dispatch->processes);
     free(dispatch);
 }
 
@@ -186,21 +212,16 @@ void dispatch_stop(struct dispatch *dispatch)
     if (dispatch->is_stopping)
         return;
     dispatch->is_stopping = true;
-    struct listed_runner *listed;
-    LIST_FOREACH (listed, &dispatch->runners, next)
-        runner_take_no_more(listed);
-    timer_start(dispatch->stop_deadline, dispatch->stop_timeout_ms);
+    struct consumer *consumer;
+    LIST_FOREACH (consumer, &dispatch->consumers, next)
+        runner_drain(consumer->runner, false);
+    timer_start(dispatch->stop_deadline, dispatch->config->stop_timeout_ms);
 }
 
 bool dispatch_has_stopped(const struct dispatch *dispatch)
 {
-    const struct listed_runner *listed = LIST_FIRST(&dispatch->runners);
-    while (listed && runner_has_closed(listed))
-        listed = LIST_NEXT(listed, next);
-    return listed == NULL;
-}
-
-void dispatch_child_ended(struct dispatch *dispatch, pid_t child, int wait_status)
-{
-    processes_child_ended(dispatch->processes, child, wait_status);
+    const struct consumer *consumer = LIST_FIRST(&dispatch->consumers);
+    while (consumer && has_drained(consumer))
+        consumer = LIST_NEXT(consumer, next);
+    return consumer == NULL;
 }

@@ -103,7 +103,7 @@ char *address_of_socket(int fd)
     return address_text(&(struct address){.host = host, .port = port});
 }
 
-static int listen_at(const struct sockaddr *where, socklen_t bytes)
+int socket_listen(const struct sockaddr *where, socklen_t bytes)
 {
     int fd = socket(where->sa_family, SOCKET_FLAGS, 0);
     if (fd < 0)
@@ -139,7 +139,7 @@ static int listen_unix(const char *path, struct error *err)
     strncpy(where.sun_path, path, MAX_UNIX_PATH_BYTES);
     if (is_abandoned_socket(&where))
         unlink(path);
-    int fd = listen_at((struct sockaddr *)&where, sizeof where);
+    int fd = socket_listen((struct sockaddr *)&where, sizeof where);
     if (fd < 0)
         return error_errno(err, "cannot listen on unix:%s", path);
     /* As open as a loopback port, since a proxy runs as another user. Its folder limits access. */
@@ -162,7 +162,7 @@ int address_listen(const struct address *address, struct error *err)
     /* A port in use is a fault to report, not a reason to take the name's next address. */
     errno = 0;
     for (struct addrinfo *each = found; each && fd < 0 && errno != EADDRINUSE; each = each->ai_next)
-        fd = listen_at(each->ai_addr, each->ai_addrlen);
+        fd = socket_listen(each->ai_addr, each->ai_addrlen);
     if (fd < 0)
         error_errno(err, "cannot listen on %s", text);
     free(text);

@@ -25,6 +25,7 @@ char *address_text(const struct address *address); /* as address_parse reads it;
 /* Returns a listening socket, non-blocking and close-on-exec. Replaces a unix socket on which
  * nobody listens. */
 int address_listen(const struct address *address, struct error *err);
+int socket_listen(const struct sockaddr *where, socklen_t bytes); /* likewise, but sets errno */
 /* Where a socket does listen, as address_text gives it: port 0 has become a real one. */
 char *address_of_socket(int fd);
 

@@ -1,5 +1,6 @@
 #include "os/loop.h"
 #include "base/memory.h"
+#include <unistd.h>
 
 struct timer {
     struct event *event;
@@ -45,4 +46,20 @@ void timer_yield(struct timer *timer)
 void timer_stop(struct timer *timer)
 {
     event_del(timer->event);
+}
+
+struct event *loop_watch(struct event_base *loop, int fd, event_callback_fn ready, void *context)
+{
+    struct event *event = memory_checked(event_new(loop, fd, EV_READ | EV_PERSIST, ready, context));
+    event_add(event, NULL);
+    return event;
+}
+
+void loop_close(struct event *event)
+{
+    if (!event)
+        return;
+    int fd = event_get_fd(event);
+    event_free(event);
+    close(fd);
 }

@@ -1,4 +1,4 @@
-/* loop.h: timers on libevent's loop, in our units. */
+/* loop.h: timers and watched descriptors on libevent's loop. */
 #ifndef OS_LOOP_H
 #define OS_LOOP_H
 #include <event2/event.h>
@@ -15,4 +15,9 @@ void timer_start(struct timer *timer, int64_t delay_ms);
 /* Fires in the next turn, once the loop has looked at its sockets again. */
 void timer_yield(struct timer *timer);
 void timer_stop(struct timer *timer);
+
+/* Calls ready whenever fd can be read. */
+struct event *loop_watch(struct event_base *loop, int fd, event_callback_fn ready, void *context);
+/* Frees the event and closes its descriptor. Accepts NULL. */
+void loop_close(struct event *event);
 #endif

@@ -7,7 +7,6 @@
 #include <stdbool.h>
 #include <sys/eventfd.h>
 #include <sys/queue.h>
-#include <unistd.h>
 
 struct job {
     STAILQ_ENTRY(job) next;
@@ -92,11 +91,8 @@ struct pool *pool_new(struct event_base *loop, unsigned threads)
     STAILQ_INIT(&pool->waiting);
     STAILQ_INIT(&pool->finished);
     pool->finished_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    pool->finished_event =
-        memory_checked(pool->finished_fd < 0 ? NULL
-                                             : event_new(loop, pool->finished_fd,
-                                                         EV_READ | EV_PERSIST, on_finished, pool));
-    event_add(pool->finished_event, NULL);
+    pool->finished_event = memory_checked(
+        pool->finished_fd < 0 ? NULL : loop_watch(loop, pool->finished_fd, on_finished, pool));
     while (pool->thread_count < threads)
         pool->threads[pool->thread_count++] = thread_start(run_jobs, pool);
     return pool;
@@ -114,8 +110,7 @@ void pool_free(struct pool *pool)
         sem_post(&pool->turn);
     for (unsigned i = 0; i < pool->thread_count; i++)
         pthread_join(pool->threads[i], NULL);
-    event_free(pool->finished_event);
-    close(pool->finished_fd);
+    loop_close(pool->finished_event);
     free(pool);
 }
 

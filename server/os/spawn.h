@@ -15,8 +15,7 @@ struct spawn {
     int input, output, errors; /* its descriptors 0, 1 and 2; -1 for /dev/null */
     bool outlives_us;          /* otherwise it is killed when the calling thread ends */
     volatile pid_t *announce;  /* if set, the child writes its id here before the program runs */
-    /* If set, called once: by the child as soon as it exists, or else by us. It may take no lock.
-     */
+    /* If set, the child calls it as soon as it exists, or else we do. It must take no lock. */
     void (*born)(void *context);
     void *context;
 };

@@ -19,7 +19,7 @@ enum {
     LOCK_WAIT_MS = 20,
 };
 
-static int open_inside(const char *state_dir, const char *name, int flags)
+int state_dir_open(const char *state_dir, const char *name, int flags)
 {
     char *path = memory_format("%s/%s", state_dir, name);
     int fd = open(path, flags | O_CLOEXEC, 0600);
@@ -44,7 +44,7 @@ int state_dir_take(const char *state_dir, struct error *err)
     /* A mounted volume may not be ours to change; the folders inside it are private too. */
     chmod(state_dir, 0700);
 
-    int fd = open_inside(state_dir, "serve.lock", O_RDWR | O_CREAT);
+    int fd = state_dir_open(state_dir, "serve.lock", O_RDWR | O_CREAT);
     if (fd < 0)
         return error_errno(err, "cannot write in state_dir %s", state_dir);
     if (lock_whole(fd) == 0)
@@ -59,7 +59,7 @@ int state_dir_take(const char *state_dir, struct error *err)
 
 bool state_dir_is_served(const char *state_dir)
 {
-    int fd = open_inside(state_dir, "serve.lock", O_RDONLY);
+    int fd = state_dir_open(state_dir, "serve.lock", O_RDONLY);
     if (fd < 0)
         return false;
     struct flock lock = {.l_type = F_RDLCK};
@@ -71,7 +71,7 @@ bool state_dir_is_served(const char *state_dir)
 char *state_dir_identity(const char *state_dir)
 {
     char identity[IDENTITY_CHARACTERS + 1] = "";
-    int fd = open_inside(state_dir, "identity", O_RDWR | O_CREAT);
+    int fd = state_dir_open(state_dir, "identity", O_RDWR | O_CREAT);
     if (read(fd, identity, IDENTITY_CHARACTERS) < 0 ||
         strspn(identity, "0123456789abcdef") != IDENTITY_CHARACTERS) {
         /* On a full disk it is not kept; the next run then waits for our leases like a stranger. */

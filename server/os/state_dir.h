@@ -9,6 +9,7 @@
  * lock, or -1 when another receiver has it. */
 int state_dir_take(const char *state_dir, struct error *err);
 bool state_dir_is_served(const char *state_dir);
+int state_dir_open(const char *state_dir, const char *name, int flags); /* a file inside it */
 /* The name that this folder's receiver keeps over restarts. The caller frees it. */
 char *state_dir_identity(const char *state_dir);
 

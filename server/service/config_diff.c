@@ -21,7 +21,8 @@ static bool same_redis(const struct redis_location *a, const struct redis_locati
                                   (!a->address_count || same_address(a->addresses, b->addresses)));
 }
 
-bool changes_can_apply(const struct config *running, const struct config *fresh, struct buffer *out)
+bool config_diff_can_apply(const struct config *running, const struct config *fresh,
+                           struct buffer *out)
 {
     const struct {
         const char *name;
@@ -43,7 +44,8 @@ bool changes_can_apply(const struct config *running, const struct config *fresh,
     return can_apply;
 }
 
-void changes_describe(const struct config *running, const struct config *fresh, struct buffer *out)
+void config_diff_describe(const struct config *running, const struct config *fresh,
+                          struct buffer *out)
 {
     for (size_t i = 0; i < fresh->endpoint_count; i++) {
         const struct endpoint *now = &fresh->endpoints[i];

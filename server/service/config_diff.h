@@ -5,9 +5,10 @@
 
 /* Returns whether the running receiver can take fresh on. If not, adds a line for each setting
  * that needs a restart. */
-bool changes_can_apply(const struct config *running, const struct config *fresh,
-                       struct buffer *out);
+bool config_diff_can_apply(const struct config *running, const struct config *fresh,
+                           struct buffer *out);
 
 /* Adds a line for each endpoint that comes, goes, or turns on or off. */
-void changes_describe(const struct config *running, const struct config *fresh, struct buffer *out);
+void config_diff_describe(const struct config *running, const struct config *fresh,
+                          struct buffer *out);
 #endif

@@ -1,10 +1,10 @@
 #include "service/control.h"
 #include "base/memory.h"
+#include "os/address.h"
 #include "os/file.h"
 #include "os/state_dir.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #define SOCKET_NAME "control.sock"
@@ -15,7 +15,7 @@ enum {
 };
 
 struct control {
-    int folder_fd, fd;
+    int folder_fd;
     struct event *asked;
     bool (*reload)(void *context, struct buffer *report);
     void *context;
@@ -42,21 +42,17 @@ struct control *control_open(struct event_base *loop, const char *state_dir,
                              struct error *err)
 {
     struct control *control = memory_zeroed(sizeof *control);
-    control->reload = reload;
-    control->context = context;
+    *control = (struct control){.reload = reload, .context = context};
     control->folder_fd = open(state_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    control->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     struct sockaddr_un address = state_dir_socket(control->folder_fd, SOCKET_NAME);
     unlink(address.sun_path);
-    if (control->fd < 0 || bind(control->fd, (struct sockaddr *)&address, sizeof address) < 0 ||
-        listen(control->fd, SOMAXCONN) < 0) {
+    int fd = socket_listen((struct sockaddr *)&address, sizeof address);
+    if (fd < 0) {
         error_errno(err, "cannot create %s/" SOCKET_NAME, state_dir);
         control_close(control);
         return NULL;
     }
-    control->asked =
-        memory_checked(event_new(loop, control->fd, EV_READ | EV_PERSIST, on_asked, control));
-    event_add(control->asked, NULL);
+    control->asked = loop_watch(loop, fd, on_asked, control);
     return control;
 }
 
@@ -64,11 +60,8 @@ void control_close(struct control *control)
 {
     if (!control)
         return;
-    if (control->asked)
-        event_free(control->asked);
+    loop_close(control->asked);
     unlinkat(control->folder_fd, SOCKET_NAME, 0);
-    if (control->fd >= 0)
-        close(control->fd);
     if (control->folder_fd >= 0)
         close(control->folder_fd);
     free(control);

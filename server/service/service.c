@@ -28,11 +28,12 @@ struct service {
     const struct config *config;
     enum role role;
     struct event_base *loop;
-    int lock_fd, signal_fd, listener;
+    int lock_fd, listener;
     struct event *signals;
     struct control *control;
     struct store *store;
     struct intake *intake;
+    struct processes *processes;
     struct dispatch *dispatch;
     struct admin *admin;
     struct timer *stop_check;
@@ -78,20 +79,20 @@ static void apply(struct service *service, const struct config *fresh)
 static bool reload(void *context, struct buffer *report)
 {
     struct service *service = context;
-    struct buffer lines = {0};
+    size_t given_bytes = report->bytes;
     const struct config *fresh = NULL;
     if (service->stop_deadline_ms)
-        buffer_add_text(&lines, "the receiver is stopping\n");
+        buffer_add_text(report, "the receiver is stopping\n");
     else
-        fresh = config_load(service->config->file, service_needs(service->role), &lines);
+        fresh = config_load(service->config->file, service_needs(service->role), report);
 
-    bool applies = fresh && changes_can_apply(service->config, fresh, &lines);
+    bool applies = fresh && config_diff_can_apply(service->config, fresh, report);
     if (applies) {
-        changes_describe(service->config, fresh, &lines);
+        config_diff_describe(service->config, fresh, report);
         apply(service, fresh);
         log_info("reload.done", LOG_NUMBER("endpoints", fresh->endpoint_count));
     }
-    for (const char *line = buffer_slice(&lines).data; *line;) {
+    for (const char *line = buffer_slice(report).data + given_bytes; *line;) {
         struct slice text = {line, strcspn(line, "\n")};
         if (applies)
             log_info("reload.changed", LOG_SLICE("change", text));
@@ -99,8 +100,6 @@ static bool reload(void *context, struct buffer *report)
             log_error("reload.failed", LOG_SLICE("cause", text));
         line += text.bytes + (line[text.bytes] != '\0');
     }
-    buffer_add_slice(report, buffer_slice(&lines));
-    buffer_release(&lines);
     config_release(fresh);
     return applies;
 }
@@ -151,8 +150,8 @@ static void reap(struct service *service)
 {
     int status;
     for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;)
-        if (service->dispatch)
-            dispatch_child_ended(service->dispatch, child, status);
+        if (service->processes)
+            processes_child_ended(service->processes, child, status);
 }
 
 static void on_signals(evutil_socket_t fd, short what, void *context)
@@ -181,7 +180,7 @@ static int prepare_process(struct service *service, struct error *err)
     descriptors.rlim_cur = descriptors.rlim_max;
     setrlimit(RLIMIT_NOFILE, &descriptors);
 
-    /* Or each batch's buffers go back to the kernel, and are faulted in again for the next. */
+    /* Otherwise each batch's buffers go back to the kernel, and are faulted in again. */
     mallopt(M_MMAP_THRESHOLD, 2 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
 
@@ -194,12 +193,11 @@ static int prepare_process(struct service *service, struct error *err)
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         sigaddset(&handled, numbers[i]);
     pthread_sigmask(SIG_BLOCK, &handled, NULL);
-    service->signal_fd = signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC);
-    if (service->signal_fd < 0)
+    int fd = signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (fd < 0)
         return error_errno(err, "cannot watch signals");
-    service->signals = memory_checked(
-        event_new(service->loop, service->signal_fd, EV_READ | EV_PERSIST, on_signals, service));
-    return event_add(service->signals, NULL);
+    service->signals = loop_watch(service->loop, fd, on_signals, service);
+    return 0;
 }
 
 /* We listen before we wait for Redis, so that early deliveries wait too, and are not refused. */
@@ -219,9 +217,11 @@ static int start(struct service *service, bool *misconfigured, struct error *err
     if (address_is_set(&config->admin_listen) && !(service->admin = admin_open(config, err)))
         return -1;
     if (service->role & ROLE_HOOKS &&
-        !(service->dispatch = dispatch_open(service->loop, service->store, config, err)))
+        !(service->processes = processes_open(service->loop, config->state_dir, err)))
         return -1;
-
+    if (service->processes)
+        service->dispatch =
+            dispatch_open(service->loop, service->store, service->processes, config);
     if (service->role & ROLE_INTAKE &&
         !(service->intake =
               intake_open(service->loop, service->listener, service->store, config, err)))
@@ -244,19 +244,18 @@ static void release(struct service *service)
     control_close(service->control);
     admin_close(service->admin);
     dispatch_close(service->dispatch);
+    processes_close(service->processes);
     intake_halt(service->intake);
     store_close(service->store);
     intake_close(service->intake);
-    if (service->signals)
-        event_free(service->signals);
+    loop_close(service->signals);
     timer_free(service->stop_check);
     event_base_free(service->loop);
     config_release(service->config);
-    const int fds[] = {service->intake ? -1 : service->listener, service->signal_fd,
-                       service->lock_fd};
-    for (size_t i = 0; i < COUNT_OF(fds); i++)
-        if (fds[i] >= 0)
-            close(fds[i]);
+    if (!service->intake && service->listener >= 0)
+        close(service->listener);
+    if (service->lock_fd >= 0)
+        close(service->lock_fd);
 }
 
 int service_run(const struct config *config, enum role role, bool *misconfigured, struct error *err)
@@ -266,7 +265,6 @@ int service_run(const struct config *config, enum role role, bool *misconfigured
         .role = role,
         .listener = systemd_listener(),
         .lock_fd = -1,
-        .signal_fd = -1,
     };
     service.loop = memory_checked(event_base_new());
     service.stop_check = timer_new(service.loop, check_stopped, &service);

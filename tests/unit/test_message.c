@@ -51,8 +51,8 @@ static void a_header_cannot_add_a_variable(void **state)
     (void)state;
     static const char header[] = "text/plain\0LD_PRELOAD=x";
     struct endpoint endpoint = {.name = "forms", .hook.environment = (char *[]){"TZ=UTC", NULL}};
-    struct claim claim = {.record.content_type = {header, sizeof header - 1}};
-    char **environment = message_environment(&endpoint, &claim);
+    struct record record = {.content_type = {header, sizeof header - 1}};
+    char **environment = message_environment(&endpoint, &(struct job){.record = &record});
     assert_string_equal(environment[0], "TZ=UTC");
     for (size_t i = 1; i <= 7; i++)
         assert_memory_equal(environment[i], "WEBHOOK_", strlen("WEBHOOK_"));

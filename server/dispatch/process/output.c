@@ -108,10 +108,8 @@ static void close_pipe(struct output *output)
 {
     if (output->line.bytes)
         pass_on_line(output);
-    int fd = event_get_fd(output->readable);
-    event_free(output->readable);
+    loop_close(output->readable);
     output->readable = NULL;
-    close(fd);
 }
 
 static ssize_t read_some(struct output *output)
@@ -147,11 +145,8 @@ struct output *output_open(struct event_base *loop, struct transcript *transcrip
 
     struct output *output = memory_zeroed(sizeof *output);
     output->transcript = transcript;
-    if (filter)
-        output->filter = *filter;
-    output->readable =
-        memory_checked(event_new(loop, ends[0], EV_READ | EV_PERSIST, on_readable, output));
-    event_add(output->readable, NULL);
+    output->filter = filter ? *filter : (struct output_filter){0};
+    output->readable = loop_watch(loop, ends[0], on_readable, output);
     return output;
 }
 

@@ -22,9 +22,9 @@ struct process {
     LIST_ENTRY(process) next;
     struct event_base *loop;
     struct launch launch;
-    struct pool *starter;
+    struct pool *pool;
     struct group *group; /* NULL if none could be had */
-    pid_t pid;           /* -1 if it could not start; the starter's while is_starting */
+    pid_t pid;           /* -1 if it could not start; the pool's thread owns it while is_starting */
     struct error detail; /* likewise */
     bool is_starting, is_reaped, is_terminated;
     int wait_status;
@@ -65,7 +65,7 @@ static struct ending describe_ending(struct process *process)
         return ending;
     if (process->is_reaped && WIFEXITED(process->wait_status)) {
         ending.exit_code = WEXITSTATUS(process->wait_status);
-        ending.is_own = !process->is_terminated;
+        ending.exited_unprompted = !process->is_terminated;
         error_set(&process->detail, "exit %d", ending.exit_code);
         return ending;
     }
@@ -81,7 +81,7 @@ static void finish(struct process *process)
 {
     LIST_REMOVE(process, next);
     if (process->group)
-        group_release(process->group);
+        *process->group = (struct group){0};
     timer_free(process->ending);
     struct ending ending = describe_ending(process);
     process->launch.ended(process->launch.context, &ending);
@@ -110,7 +110,7 @@ static bool send_due_signals(struct process *process)
     return now_ms < process->kill_ms + UNKILLABLE_MS;
 }
 
-static void review(void *context)
+static void advance(void *context)
 {
     struct process *process = context;
     if (process->is_starting)
@@ -125,13 +125,13 @@ static void review(void *context)
 
 void processes_child_ended(struct processes *processes, pid_t child, int wait_status)
 {
-    /* By the announced id: a quick child ends before its starter has reported. */
+    /* By the announced id: a quick child ends before its thread has reported. */
     struct process *process;
     LIST_FOREACH (process, &processes->all, next) {
         if (process->group && process->group->id == child && !process->is_reaped) {
             process->is_reaped = true;
             process->wait_status = wait_status;
-            review(process);
+            advance(process);
             return;
         }
     }
@@ -154,7 +154,7 @@ static void start_on_thread(void *context)
     bool can_start =
         process->group && (launch->input >= 0 || hold_body(launch, &process->detail) == 0);
     if (!can_start) {
-        pool_pass_turn(process->starter);
+        pool_pass_turn(process->pool);
     } else {
         group_stamp(process->group);
         process->pid = spawn(&(struct spawn){.program = launch->hook->program,
@@ -166,7 +166,7 @@ static void start_on_thread(void *context)
                                              .errors = launch->errors,
                                              .announce = &process->group->id,
                                              .born = pool_pass_turn,
-                                             .context = process->starter},
+                                             .context = process->pool},
                              &process->detail);
     }
     if (launch->input >= 0)
@@ -182,23 +182,23 @@ static void on_started(void *context)
     process->is_starting = false;
     if (process->pid > 0 && process->launch.started)
         process->launch.started(process->launch.context);
-    review(process);
+    advance(process);
 }
 
-struct process *process_start(struct processes *processes, struct pool *starter,
+struct process *process_start(struct processes *processes, struct pool *pool,
                               const struct launch *launch)
 {
     struct process *process = memory_zeroed(sizeof *process);
     *process = (struct process){.loop = processes->loop,
                                 .launch = *launch,
-                                .starter = starter,
+                                .pool = pool,
                                 .pid = -1,
                                 .is_starting = true,
                                 .terminate_ms = INT64_MAX,
                                 .kill_ms = INT64_MAX};
     process->group = groups_reserve(processes->groups, &process->detail);
     LIST_INSERT_HEAD(&processes->all, process, next);
-    pool_run_in_turn(starter, start_on_thread, on_started, process);
+    pool_run_in_turn(pool, start_on_thread, on_started, process);
     return process;
 }
 
@@ -208,7 +208,7 @@ void process_end(struct process *process, int64_t delay_ms, int64_t grace_ms)
     process->terminate_ms = MIN(process->terminate_ms, terminate_ms);
     process->kill_ms = MIN(process->kill_ms, terminate_ms + grace_ms);
     if (!process->ending)
-        process->ending = timer_new(process->loop, review, process);
+        process->ending = timer_new(process->loop, advance, process);
     timer_start(process->ending, 0);
 }
 

@@ -7,16 +7,17 @@
 struct processes;
 struct process;
 
-/* First ends the hooks that an earlier run left behind. */
+/* First ends the hooks that an earlier receiver left behind. */
 struct processes *processes_open(struct event_base *loop, const char *state_dir, struct error *err);
 void processes_close(struct processes *processes); /* once each has ended; accepts NULL */
+/* The caller reaps every child and reports each. One that is not a hook is ignored. */
 void processes_child_ended(struct processes *processes, pid_t child, int wait_status);
 
 struct ending {
-    int exit_code;    /* -1 unless it exited */
-    int signal;       /* 0 unless one killed it */
-    bool is_own;      /* it exited before we had sent any signal */
-    const char *text; /* "exit 75", "signal SIGSEGV", "cannot start ..." */
+    int exit_code;          /* -1 unless it exited */
+    int signal;             /* 0 unless one killed it */
+    bool exited_unprompted; /* it exited before we had sent any signal */
+    const char *text;       /* "exit 75", "signal SIGSEGV", "cannot start ..." */
 };
 
 /* What it points to is borrowed until the first callback. */
@@ -33,14 +34,14 @@ struct launch {
     void *context;
 };
 
-/* Processes of one starter are born in order, and killed when it is freed. Callbacks come from the
+/* Processes of one pool start in order, and killed when it is freed. Callbacks come from the
  * loop, or from process_kill. */
-struct process *process_start(struct processes *processes, struct pool *starter,
+struct process *process_start(struct processes *processes, struct pool *pool,
                               const struct launch *launch);
 
 /* SIGTERM to its group after delay_ms, and SIGKILL grace_ms after that; earlier times stand. It
  * then counts as ended only once the whole group has gone. */
 void process_end(struct process *process, int64_t delay_ms, int64_t grace_ms);
-/* SIGKILL, and ended at once. Only after starter has been freed. */
+/* SIGKILL, and ended at once. Only after pool has been freed. */
 void process_kill(struct process *process);
 #endif

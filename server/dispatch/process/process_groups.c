@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "os/file.h"
 #include "os/log.h"
+#include "os/state_dir.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -24,14 +25,14 @@ enum {
 };
 
 /* Where process ids have a meaning: a reboot or a new container gives the same ones out again. */
-struct realm {
+struct pid_scope {
     char boot[40];
     uint64_t pid_namespace;
     int64_t init_started_s; /* a namespace's number is reused too */
 };
 
 struct groups_file {
-    struct realm realm;
+    struct pid_scope pid_scope;
     int64_t session; /* ours, and so our hooks' */
     struct group entries[MAX_GROUPS];
 };
@@ -74,20 +75,20 @@ static struct process_facts facts_of(long pid)
     return facts;
 }
 
-static struct realm this_realm(void)
+static struct pid_scope this_pid_scope(void)
 {
     struct stat pid_namespace = {0};
     stat("/proc/self/ns/pid", &pid_namespace);
-    struct realm realm = {.pid_namespace = pid_namespace.st_ino,
-                          .init_started_s = facts_of(1).started_s};
+    struct pid_scope pid_scope = {.pid_namespace = pid_namespace.st_ino,
+                                  .init_started_s = facts_of(1).started_s};
     struct buffer boot = {0};
     file_read("/proc/sys/kernel/random/boot_id", &boot, PROC_FILE_MAX_BYTES, &(struct error){0});
-    snprintf(realm.boot, sizeof realm.boot, "%s", buffer_slice(&boot).data);
+    snprintf(pid_scope.boot, sizeof pid_scope.boot, "%s", buffer_slice(&boot).data);
     buffer_release(&boot);
-    return realm;
+    return pid_scope;
 }
 
-/* An id is not given out again while its group lasts, so a younger leader is a stranger. */
+/* An id is not given out again while its group lasts, so a younger leader is not ours. */
 static bool was_ours(const struct groups *groups, const struct process_facts *process)
 {
     if (process->group <= 1 || process->session != groups->file->session)
@@ -138,10 +139,10 @@ static int grow(struct groups *groups, size_t count)
     return 0;
 }
 
-static int map_file(struct groups *groups, const char *path)
+static int map_file(struct groups *groups, const char *state_dir)
 {
     struct stat found;
-    groups->fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    groups->fd = state_dir_open(state_dir, "hooks", O_RDWR | O_CREAT);
     if (groups->fd < 0 || fstat(groups->fd, &found) < 0)
         return -1;
     size_t count = GROW_GROUPS;
@@ -158,29 +159,23 @@ static int map_file(struct groups *groups, const char *path)
 struct groups *groups_open(const char *state_dir, struct error *err)
 {
     struct groups *groups = memory_zeroed(sizeof *groups);
-    char *path = memory_format("%s/hooks", state_dir);
-    bool is_mapped = map_file(groups, path) == 0;
-    if (!is_mapped)
-        error_errno(err, "cannot use %s", path);
-    free(path);
-    if (!is_mapped) {
+    if (map_file(groups, state_dir) < 0) {
+        error_errno(err, "cannot use %s/hooks", state_dir);
         groups_close(groups);
         return NULL;
     }
 
-    struct realm realm = this_realm();
-    if (memcmp(&realm, &groups->file->realm, sizeof realm) == 0)
+    struct pid_scope pid_scope = this_pid_scope();
+    if (memcmp(&pid_scope, &groups->file->pid_scope, sizeof pid_scope) == 0)
         end_leftovers(groups);
     memset(groups->file->entries, 0, groups->count * sizeof(struct group));
-    groups->file->realm = realm;
+    groups->file->pid_scope = pid_scope;
     groups->file->session = facts_of(getpid()).session;
     return groups;
 }
 
 void groups_close(struct groups *groups)
 {
-    if (!groups)
-        return;
     if (groups->file)
         munmap(groups->file, sizeof *groups->file);
     if (groups->fd >= 0)
@@ -206,9 +201,4 @@ void group_stamp(struct group *group)
     struct timespec now;
     clock_gettime(CLOCK_BOOTTIME, &now);
     group->started_s = now.tv_sec;
-}
-
-void group_release(struct group *group)
-{
-    *group = (struct group){0};
 }

@@ -17,9 +17,8 @@ struct group {
 
 /* Ends the groups that the file names, and waits until they are gone. */
 struct groups *groups_open(const char *state_dir, struct error *err);
-void groups_close(struct groups *groups); /* accepts NULL */
+void groups_close(struct groups *groups);
 
-struct group *groups_reserve(struct groups *groups, struct error *err);
+struct group *groups_reserve(struct groups *groups, struct error *err); /* zero it to release it */
 void group_stamp(struct group *group); /* just before its process starts; any thread */
-void group_release(struct group *group);
 #endif

@@ -1,10 +1,10 @@
-#include "dispatch/ways/exec.h"
+/* hook_mode = exec: a process is started for each job. */
 #include "base/memory.h"
 #include "dispatch/process/output.h"
 #include "dispatch/ways/message.h"
 #include <sysexits.h>
 
-struct exec {
+struct exec_run {
     struct run run;
     char **environment;
     struct transcript transcript;
@@ -12,11 +12,12 @@ struct exec {
     struct process *process;
 };
 
-static void finish(struct exec *exec, enum attempt_result result, const char *detail)
+static void finish(struct exec_run *exec, enum attempt_result result, const char *detail)
 {
     output_close(exec->output);
     transcript_report(&exec->transcript);
-    run_finish(&exec->run, result, detail, transcript_since(&exec->transcript, 0));
+    run_finish(&exec->run,
+               (struct outcome){result, detail, transcript_since(&exec->transcript, 0), 0});
     buffer_release(&exec->transcript.tail);
     free(exec->environment);
     free(exec);
@@ -26,7 +27,7 @@ static enum attempt_result result_of(const struct run *run, const struct ending 
 {
     if (run_was_stopped(run, ending))
         return ATTEMPT_INTERRUPTED;
-    if (run->halt) /* what it exits with after our signal says nothing about the event */
+    if (run->cancel) /* what it exits with after our signal says nothing about the event */
         return ATTEMPT_RETRY;
     if (ending->exit_code == EX_DATAERR)
         return ATTEMPT_DEAD;
@@ -35,45 +36,46 @@ static enum attempt_result result_of(const struct run *run, const struct ending 
 
 static void on_started(void *context)
 {
-    struct exec *exec = context;
-    queue_started(exec->run.claim);
+    const struct run *run = context;
+    run->shared->callbacks->started(&run->job);
 }
 
 static void on_ended(void *context, const struct ending *ending)
 {
-    struct exec *exec = context;
+    struct exec_run *exec = context;
     struct run *run = &exec->run;
-    if (ending->is_own && run->halt != HALT_LEASE_LOST)
-        run->halt = HALT_NONE;
-    finish(exec, result_of(run, ending), run->halt ? halt_text(run->halt) : ending->text);
+    if (ending->exited_unprompted && run->cancel != CANCEL_LEASE_LOST)
+        run->cancel = CANCEL_NONE;
+    finish(exec, result_of(run, ending), run->cancel ? cancel_texts[run->cancel] : ending->text);
 }
 
-static void end_hook(struct run *run, int64_t grace_ms)
+static void cancel(struct run *run, int64_t grace_ms)
 {
-    process_end(((struct exec *)run)->process, 0, grace_ms);
+    process_end(((struct exec_run *)run)->process, 0, grace_ms);
 }
 
-void exec_start(struct runner *runner, struct claim *claim)
+static void start(void *state, const struct job *job)
 {
-    struct exec *exec = memory_zeroed(sizeof *exec);
-    run_begin(&exec->run, runner, claim, end_hook);
+    struct way_context *shared = state;
+    struct exec_run *exec = memory_zeroed(sizeof *exec);
+    run_begin(&exec->run, shared, job);
     exec->transcript = (struct transcript){
-        .endpoint = runner->endpoint->name, .id = claim->record.id, .limit = &runner->output_limit};
+        .endpoint = shared->endpoint->name, .id = job->record->id, .limit = &shared->output_limit};
 
     struct error err;
     int output;
-    exec->output = output_open(runner->loop, &exec->transcript, NULL, &output, &err);
+    exec->output = output_open(shared->loop, &exec->transcript, NULL, &output, &err);
     if (!exec->output) {
         finish(exec, ATTEMPT_RETRY, err.message);
         return;
     }
-    exec->environment = message_environment(runner->endpoint, claim);
-    exec->process = process_start(runner->processes, runner_starter(runner),
-                                  &(struct launch){.hook = &runner->endpoint->hook,
-                                                   .folder = runner->config->folder,
+    exec->environment = message_environment(shared->endpoint, job);
+    exec->process = process_start(shared->processes, way_pool(shared),
+                                  &(struct launch){.hook = &shared->endpoint->hook,
+                                                   .folder = shared->config->folder,
                                                    .environment = exec->environment,
                                                    .input = -1,
-                                                   .body = claim->record.body,
+                                                   .body = job->record->body,
                                                    .output = output,
                                                    .errors = output,
                                                    .started = on_started,
@@ -81,7 +83,21 @@ void exec_start(struct runner *runner, struct claim *claim)
                                                    .context = exec});
 }
 
-void exec_kill(struct run *run)
+static void reconfigure(void *state)
 {
-    process_kill(((struct exec *)run)->process);
+    struct way_context *shared = state;
+    if (way_is_wanted(shared, &exec_way))
+        shared->callbacks->set_limit(shared->context, shared->endpoint->concurrency);
 }
+
+static void free_way(void *state)
+{
+    struct way_context *shared = state;
+    for (struct run *run = LIST_FIRST(&shared->runs), *next; run; run = next) {
+        next = LIST_NEXT(run, next);
+        if (run->way == &exec_way)
+            process_kill(((struct exec_run *)run)->process);
+    }
+}
+
+const struct way exec_way = {NULL, reconfigure, start, cancel, NULL, free_way};

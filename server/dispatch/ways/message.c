@@ -8,8 +8,7 @@ enum {
     SEQ_MAX_DIGITS = 18
 };
 
-/* Ids and types are fit for this (identify.h). A NUL in a header must not start another variable.
- */
+/* A value is cut at a NUL, so that a header cannot start another variable. */
 static void add_variable(struct buffer *out, const char *name, struct slice value)
 {
     buffer_add_text(out, name);
@@ -18,25 +17,25 @@ static void add_variable(struct buffer *out, const char *name, struct slice valu
     buffer_add(out, "", 1);
 }
 
-static void add_event_variables(struct buffer *out, const struct claim *claim)
+static void add_event_variables(struct buffer *out, const struct job *job)
 {
-    const struct record *record = &claim->record;
+    const struct record *record = job->record;
     add_variable(out, "WEBHOOK_SENDER", record->sender);
     add_variable(out, "WEBHOOK_EVENT_ID", record->id);
     add_variable(out, "WEBHOOK_EVENT_TYPE", record->type);
     add_variable(out, "WEBHOOK_RECEIVED_AT", slice_of(clock_text(record->received_ms).text));
     add_variable(out, "WEBHOOK_CONTENT_TYPE", record->content_type);
     buffer_add_text(out, "WEBHOOK_ATTEMPT=");
-    buffer_add_number(out, claim->attempt);
+    buffer_add_number(out, job->attempt);
     buffer_add(out, "", 1);
 }
 
-char **message_environment(const struct endpoint *endpoint, const struct claim *claim)
+char **message_environment(const struct endpoint *endpoint, const struct job *job)
 {
     struct buffer ours = {0};
     add_variable(&ours, "WEBHOOK_ENDPOINT", slice_of(endpoint->name));
-    if (claim)
-        add_event_variables(&ours, claim);
+    if (job)
+        add_event_variables(&ours, job);
 
     size_t given = 0, added = 0;
     while (endpoint->hook.environment[given])
@@ -62,9 +61,9 @@ static void add_member(struct buffer *out, const char *name, struct slice value)
     text_add_json(out, value);
 }
 
-void message_add_line(struct buffer *out, int64_t seq, const struct claim *claim)
+void message_add_line(struct buffer *out, int64_t seq, const struct job *job)
 {
-    const struct record *record = &claim->record;
+    const struct record *record = job->record;
     buffer_add_text(out, "{\"seq\":");
     buffer_add_number(out, seq);
     add_member(out, "endpoint", record->endpoint);
@@ -72,12 +71,11 @@ void message_add_line(struct buffer *out, int64_t seq, const struct claim *claim
     add_member(out, "id", record->id);
     add_member(out, "type", record->type);
     buffer_add_text(out, ",\"attempt\":");
-    buffer_add_number(out, claim->attempt);
+    buffer_add_number(out, job->attempt);
     add_member(out, "received_at", slice_of(clock_text(record->received_ms).text));
     add_member(out, "content_type", record->content_type);
     if (text_is_utf8(record->body)) {
-        buffer_add_text(out, ",\"body\":");
-        text_add_json(out, record->body);
+        add_member(out, "body", record->body);
     } else {
         buffer_add_text(out, ",\"body_base64\":\"");
         text_add_base64(out, record->body);
@@ -108,9 +106,7 @@ bool message_read_answer(struct slice line, struct answer *answer)
     struct slice digits = take_word(&line, isdigit);
     if (!digits.bytes || digits.bytes > SEQ_MAX_DIGITS || line.data == digits.data + digits.bytes)
         return false;
-    answer->seq = 0;
-    for (size_t i = 0; i < digits.bytes; i++)
-        answer->seq = answer->seq * 10 + (digits.data[i] - '0');
+    answer->seq = strtoll(digits.data, NULL, 10); /* a blank ends them */
 
     struct slice verb = take_word(&line, isgraph);
     answer->why = line.bytes ? line : verb;

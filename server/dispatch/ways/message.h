@@ -1,14 +1,14 @@
 /* message.h: how an event is put to a hook, and how a worker answers. No I/O. */
 #ifndef DISPATCH_WAYS_MESSAGE_H
 #define DISPATCH_WAYS_MESSAGE_H
-#include "store/queue/queue.h"
+#include "dispatch/ways/way.h"
 
-/* The hook's own variables, then those that describe claim; with NULL, a worker's. Borrows from
+/* The hook's own variables, then those that describe job, which is NULL for a worker. Borrows from
  * endpoint. The caller frees the result, which is one allocation. */
-char **message_environment(const struct endpoint *endpoint, const struct claim *claim);
+char **message_environment(const struct endpoint *endpoint, const struct job *job);
 
 /* Adds the line of JSON that a worker reads. */
-void message_add_line(struct buffer *out, int64_t seq, const struct claim *claim);
+void message_add_line(struct buffer *out, int64_t seq, const struct job *job);
 
 struct answer {
     int64_t seq;

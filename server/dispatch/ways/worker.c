@@ -1,4 +1,4 @@
-#include "dispatch/ways/worker.h"
+/* hook_mode = worker: one long-lived process takes the jobs as lines, and answers each. */
 #include "base/memory.h"
 #include "dispatch/ways/worker_process.h"
 #include <sys/param.h>
@@ -6,270 +6,270 @@
 enum {
     FIRST_SEQ = 1000000001, /* so that a stray "200 ok" in its output answers nothing */
     ENCODE_ON_LOOP_BYTES = 256 << 10,
-    FIRST_REST_MS = 100, /* after a worker that ended without reading; it doubles */
-    LONGEST_REST_MS = 5000,
+    FIRST_BACKOFF_MS = 100, /* after a worker that ended without reading; it doubles */
+    LONGEST_BACKOFF_MS = 5000,
     IDLE_RESTART_MS = 200, /* an event starts it sooner, and keeps the output if it fails */
     DETAIL_BYTES = 256,
 };
 
-struct task {
-    struct run run;
-    TAILQ_ENTRY(task) next;
+struct worker_run {
+    struct run base;
+    TAILQ_ENTRY(worker_run) next;
     struct worker *worker;
     int64_t seq;
     struct buffer line; /* until it is handed over */
     bool is_encoding, is_handed;
-    bool had_company;              /* a crash cannot be laid at its door */
+    bool has_overlapped;           /* with another, so a crash may not be its fault */
     uint64_t line_start, line_end; /* in the worker's input */
     uint64_t output_start;
 };
-TAILQ_HEAD(tasks, task);
+TAILQ_HEAD(worker_runs, worker_run);
 
 struct worker {
-    struct runner *runner;
-    struct worker_process *child;   /* NULL between lives */
+    struct way_context *shared;
+    struct worker_process *process; /* NULL while none is running */
     bool has_answered, is_outdated; /* of the worker process */
-    struct tasks waiting, handed;
+    uint64_t fingerprint;           /* of the settings that it started with */
+    struct worker_runs waiting, handed;
     int64_t next_seq;
-    int64_t suspects; /* so many events are still to run one at a time */
-    int64_t rest_ms;
-    bool is_resting;
-    struct timer *review, *restart;
+    int64_t suspects; /* after a crash, so many jobs are still to run one at a time */
+    int64_t backoff_ms;
+    bool is_backing_off;
+    struct timer *advance, *restart;
 };
 
-static bool is_wanted(const struct worker *worker)
+static bool takes_jobs(const struct worker *worker)
 {
-    return !worker->runner->is_closing && worker->runner->endpoint->hook.mode == HOOK_MODE_WORKER;
-}
-
-static bool takes_events(const struct worker *worker)
-{
-    const struct worker_process *child = worker->child;
-    return is_wanted(worker) &&
-           (child ? !child->is_ending && !worker->is_outdated : !worker->is_resting);
+    const struct worker_process *process = worker->process;
+    return way_is_wanted(worker->shared, &worker_way) &&
+           (process ? !process->is_ending && !worker->is_outdated : !worker->is_backing_off);
 }
 
 static void on_change(void *context)
 {
     struct worker *worker = context;
-    int64_t limit = worker->suspects ? 1 : worker->runner->endpoint->concurrency;
-    if (is_wanted(worker))
-        queue_set_limit(worker->runner->queue, takes_events(worker) ? limit : 0);
-    timer_start(worker->review, 0);
+    int64_t limit = worker->suspects ? 1 : worker->shared->endpoint->concurrency;
+    if (way_is_wanted(worker->shared, &worker_way))
+        worker->shared->callbacks->set_limit(worker->shared->context,
+                                             takes_jobs(worker) ? limit : 0);
+    timer_start(worker->advance, 0);
 }
 
-static void finish(struct task *task, enum attempt_result result, const char *detail)
+static void finish(struct worker_run *run, enum attempt_result result, const char *detail)
 {
-    struct worker *worker = task->worker;
+    struct worker *worker = run->worker;
     /* Output cannot be told apart by event, so a success among others keeps none. */
     struct slice output = slice_of("");
-    if (task->is_handed && (result != ATTEMPT_DONE || !task->had_company)) {
-        transcript_report(&worker->child->transcript);
-        output = transcript_since(&worker->child->transcript, task->output_start);
+    if (run->is_handed && (result != ATTEMPT_DONE || !run->has_overlapped)) {
+        transcript_report(&worker->process->transcript);
+        output = transcript_since(&worker->process->transcript, run->output_start);
     }
-    TAILQ_REMOVE(task->is_handed ? &worker->handed : &worker->waiting, task, next);
-    run_finish(&task->run, result, detail, output);
-    buffer_release(&task->line);
-    free(task);
+    TAILQ_REMOVE(run->is_handed ? &worker->handed : &worker->waiting, run, next);
+    run_finish(&run->base, (struct outcome){result, detail, output, 0});
+    buffer_release(&run->line);
+    free(run);
     if (worker->suspects && result != ATTEMPT_INTERRUPTED && --worker->suspects == 0)
         on_change(worker);
-    timer_start(worker->review, 0);
+    timer_start(worker->advance, 0);
 }
 
 static bool on_answered(void *context, const struct answer *answer)
 {
     struct worker *worker = context;
-    struct task *task = TAILQ_FIRST(&worker->handed);
-    while (task && task->seq != answer->seq)
-        task = TAILQ_NEXT(task, next);
-    if (!task || task->line_end > worker_input_written_bytes(worker->child->input))
+    struct worker_run *run = TAILQ_FIRST(&worker->handed);
+    while (run && run->seq != answer->seq)
+        run = TAILQ_NEXT(run, next);
+    if (!run || run->line_end > worker->process->written_bytes)
         return false;
 
     worker->has_answered = true;
     if (answer->result != ATTEMPT_DONE)
-        output_catch_up(worker->child->errors);
+        output_catch_up(worker->process->errors);
     char why[DETAIL_BYTES] = "";
     memcpy(why, answer->why.data, MIN(answer->why.bytes, sizeof why - 1));
-    finish(task, answer->result, why);
+    finish(run, answer->result, why);
     return true;
 }
 
-static bool is_to_blame(const struct task *task, const struct ending *ending, uint64_t read_bytes)
+static bool is_to_blame(const struct worker_run *run, const struct ending *ending,
+                        uint64_t read_bytes)
 {
-    const struct run *run = &task->run;
-    if (task->had_company || run_was_stopped(run, ending))
+    if (run->has_overlapped || run_was_stopped(&run->base, ending))
         return false;
     /* One that was never read counts only against a worker that does not work at all. */
-    return read_bytes > task->line_start || !task->worker->has_answered;
+    return read_bytes > run->line_start || !run->worker->has_answered;
 }
 
-static void rest(struct worker *worker, bool did_no_work)
+static void schedule_restart(struct worker *worker, bool did_no_work)
 {
-    int64_t longer_ms = MIN(MAX(2 * worker->rest_ms, FIRST_REST_MS), LONGEST_REST_MS);
-    worker->rest_ms = did_no_work ? longer_ms : 0;
-    worker->is_resting = did_no_work;
-    timer_start(worker->restart, did_no_work ? worker->rest_ms : IDLE_RESTART_MS);
+    int64_t longer_ms = MIN(MAX(2 * worker->backoff_ms, FIRST_BACKOFF_MS), LONGEST_BACKOFF_MS);
+    worker->backoff_ms = did_no_work ? longer_ms : 0;
+    worker->is_backing_off = did_no_work;
+    timer_start(worker->restart, did_no_work ? worker->backoff_ms : IDLE_RESTART_MS);
     on_change(worker);
 }
 
 static void on_ended(void *context, const struct ending *ending)
 {
     struct worker *worker = context;
-    const struct worker_input *input = worker->child->input;
-    uint64_t read_bytes = input ? worker_input_read_bytes(input) : 0;
-    log_at(input ? LOG_LEVEL_WARN : LOG_LEVEL_INFO, "worker.ended",
-           LOG_TEXT("endpoint", worker->runner->endpoint->name), LOG_TEXT("detail", ending->text));
+    bool is_unexpected = worker->process->input != NULL; /* we had not dismissed it */
+    uint64_t read_bytes = is_unexpected ? worker_process_read_bytes(worker->process) : 0;
+    log_at(is_unexpected ? LOG_LEVEL_WARN : LOG_LEVEL_INFO, "worker.ended",
+           LOG_TEXT("endpoint", worker->shared->endpoint->name), LOG_TEXT("detail", ending->text));
 
     char *crash = memory_format("worker ended: %s", ending->text);
-    for (struct task *task = TAILQ_FIRST(&worker->handed), *next; task; task = next) {
-        next = TAILQ_NEXT(task, next);
-        worker->suspects += task->had_company;
-        finish(task, is_to_blame(task, ending, read_bytes) ? ATTEMPT_RETRY : ATTEMPT_INTERRUPTED,
-               task->run.halt ? halt_text(task->run.halt) : crash);
+    for (struct worker_run *run = TAILQ_FIRST(&worker->handed), *next; run; run = next) {
+        next = TAILQ_NEXT(run, next);
+        worker->suspects += run->has_overlapped;
+        finish(run, is_to_blame(run, ending, read_bytes) ? ATTEMPT_RETRY : ATTEMPT_INTERRUPTED,
+               run->base.cancel ? cancel_texts[run->base.cancel] : crash);
     }
     free(crash);
-    worker->child = NULL;
-    rest(worker, input && read_bytes == 0);
+    worker->process = NULL;
+    schedule_restart(worker, is_unexpected && read_bytes == 0);
 }
 
-static void ensure_resident(struct worker *worker)
+static void ensure_process(struct worker *worker)
 {
     static const struct worker_process_callbacks callbacks = {on_answered, on_change, on_ended};
-    if (worker->child || !takes_events(worker))
+    if (worker->process || !takes_jobs(worker))
         return;
     struct error err;
-    struct log_field endpoint = LOG_TEXT("endpoint", worker->runner->endpoint->name);
+    struct log_field endpoint = LOG_TEXT("endpoint", worker->shared->endpoint->name);
     worker->has_answered = worker->is_outdated = false;
-    worker->child = worker_process_start(worker->runner, &callbacks, worker, &err);
-    if (worker->child) {
+    worker->fingerprint = worker_process_fingerprint(worker->shared);
+    worker->process = worker_process_start(worker->shared, &callbacks, worker, &err);
+    if (worker->process) {
         log_info("worker.started", endpoint);
     } else {
         log_warn("worker.ended", endpoint, LOG_TEXT("detail", err.message));
-        rest(worker, true);
+        schedule_restart(worker, true);
     }
 }
 
 static void on_restart(void *context)
 {
     struct worker *worker = context;
-    if (worker->is_resting)
+    if (worker->is_backing_off)
         timer_start(worker->restart, IDLE_RESTART_MS);
-    else if (endpoint_is_on(worker->runner->endpoint))
-        ensure_resident(worker);
-    worker->is_resting = false;
+    else if (endpoint_is_on(worker->shared->endpoint))
+        ensure_process(worker);
+    worker->is_backing_off = false;
     on_change(worker);
 }
 
-static void hand_over(struct worker *worker, struct task *task)
+static void hand_over(struct worker *worker, struct worker_run *run)
 {
-    struct task *first = TAILQ_FIRST(&worker->handed);
+    struct worker_run *first = TAILQ_FIRST(&worker->handed);
     if (first)
-        first->had_company = task->had_company = true;
-    TAILQ_REMOVE(&worker->waiting, task, next);
-    TAILQ_INSERT_TAIL(&worker->handed, task, next);
-    task->is_handed = true;
-    task->line_start = worker_input_add(worker->child->input, buffer_slice(&task->line));
-    task->line_end = task->line_start + task->line.bytes;
+        first->has_overlapped = run->has_overlapped = true;
+    TAILQ_REMOVE(&worker->waiting, run, next);
+    TAILQ_INSERT_TAIL(&worker->handed, run, next);
+    run->is_handed = true;
+    run->line_start = worker_process_send(worker->process, buffer_slice(&run->line));
+    run->line_end = run->line_start + run->line.bytes;
     /* Its first event also gets what it printed as it started. */
-    task->output_start = task->line_start ? worker->child->transcript.total_bytes : 0;
-    buffer_release(&task->line);
-    queue_started(task->run.claim);
+    run->output_start = run->line_start ? worker->process->transcript.total_bytes : 0;
+    buffer_release(&run->line);
+    worker->shared->callbacks->started(&run->base.job);
 }
 
-static void review(void *context)
+/* Hands over the jobs that wait, in order, and dismisses a process that has no more to do. */
+static void advance(void *context)
 {
     struct worker *worker = context;
-    for (struct task *task = TAILQ_FIRST(&worker->waiting), *next; task && !task->is_encoding;
-         task = next) {
-        next = TAILQ_NEXT(task, next);
-        enum halt halt = task->run.halt;
-        ensure_resident(worker);
-        if (halt)
-            finish(task, halt == HALT_TIMEOUT ? ATTEMPT_RETRY : ATTEMPT_INTERRUPTED,
-                   halt_text(halt));
-        else if (takes_events(worker))
-            hand_over(worker, task);
+    for (struct worker_run *run = TAILQ_FIRST(&worker->waiting), *next; run && !run->is_encoding;
+         run = next) {
+        next = TAILQ_NEXT(run, next);
+        enum cancel reason = run->base.cancel;
+        ensure_process(worker);
+        if (reason)
+            finish(run, reason == CANCEL_TIMEOUT ? ATTEMPT_RETRY : ATTEMPT_INTERRUPTED,
+                   cancel_texts[reason]);
+        else if (worker->process && takes_jobs(worker))
+            hand_over(worker, run);
         else
-            finish(task, ATTEMPT_INTERRUPTED, "no worker is running");
+            finish(run, ATTEMPT_INTERRUPTED, "no worker is running");
     }
-    if (worker->child && !worker->child->is_ending && !takes_events(worker) &&
+    if (worker->process && !worker->process->is_ending && !takes_jobs(worker) &&
         TAILQ_EMPTY(&worker->handed))
-        worker_process_dismiss(worker->child);
+        worker_process_dismiss(worker->process);
 }
 
-static void end_hook(struct run *run, int64_t grace_ms)
+static void cancel(struct run *base, int64_t grace_ms)
 {
-    const struct task *task = (struct task *)run;
-    if (task->is_handed)
-        worker_process_end(task->worker->child, 0, grace_ms);
+    const struct worker_run *run = (struct worker_run *)base;
+    if (run->is_handed)
+        worker_process_end(run->worker->process, 0, grace_ms);
 }
 
 static void encode(void *context)
 {
-    struct task *task = context;
-    message_add_line(&task->line, task->seq, task->run.claim);
+    struct worker_run *run = context;
+    message_add_line(&run->line, run->seq, &run->base.job);
 }
 
 static void on_encoded(void *context)
 {
-    struct task *task = context;
-    task->is_encoding = false;
-    timer_start(task->worker->review, 0);
+    struct worker_run *run = context;
+    run->is_encoding = false;
+    timer_start(run->worker->advance, 0);
 }
 
-void worker_start(struct worker *worker, struct claim *claim)
+static void start(void *state, const struct job *job)
 {
-    struct task *task = memory_zeroed(sizeof *task);
-    run_begin(&task->run, worker->runner, claim, end_hook);
-    task->worker = worker;
-    task->seq = worker->next_seq++;
-    task->is_encoding = true;
-    TAILQ_INSERT_TAIL(&worker->waiting, task, next);
-    if (claim->record.body.bytes > ENCODE_ON_LOOP_BYTES) {
-        pool_run(runner_starter(worker->runner), encode, on_encoded, task);
+    struct worker *worker = state;
+    struct worker_run *run = memory_zeroed(sizeof *run);
+    run_begin(&run->base, worker->shared, job);
+    run->worker = worker;
+    run->seq = worker->next_seq++;
+    run->is_encoding = true;
+    TAILQ_INSERT_TAIL(&worker->waiting, run, next);
+    if (job->record->body.bytes > ENCODE_ON_LOOP_BYTES) {
+        pool_run(way_pool(worker->shared), encode, on_encoded, run);
     } else {
-        encode(task);
-        on_encoded(task);
+        encode(run);
+        on_encoded(run);
     }
 }
 
-void worker_follow_runner(struct worker *worker)
+/* A process that no longer fits the settings is ended once it has answered what it holds. */
+static void reconfigure(void *state)
 {
-    if (worker->child && is_wanted(worker))
-        worker->is_outdated = worker_process_is_outdated(worker->child, worker->runner);
-    worker->is_resting = false;
+    struct worker *worker = state;
+    if (worker->process && worker->shared->is_cancelled)
+        worker_process_end(worker->process, 0, SHORT_GRACE_MS);
+    if (worker->process && way_is_wanted(worker->shared, &worker_way))
+        worker->is_outdated = worker->fingerprint != worker_process_fingerprint(worker->shared);
+    worker->is_backing_off = false;
     on_restart(worker);
 }
 
-void worker_halt(struct worker *worker)
+static bool is_idle(const void *state)
 {
-    if (worker->child)
-        worker_process_end(worker->child, 0, HALT_SHORT_GRACE_MS);
+    return !((const struct worker *)state)->process;
 }
 
-bool worker_has_process(const struct worker *worker)
-{
-    return worker->child != NULL;
-}
-
-struct worker *worker_new(struct runner *runner)
+static void *open_way(struct way_context *shared)
 {
     struct worker *worker = memory_zeroed(sizeof *worker);
-    worker->runner = runner;
-    worker->next_seq = FIRST_SEQ;
+    *worker = (struct worker){.shared = shared, .next_seq = FIRST_SEQ};
     TAILQ_INIT(&worker->waiting);
     TAILQ_INIT(&worker->handed);
-    worker->review = timer_new(runner->loop, review, worker);
-    worker->restart = timer_new(runner->loop, on_restart, worker);
+    worker->advance = timer_new(shared->loop, advance, worker);
+    worker->restart = timer_new(shared->loop, on_restart, worker);
     return worker;
 }
 
-void worker_free(struct worker *worker)
+static void free_way(void *state)
 {
-    if (worker->child)
-        process_kill(worker->child->process);
-    review(worker);
-    timer_free(worker->review);
+    struct worker *worker = state;
+    if (worker->process)
+        process_kill(worker->process->os_process);
+    advance(worker);
+    timer_free(worker->advance);
     timer_free(worker->restart);
     free(worker);
 }
+
+const struct way worker_way = {open_way, reconfigure, start, cancel, is_idle, free_way};

@@ -1,5 +1,9 @@
 #include "dispatch/ways/worker_process.h"
 #include "base/memory.h"
+#include <errno.h>
+#include <event2/buffer.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -17,20 +21,20 @@ static void add_file_time(struct buffer *out, const char *folder, const char *na
     free(path);
 }
 
-static uint64_t fingerprint_of(const struct runner *runner)
+uint64_t worker_process_fingerprint(const struct way_context *shared)
 {
-    const struct hook *hook = &runner->endpoint->hook;
+    const struct hook *hook = &shared->endpoint->hook;
     struct buffer facts = {0};
     buffer_add(&facts, hook->command, strlen(hook->command) + 1);
     for (char **variable = hook->environment; *variable; variable++)
         buffer_add(&facts, *variable, strlen(*variable) + 1);
 
-    add_file_time(&facts, runner->config->folder, hook->program);
+    add_file_time(&facts, shared->config->folder, hook->program);
     for (char **word = hook->argv; *word; word++)
-        add_file_time(&facts, runner->config->folder, *word);
+        add_file_time(&facts, shared->config->folder, *word);
     char *command = memory_copy_text(hook->command); /* a shell's words are not in argv */
     for (char *rest = command, *word; (word = strsep(&rest, " \t\"';&|"));)
-        add_file_time(&facts, runner->config->folder, word);
+        add_file_time(&facts, shared->config->folder, word);
     free(command);
 
     uint64_t fingerprint = XXH3_64bits(facts.data, facts.bytes);
@@ -38,104 +42,132 @@ static uint64_t fingerprint_of(const struct runner *runner)
     return fingerprint;
 }
 
-bool worker_process_is_outdated(const struct worker_process *child, const struct runner *runner)
+void worker_process_end(struct worker_process *process, int64_t delay_ms, int64_t grace_ms)
 {
-    return child->fingerprint != fingerprint_of(runner);
-}
-
-void worker_process_end(struct worker_process *child, int64_t delay_ms, int64_t grace_ms)
-{
-    child->is_ending = true;
-    process_end(child->process, delay_ms, grace_ms);
-    child->callbacks->ending(child->context);
+    process->is_ending = true;
+    process_end(process->os_process, delay_ms, grace_ms);
+    process->callbacks->ending(process->context);
 }
 
 static void on_pipe_closed(void *context)
 {
-    worker_process_end(context, OWN_EXIT_MS, HALT_GRACE_MS);
+    worker_process_end(context, OWN_EXIT_MS, GRACE_MS);
 }
 
-void worker_process_dismiss(struct worker_process *child)
+void worker_process_dismiss(struct worker_process *process)
 {
-    worker_input_close(child->input);
-    child->input = NULL;
-    on_pipe_closed(child);
+    loop_close(process->input);
+    process->input = NULL;
+    on_pipe_closed(process);
+}
+
+static void on_writable(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct worker_process *process = context;
+    int written = evbuffer_write(process->backlog, fd);
+    process->written_bytes += written < 0 ? 0 : (uint64_t)written;
+    if (written < 0 && errno != EAGAIN)
+        on_pipe_closed(process);
+    else if (evbuffer_get_length(process->backlog))
+        event_add(process->input, NULL);
+}
+
+uint64_t worker_process_send(struct worker_process *process, struct slice bytes)
+{
+    size_t waiting = evbuffer_get_length(process->backlog);
+    if (!waiting)
+        event_active(process->input, EV_WRITE, 0);
+    if (evbuffer_add(process->backlog, bytes.data, bytes.bytes) < 0)
+        memory_checked(NULL);
+    return process->written_bytes + waiting;
+}
+
+uint64_t worker_process_read_bytes(const struct worker_process *process)
+{
+    int unread = 0;
+    ioctl(event_get_fd(process->input), FIONREAD, &unread);
+    return process->written_bytes - (uint64_t)unread;
 }
 
 static bool take_answer(void *context, struct slice line)
 {
-    struct worker_process *child = context;
+    struct worker_process *process = context;
     struct answer answer;
     return message_read_answer(line, &answer) &&
-           child->callbacks->answered(child->context, &answer);
+           process->callbacks->answered(process->context, &answer);
 }
 
-static void close_outputs(struct worker_process *child)
+static void close_outputs(struct worker_process *process)
 {
-    output_close(child->answers);
-    output_close(child->errors);
-    transcript_report(&child->transcript);
+    output_close(process->answers);
+    output_close(process->errors);
+    transcript_report(&process->transcript);
 }
 
-static void release(struct worker_process *child)
+static void release(struct worker_process *process)
 {
-    worker_input_close(child->input);
-    buffer_release(&child->transcript.tail);
-    free(child->environment);
-    config_release(child->config);
-    free(child);
+    loop_close(process->input);
+    evbuffer_free(process->backlog);
+    buffer_release(&process->transcript.tail);
+    free(process->environment);
+    config_release(process->config);
+    free(process);
 }
 
 static void on_ended(void *context, const struct ending *ending)
 {
-    struct worker_process *child = context;
-    close_outputs(child);
-    child->callbacks->ended(child->context, ending);
-    release(child);
+    struct worker_process *process = context;
+    close_outputs(process);
+    process->callbacks->ended(process->context, ending);
+    release(process);
 }
 
-static int open_pipes(struct worker_process *child, struct event_base *loop, struct launch *launch,
-                      struct error *err)
+static int open_pipes(struct worker_process *process, struct event_base *loop,
+                      struct launch *launch, struct error *err)
 {
-    struct transcript *transcript = &child->transcript;
-    const struct output_filter filter = {take_answer, on_pipe_closed, child};
-    child->input = worker_input_open(loop, on_pipe_closed, child, &launch->input, err);
-    if (!child->input)
-        return -1;
-    child->answers = output_open(loop, transcript, &filter, &launch->output, err);
-    if (child->answers)
-        child->errors = output_open(loop, transcript, NULL, &launch->errors, err);
-    if (child->errors)
+    struct transcript *transcript = &process->transcript;
+    const struct output_filter filter = {take_answer, on_pipe_closed, process};
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return error_errno(err, "cannot make a pipe to the worker");
+    fcntl(ends[1], F_SETFL, O_NONBLOCK);
+    launch->input = ends[0];
+    process->input = memory_checked(event_new(loop, ends[1], EV_WRITE, on_writable, process));
+    process->answers = output_open(loop, transcript, &filter, &launch->output, err);
+    if (process->answers)
+        process->errors = output_open(loop, transcript, NULL, &launch->errors, err);
+    if (process->errors)
         return 0;
     close(launch->input);
-    if (child->answers)
+    if (process->answers)
         close(launch->output);
     return -1;
 }
 
-struct worker_process *worker_process_start(struct runner *runner,
+struct worker_process *worker_process_start(struct way_context *shared,
                                             const struct worker_process_callbacks *callbacks,
                                             void *context, struct error *err)
 {
-    struct worker_process *child = memory_zeroed(sizeof *child);
-    *child = (struct worker_process){
-        .transcript = {.endpoint = runner->endpoint->name, .limit = &runner->output_limit},
-        .config = config_retain(runner->config),
-        .environment = message_environment(runner->endpoint, NULL),
-        .fingerprint = fingerprint_of(runner),
+    struct worker_process *process = memory_zeroed(sizeof *process);
+    *process = (struct worker_process){
+        .transcript = {.endpoint = shared->endpoint->name, .limit = &shared->output_limit},
+        .config = config_retain(shared->config),
+        .environment = message_environment(shared->endpoint, NULL),
+        .backlog = memory_checked(evbuffer_new()),
         .callbacks = callbacks,
         .context = context};
-    struct launch launch = {.hook = &runner->endpoint->hook,
-                            .folder = runner->config->folder,
-                            .environment = child->environment,
+    struct launch launch = {.hook = &shared->endpoint->hook,
+                            .folder = shared->config->folder,
+                            .environment = process->environment,
                             .ends_with_group = true,
                             .ended = on_ended,
-                            .context = child};
-    if (open_pipes(child, runner->loop, &launch, err) < 0) {
-        close_outputs(child);
-        release(child);
+                            .context = process};
+    if (open_pipes(process, shared->loop, &launch, err) < 0) {
+        close_outputs(process);
+        release(process);
         return NULL;
     }
-    child->process = process_start(runner->processes, runner_starter(runner), &launch);
-    return child;
+    process->os_process = process_start(shared->processes, way_pool(shared), &launch);
+    return process;
 }

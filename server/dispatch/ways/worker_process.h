@@ -1,10 +1,8 @@
-/* worker_process.h: one life of a worker: its process and its three pipes. */
+/* worker_process.h: one process of a worker and its three pipes, from its start to its end. */
 #ifndef DISPATCH_WAYS_WORKER_PROCESS_H
 #define DISPATCH_WAYS_WORKER_PROCESS_H
 #include "dispatch/process/output.h"
 #include "dispatch/ways/message.h"
-#include "dispatch/ways/way.h"
-#include "dispatch/ways/worker_input.h"
 
 struct worker_process_callbacks {
     bool (*answered)(void *context, const struct answer *answer); /* false: it is only output */
@@ -14,26 +12,30 @@ struct worker_process_callbacks {
 };
 
 struct worker_process {
-    struct process *process;
-    struct worker_input *input; /* NULL once dismissed */
+    struct process *os_process;
+    struct event *input;      /* for writing to its standard input; NULL once it is dismissed */
+    struct evbuffer *backlog; /* what is still to be written there */
+    uint64_t written_bytes;
     struct output *answers, *errors;
     struct transcript transcript;
     bool is_ending;
 
     const struct config *config;
     char **environment;
-    uint64_t fingerprint;
     const struct worker_process_callbacks *callbacks;
     void *context;
 };
 
-struct worker_process *worker_process_start(struct runner *runner,
+struct worker_process *worker_process_start(struct way_context *shared,
                                             const struct worker_process_callbacks *callbacks,
                                             void *context, struct error *err);
-/* Whether runner's hook, its environment or a file that it names has changed since the start. */
-bool worker_process_is_outdated(const struct worker_process *child, const struct runner *runner);
+/* Changes when the hook, its environment or a file that it names does. */
+uint64_t worker_process_fingerprint(const struct way_context *shared);
 
-void worker_process_dismiss(
-    struct worker_process *child); /* ends its input, and soon the process */
-void worker_process_end(struct worker_process *child, int64_t delay_ms, int64_t grace_ms);
+/* Copies bytes for its input, and returns their offset there. One turn's bytes share a write. */
+uint64_t worker_process_send(struct worker_process *process, struct slice bytes);
+uint64_t worker_process_read_bytes(const struct worker_process *process); /* even if it has ended */
+/* Closes its input, and ends it if it does not then exit by itself. */
+void worker_process_dismiss(struct worker_process *process);
+void worker_process_end(struct worker_process *process, int64_t delay_ms, int64_t grace_ms);
 #endif

@@ -3,7 +3,6 @@ import os
 import signal
 import struct
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -80,7 +79,9 @@ def test_as_pid_1_we_reap_orphans_and_stop(receiver):
     if subprocess.run([*unshare, "true"], capture_output=True).returncode:
         pytest.skip("not permitted to make a PID namespace")
     receiver.hook.then("""
-        orphan=$(sh -c 'sleep 0.05 >/dev/null & echo $!')
+        mkfifo orphaned
+        orphan=$(sh -c 'cat orphaned >/dev/null & echo $!')
+        echo >orphaned
         while [ -e /proc/$orphan ]; do sleep 0.02; done
         [ $PPID = 1 ]""")
     receiver.start(prefix=unshare)
@@ -108,6 +109,33 @@ def test_a_reload_changes_adds_and_removes_while_hooks_run(make_receiver):
     receiver.configure({"removed": {}}).run("reload")
     wait_for_states(receiver, c="done", d="done")
     assert sorted(receiver.hook.ids()) == ["a", "c", "d"]
+
+
+def test_a_reload_changes_the_way_while_each_finishes_what_it_holds(make_receiver):
+    receiver = make_receiver()
+    work = f"echo $way $WEBHOOK_EVENT_ID >>began; {HOLD}"
+    exec_way = {"hook": receiver.script("once", "way=exec; " + work), "concurrency": 2}
+    worker_way = {"hook_mode": "worker", "concurrency": 2, "hook": receiver.script("worker", f"""
+        way=worker
+        while IFS=':,"' read -r _ _ _ seq rest; do
+            rest=${{rest#*'"id":"'}}; WEBHOOK_EVENT_ID=${{rest%%'"'*}}
+            {work}
+            echo $seq ok
+        done""")}
+    deliver_all(receiver.configure(**exec_way).start(), "a")
+    lines_in(receiver, "began")
+    receiver.configure(**worker_way).run("reload")
+    deliver_all(receiver, "b")
+    lines_in(receiver, "began", 2)
+    receiver.configure(**exec_way).run("reload")
+    deliver_all(receiver, "c")
+    release(receiver, "a")
+    lines_in(receiver, "began", 3)
+    release(receiver)
+    events = wait_for_states(receiver, a="done", b="done", c="done")
+    assert lines_in(receiver, "began") == ["exec a", "worker b", "exec c"]
+    assert {event["attempts"] for event in events.values()} == {1}
+    receiver.wait_for_log("worker.ended", "exit 0")
 
 
 def test_a_result_is_held_while_redis_is_away(make_receiver, redis):
@@ -147,14 +175,19 @@ def test_a_hook_signalled_along_with_us_uses_no_attempt(make_receiver):
     wait_for_states(receiver, a="pending")
 
 
-def test_a_hook_that_finished_while_we_stood_still_has_not_timed_out(receiver):
-    hook = receiver.script("slow", "echo >> began; until [ -e go ]; do sleep 0.02; done; echo $$ >> ended")
-    receiver.configure(hook=hook, timeout="3s", retry="none").start().deliver("a")
-    lines_in(receiver, "began")
+def test_a_hook_that_finished_while_we_stood_still_has_not_timed_out(make_receiver):
+    receiver = make_receiver()
+    hook = receiver.script("held", "echo $$ >pid\n" + HOLD)
+    receiver.configure(hook=hook, timeout="3s", retry="none")
+    witness = make_receiver(hook="sleep 1000", timeout="3s", retry="none").start()
+    deliver_all(receiver.start(), "a")
+    [pid] = lines_in(receiver, "pid")
     receiver.signal(signal.SIGSTOP)
-    overdue = time.monotonic() + 3
-    (receiver.folder / "go").touch()
-    pid = int(lines_in(receiver, "ended")[0])
-    wait_until(lambda: not is_alive(pid) and time.monotonic() > overdue)
+    wait_until(lambda: "(stopped)" in Path(f"/proc/{receiver.pid}/status").read_text())
+    release(receiver)
+    wait_until(lambda: not is_alive(int(pid)))
+    # The witness's hook starts later with the same timeout, so once that is over, ours is too.
+    deliver_all(witness, "b")
+    witness.wait_for_log("hook.dead", "timeout")
     receiver.signal(signal.SIGCONT)
     assert "hook.done" in receiver.wait_for_log("hook.", "id=a", "duration_ms")
