@@ -214,8 +214,7 @@ int events_walk(struct client *client, const struct walk *walk, event_visit_fn *
     struct walker *walker = memory_zeroed(sizeof *walker);
     walker->client = client;
     walker->walk = walk;
-    while (names ? names[walker->cursor_count] != NULL : walker->cursor_count == 0)
-        walker->cursor_count++;
+    walker->cursor_count = names ? words_count(names) : 1;
     walker->cursors = memory_zeroed((walker->cursor_count + 1) * sizeof *walker->cursors);
     for (size_t i = 0; i < walker->cursor_count; i++)
         walker->cursors[i] = (struct cursor){

@@ -3,8 +3,8 @@
 #include <openssl/evp.h>
 
 struct scan {
-    const char *purpose;
-    int (*visit)(void *context, const struct remembered *id, struct error *err);
+    const char *purpose, *endpoint;
+    id_visit_fn *visit;
     void *context;
 };
 
@@ -43,7 +43,7 @@ static int run_scan(struct client *client, const struct scan *scan, struct error
     redisReply *step = NULL;
     int result;
     do {
-        struct command command = client_script(client, "ids", "all");
+        struct command command = client_script(client, "ids", scan->endpoint);
         command_add_text(&command, step ? step->element[0]->str : "0");
         command_add_text(&command, scan->purpose);
         freeReplyObject(step);
@@ -54,14 +54,18 @@ static int run_scan(struct client *client, const struct scan *scan, struct error
     return result;
 }
 
-int ids_each(struct client *client,
-             int (*visit)(void *context, const struct remembered *id, struct error *err),
-             void *context, struct error *err)
+int ids_each(struct client *client, id_visit_fn *visit, void *context, struct error *err)
 {
-    return run_scan(client, &(struct scan){"read", visit, context}, err);
+    return run_scan(client, &(struct scan){"read", "all", visit, context}, err);
+}
+
+int ids_each_orphan(struct client *client, const char *endpoint, id_visit_fn *visit, void *context,
+                    struct error *err)
+{
+    return run_scan(client, &(struct scan){"orphans", endpoint, visit, context}, err);
 }
 
 int ids_forget_all(struct client *client, struct error *err)
 {
-    return run_scan(client, &(struct scan){.purpose = "forget"}, err);
+    return run_scan(client, &(struct scan){.purpose = "forget", .endpoint = "all"}, err);
 }

@@ -11,10 +11,12 @@ struct remembered {
     int64_t expires_ms; /* on our wall clock */
 };
 
-/* Visits, perhaps twice, each one that is there from start to end. visit fails with -1 and err. */
-int ids_each(struct client *client,
-             int (*visit)(void *context, const struct remembered *id, struct error *err),
-             void *context, struct error *err);
+typedef int id_visit_fn(void *context, const struct remembered *id, struct error *err);
 
+/* Visits, perhaps twice, each one that is there from start to end. visit fails with -1 and err. */
+int ids_each(struct client *client, id_visit_fn *visit, void *context, struct error *err);
+/* The same for one endpoint's ids whose events are no longer held. */
+int ids_each_orphan(struct client *client, const char *endpoint, id_visit_fn *visit, void *context,
+                    struct error *err);
 int ids_forget_all(struct client *client, struct error *err);
 #endif

@@ -1,15 +1,17 @@
--- One step of a scan for the ids and guards of every endpoint. ARGV: the cursor, and 'read' or
--- 'forget'. Returns { the next cursor, { "ENDPOINT}:KIND:DIGEST", value, ms left }... }.
-local start = store .. '{'
-local step = call('SCAN', ARGV[1], 'MATCH', start .. '*', 'COUNT', '500')
+-- One step of a scan for ids and guards. ARGV: the cursor, and a purpose. 'read' lists those of every
+-- endpoint, 'forget' deletes them, and 'orphans' lists this endpoint's ids whose events are gone.
+-- Returns { the next cursor, { "ENDPOINT}:KIND:DIGEST", value, ms left }... }.
+local purpose, start = ARGV[2], store .. '{'
+local pattern = purpose == 'orphans' and endpoint:gsub('[%[%]*?\\]', '\\%0') .. 'id:*' or start .. '*'
+local step = call('SCAN', ARGV[1], 'MATCH', pattern, 'COUNT', '500')
 local found = { step[1] }
 for _, key in ipairs(step[2]) do
   local name = key:sub(#start + 1)
   local kind = name:match('^[^}]*}:(%a+):')
   if kind == 'id' or kind == 'guard' then
-    if ARGV[2] == 'forget' then
+    if purpose == 'forget' then
       call('DEL', key)
-    else
+    elseif purpose == 'read' or call('HEXISTS', endpoint .. 'events', call('GET', key) or '0') == 0 then
       found[#found + 1] = { name, call('GET', key) or '0', call('PTTL', key) }
     end
   end

@@ -1,8 +1,8 @@
 #include "store/query/replay_check.h"
-#include "base/clock.h"
-#include "base/memory.h"
 #include "spool/spool_files.h"
 #include "store/query/events.h"
+#include "store/query/ids.h"
+#include <stdlib.h>
 
 static int by_digest(const void *a, const void *b)
 {
@@ -62,27 +62,20 @@ int replay_check_finds(struct replay_check *check, const struct record *record, 
            (by_body && has_digest(check, identity_digest(record->body)));
 }
 
+static int add_gap(void *context, const struct remembered *id, struct error *err)
+{
+    (void)err;
+    struct replay_check *check = context;
+    int64_t arrived_ms = id->expires_ms - check->endpoint->dedup_ttl_ms;
+    buffer_add(&check->gaps, &arrived_ms, sizeof arrived_ms);
+    return 0;
+}
+
 static int read_gaps(struct replay_check *check, struct error *err)
 {
-    const struct endpoint *endpoint = check->endpoint;
-    const char *prefix = client_config(check->client)->redis_prefix;
     buffer_reserve(&check->gaps, 0);
-    for (char *cursor = memory_copy_text("0"); cursor;) {
-        struct command step = command_script("forgotten", prefix, slice_of(endpoint->name));
-        command_add_text(&step, cursor);
-        free(cursor);
-        redisReply *page = client_call(check->client, step, err);
-        if (!page)
-            return -1;
-        for (size_t i = 1; i < page->elements; i++) {
-            int64_t arrived_ms =
-                clock_wall_ms() + page->element[i]->integer - endpoint->dedup_ttl_ms;
-            buffer_add(&check->gaps, &arrived_ms, sizeof arrived_ms);
-        }
-        const char *next = page->element[0]->str;
-        cursor = strcmp(next, "0") ? memory_copy_text(next) : NULL;
-        freeReplyObject(page);
-    }
+    if (ids_each_orphan(check->client, check->endpoint->name, add_gap, check, err) < 0)
+        return -1;
     qsort(check->gaps.data, check->gaps.bytes / sizeof(int64_t), sizeof(int64_t), by_time);
     check->has_gaps = true;
     return 0;
