@@ -1,6 +1,7 @@
 /* The mutant that the soak test must catch: linked with --wrap=store_submit, the receiver answers
  * 200 first and stores afterwards. It still stores everything, unless it is killed. */
 #include "base/memory.h"
+#include "store/store.h"
 #include "store/store_parts.h"
 
 typedef void done_fn(void *context, enum stored stored);
