@@ -1,8 +1,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "config/loading.h"
-#include "config/redis_url.h"
+#include "config/readers/loading.h"
+#include "config/types/redis_url.h"
 #include <errno.h>
 #include <libgen.h>
 #include <stdatomic.h>

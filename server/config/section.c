@@ -1,7 +1,7 @@
 /* Reads a section by a table of settings. */
 #include "base/memory.h"
 #include "base/nearest.h"
-#include "config/loading.h"
+#include "config/readers/loading.h"
 
 void entry_fault(struct loading *loading, const struct section *section, const struct entry *entry,
                  const char *message)

@@ -3,8 +3,8 @@
 #include "intake/intake.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "http/limits.h"
 #include "intake/delivery.h"
-#include "intake/limits.h"
 #include <sys/resource.h>
 #include <unistd.h>
 

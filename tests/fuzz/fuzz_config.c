@@ -2,7 +2,7 @@
  * never opened. */
 #include "base/memory.h"
 #include "config/config.h"
-#include "config/retry.h"
+#include "config/types/retry.h"
 #include "os/file.h"
 #include <sys/mman.h>
 #include <unistd.h>

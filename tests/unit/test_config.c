@@ -1,9 +1,9 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "config/config.h"
-#include "config/loading.h"
-#include "config/redis_url.h"
-#include "config/retry.h"
+#include "config/readers/loading.h"
+#include "config/types/redis_url.h"
+#include "config/types/retry.h"
 #include "os/file.h"
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* faults.h: what is wrong with a file, gathered so that one run reports it all. */
-#ifndef CONFIG_FAULTS_H
-#define CONFIG_FAULTS_H
+#ifndef CONFIG_SYNTAX_FAULTS_H
+#define CONFIG_SYNTAX_FAULTS_H
 #include "base/buffer.h"
 
 /* Starts zeroed. */

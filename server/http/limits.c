@@ -1,4 +1,4 @@
-#include "intake/limits.h"
+#include "http/limits.h"
 #include "base/memory.h"
 #include <sys/param.h>
 

@@ -1,4 +1,4 @@
-#include "config/faults.h"
+#include "config/syntax/faults.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include <stdarg.h>

@@ -1,7 +1,7 @@
-#include "config/document.h"
+#include "config/syntax/document.h"
 #include "base/memory.h"
 #include "base/nearest.h"
-#include "config/syntax.h"
+#include "config/syntax/syntax.h"
 #include <ctype.h>
 #include <ini.h>
 

@@ -1,7 +1,7 @@
 /* syntax.h: lines, quotes and comments, as people and their editors write them. No fault reported
  * here repeats a value, which may be a secret. */
-#ifndef CONFIG_SYNTAX_H
-#define CONFIG_SYNTAX_H
+#ifndef CONFIG_SYNTAX_SYNTAX_H
+#define CONFIG_SYNTAX_SYNTAX_H
 #include "base/buffer.h"
 #include "base/error.h"
 

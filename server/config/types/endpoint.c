@@ -2,8 +2,8 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "config/loading.h"
-#include "config/retry.h"
+#include "config/readers/loading.h"
+#include "config/types/retry.h"
 #include <fnmatch.h>
 
 void config_clean_path(char *path)

@@ -1,6 +1,6 @@
 /* redis_url.h: where Redis is. No fault repeats any part of the URL, which may hold a password. */
-#ifndef CONFIG_REDIS_URL_H
-#define CONFIG_REDIS_URL_H
+#ifndef CONFIG_TYPES_REDIS_URL_H
+#define CONFIG_TYPES_REDIS_URL_H
 #include "config/config.h"
 
 /* Fills a location that holds nothing yet. The caller releases it, after a failure too. */

@@ -1,7 +1,7 @@
 /* limits.h: what strangers may hold: connections, time, and memory for bodies. When connections or
  * memory run short, whoever has been silent longest makes way, so stalling keeps nobody out. */
-#ifndef INTAKE_LIMITS_H
-#define INTAKE_LIMITS_H
+#ifndef HTTP_LIMITS_H
+#define HTTP_LIMITS_H
 #include "config/config.h"
 #include <sys/queue.h>
 

@@ -1,4 +1,4 @@
-#include "config/retry.h"
+#include "config/types/retry.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "base/words.h"

@@ -1,7 +1,7 @@
-#include "config/program.h"
+#include "config/readers/program.h"
 #include "base/memory.h"
 #include "base/words.h"
-#include "config/loading.h"
+#include "config/readers/loading.h"
 #include "os/spawn.h"
 #include <fcntl.h>
 #include <sys/stat.h>

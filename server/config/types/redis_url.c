@@ -1,8 +1,8 @@
-#include "config/redis_url.h"
+#include "config/types/redis_url.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "config/syntax.h"
+#include "config/syntax/syntax.h"
 #include "handlers/formats/codec.h"
 
 static const struct scheme {

@@ -1,7 +1,7 @@
 /* Confidential values: from the file itself, the environment or a file of their own. */
 #include "base/memory.h"
-#include "config/loading.h"
-#include "config/redis_url.h"
+#include "config/readers/loading.h"
+#include "config/types/redis_url.h"
 #include <ctype.h>
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-#include "config/syntax.h"
+#include "config/syntax/syntax.h"
 #include "base/memory.h"
 #include "os/file.h"
 #include <ctype.h>

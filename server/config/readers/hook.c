@@ -1,8 +1,8 @@
 /* A hook's command and environment. */
 #include "base/memory.h"
 #include "base/words.h"
-#include "config/loading.h"
-#include "config/program.h"
+#include "config/readers/loading.h"
+#include "config/readers/program.h"
 #include <unistd.h>
 
 #define SHELL_SYNTAX "|&;<>()$`\\\"'*?[]{}~!#"

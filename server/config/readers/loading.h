@@ -1,9 +1,9 @@
 /* loading.h: a configuration while it is being read, for this folder alone. */
-#ifndef CONFIG_LOADING_H
-#define CONFIG_LOADING_H
+#ifndef CONFIG_READERS_LOADING_H
+#define CONFIG_READERS_LOADING_H
 #include "config/config.h"
-#include "config/document.h"
-#include "config/syntax.h"
+#include "config/syntax/document.h"
+#include "config/syntax/syntax.h"
 
 /* The senders that one configuration uses, each made once. */
 struct senders {

@@ -1,6 +1,6 @@
 /* retry.h: how long a failed event waits. No clock, no I/O. */
-#ifndef CONFIG_RETRY_H
-#define CONFIG_RETRY_H
+#ifndef CONFIG_TYPES_RETRY_H
+#define CONFIG_TYPES_RETRY_H
 #include "base/error.h"
 #include <stdint.h>
 

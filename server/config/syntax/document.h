@@ -1,7 +1,7 @@
 /* document.h: receiver.conf as sections of named values, before any of them has a meaning. */
-#ifndef CONFIG_DOCUMENT_H
-#define CONFIG_DOCUMENT_H
-#include "config/faults.h"
+#ifndef CONFIG_SYNTAX_DOCUMENT_H
+#define CONFIG_SYNTAX_DOCUMENT_H
+#include "config/syntax/faults.h"
 
 enum section_kind {
     SECTION_SERVER,

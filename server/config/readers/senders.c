@@ -1,7 +1,7 @@
 /* The built-in senders and those of [sender NAME] sections, which take their place. */
 #include "base/memory.h"
 #include "base/nearest.h"
-#include "config/loading.h"
+#include "config/readers/loading.h"
 
 struct description {
     struct loading *loading;
