@@ -1,18 +1,10 @@
+#include "config/config.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "base/units.h"
-#include "config/readers/loading.h"
-#include "config/types/redis_url.h"
+#include "config/settings.h"
 #include <errno.h>
 #include <libgen.h>
-#include <stdatomic.h>
 #include <unistd.h>
-
-struct counted {
-    struct config config; /* first, so that each points to the other */
-    struct senders senders;
-    atomic_uint references;
-};
 
 static const char *find_file(struct error *err)
 {
@@ -42,80 +34,84 @@ static int locate(struct config *config, const char *file, struct error *err)
     return 0;
 }
 
-static void check_listeners(struct loading *loading, const struct section *server)
+static void read_endpoint(struct loading *loading, struct endpoint *endpoint,
+                          const struct section *section, const struct section *defaults)
 {
-    const struct config *config = loading->config;
-    char *public = address_text(&config->listen), *admin = address_text(&config->admin_listen);
-    bool any_port = config->listen.port && strcmp(config->listen.port, "0") == 0;
-    if (*admin && !any_port && strcmp(public, admin) == 0)
-        section_fault(loading, server, "admin_listen", "admin_listen must differ from listen");
-    free(public);
-    free(admin);
+    const char *name = section ? section->name : "";
+    *endpoint = (struct endpoint){.name = memory_copy_text(name),
+                                  .path = memory_format("/%s", name),
+                                  .path_in_any_case = true};
+    hook_inherit_environment(&endpoint->hook);
+    loading->endpoint = endpoint;
+    section_read(loading, endpoint_settings, section, defaults);
+    loading->endpoint = NULL;
 }
 
-static void check_ca_file(struct loading *loading, const struct section *server)
+/* A fault in [defaults] must show even where every endpoint gives its own value. */
+static void check_defaults(struct loading *loading, const struct section *defaults)
 {
-    const struct redis_location *redis = &loading->config->redis;
-    if (!redis->ca_file || !(loading->needs & CONFIG_NEEDS_REDIS))
-        return;
-    struct error err;
-    if (!redis->tls)
-        error_set(&err, "redis_ca_file needs a rediss:// URL; without one nothing is encrypted");
-    else if (access(redis->ca_file, R_OK) < 0)
-        error_errno(&err, "redis_ca_file: cannot read %s", redis->ca_file);
-    else
-        return;
-    section_fault(loading, server, "redis_ca_file", err.message);
+    unsigned needs = loading->needs;
+    struct endpoint unused;
+    loading->needs = 0;
+    read_endpoint(loading, &unused, NULL, defaults);
+    endpoint_release(&unused);
+    loading->needs = needs;
 }
 
-/* A body that max_body allows must fit: the default grows to hold it. */
-static void fit_uploads(struct loading *loading, const struct section *server)
+static void read_endpoints(struct loading *loading, const struct document *document)
 {
     struct config *config = loading->config;
-    const struct endpoint *largest = config->endpoints;
-    for (size_t i = 0; i < config->endpoint_count; i++)
-        if (config->endpoints[i].max_body_bytes > largest->max_body_bytes)
-            largest = &config->endpoints[i];
-    if (!config->endpoint_count || !config->upload_bytes ||
-        largest->max_body_bytes <= config->upload_bytes)
-        return;
-    config->upload_bytes = largest->max_body_bytes;
-    if (!section_entry(server, "upload_memory"))
-        return;
-    struct error err;
-    error_set(&err, "upload_memory is below the max_body of endpoint %s (%s)", largest->name,
-              units_size_text(largest->max_body_bytes).text);
-    section_fault(loading, server, "upload_memory", err.message);
+    const struct section *defaults = document_section(document, SECTION_DEFAULTS, "");
+    check_defaults(loading, defaults);
+    config->endpoints = memory_resize(NULL, document->section_count, sizeof *config->endpoints);
+    for (size_t i = 0; i < document->section_count; i++)
+        if (document->sections[i]->kind == SECTION_ENDPOINT)
+            read_endpoint(loading, &config->endpoints[config->endpoint_count++],
+                          document->sections[i], defaults);
+    /* Going backwards leaves the endpoints of each path in the order of the file. */
+    for (size_t i = config->endpoint_count; i-- > 0;) {
+        struct endpoint *endpoint = &config->endpoints[i];
+        index_put(&config->by_name, endpoint->name, endpoint);
+        endpoint->next_on_path = index_put(&config->by_path, endpoint->path, endpoint);
+    }
+    for (size_t i = 0; i < config->endpoint_count; i++) {
+        loading->endpoint = &config->endpoints[i];
+        const struct section *section =
+            document_section(document, SECTION_ENDPOINT, loading->endpoint->name);
+        check_secrets(loading, section);
+        check_dedup_ttl(loading, section);
+        check_route(loading, section);
+    }
+    loading->endpoint = NULL;
 }
 
 static void read_text(struct loading *loading, char *text)
 {
     struct document *document = &loading->document;
     *document = document_parse(text, &loading->faults);
-    for (size_t i = 0; i < document->section_count; i++) {
-        if (document->sections[i].kind == SECTION_SENDER)
-            senders_describe(loading, &document->sections[i]);
+    for (size_t i = 0; i < document->section_count; i++)
+        if (document->sections[i]->kind == SECTION_SENDER)
+            senders_describe(loading, document->sections[i]);
         else
-            section_check_names(loading, &document->sections[i]);
-    }
+            section_check_names(loading, document->sections[i]);
 
     const struct section *server = document_section(document, SECTION_SERVER, "");
     section_read(loading, server_settings, server, NULL);
-    endpoints_read(loading);
+    read_endpoints(loading, document);
     check_listeners(loading, server);
     check_ca_file(loading, server);
-    fit_uploads(loading, server);
+    check_upload_memory(loading, server);
     if (loading->config->endpoint_count == 0 && loading->faults.count == 0)
         faults_add(&loading->faults, 1, "there is no [endpoint NAME] section");
+    index_release(&loading->senders);
     document_release(document);
 }
 
 const struct config *config_load(const char *file, unsigned needs, struct buffer *faults)
 {
-    struct counted *counted = memory_zeroed(sizeof *counted);
-    counted->references = 1;
-    struct config *config = &counted->config;
-    struct loading loading = {.needs = needs, .config = config, .senders = &counted->senders};
+    struct config *config = memory_zeroed(sizeof *config);
+    config->references = 1;
+    struct loading loading = {.needs = needs, .config = config};
     struct buffer text = {0};
     struct error err;
 
@@ -140,46 +136,41 @@ const struct config *config_load(const char *file, unsigned needs, struct buffer
 
 const struct config *config_retain(const struct config *config)
 {
-    ((struct counted *)config)->references++;
+    ((struct config *)config)->references++;
     return config;
 }
 
-static void destroy(struct counted *counted)
+void config_release(const struct config *retained)
 {
-    struct config *config = &counted->config;
+    struct config *config = (struct config *)retained;
+    if (!config || --config->references > 0)
+        return;
     for (size_t i = 0; i < config->endpoint_count; i++)
         endpoint_release(&config->endpoints[i]);
-    free(config->endpoints);
-    senders_release(&counted->senders);
+    for (size_t i = 0; i < config->sender_count; i++)
+        sender_free(config->senders[i]);
+    index_release(&config->by_name);
+    index_release(&config->by_path);
     redis_location_release(&config->redis);
     address_release(&config->listen);
     address_release(&config->admin_listen);
+    free(config->endpoints);
+    free(config->senders);
     free(config->trusted_proxies);
     free(config->redis_prefix);
     free(config->state_dir);
     free(config->admin_token);
     free(config->folder);
     free(config->file);
-    free(counted);
-}
-
-void config_release(const struct config *config)
-{
-    struct counted *counted = (struct counted *)config;
-    if (counted && --counted->references == 0)
-        destroy(counted);
+    free(config);
 }
 
 const struct endpoint *config_endpoint(const struct config *config, const char *name)
 {
-    for (size_t i = 0; i < config->endpoint_count; i++)
-        if (strcasecmp(config->endpoints[i].name, name) == 0)
-            return &config->endpoints[i];
-    return NULL;
+    return index_get(&config->by_name, name);
 }
 
 const struct sender *config_sender(const struct config *config, size_t index)
 {
-    const struct senders *senders = &((const struct counted *)config)->senders;
-    return index < senders->count ? senders->list[index] : NULL;
+    return index < config->sender_count ? config->senders[index] : NULL;
 }

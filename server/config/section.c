@@ -1,21 +1,7 @@
 /* Reads a section by a table of settings. */
 #include "base/memory.h"
 #include "base/nearest.h"
-#include "config/readers/loading.h"
-
-void entry_fault(struct loading *loading, const struct section *section, const struct entry *entry,
-                 const char *message)
-{
-    faults_add(&loading->faults, entry->line, "[%s] %s: %s", section->title, entry->name, message);
-}
-
-void section_fault(struct loading *loading, const struct section *section, const char *setting,
-                   const char *message)
-{
-    const struct entry *entry = setting ? section_entry(section, setting) : NULL;
-    faults_add(&loading->faults, entry ? entry->line : section->line, "[%s] %s", section->title,
-               message);
-}
+#include "config/settings.h"
 
 static const struct setting *find_setting(const struct setting *settings, const char *name)
 {
@@ -74,7 +60,7 @@ static int read_entry(struct loading *loading, const struct setting *setting,
     if (!value)
         return -1;
     loading->line = entry->line;
-    int result = *value || setting->may_be_empty ? setting->read(loading, setting, value, err)
+    int result = *value || setting->may_be_empty ? setting->read(loading, value, err)
                                                  : error_set(err, "the value is empty");
     explicit_bzero(value, strlen(value));
     free(value);
@@ -103,13 +89,14 @@ void section_read(struct loading *loading, const struct setting *settings,
 {
     for (const struct setting *setting = settings; setting->name; setting++) {
         struct error err;
+        loading->setting = setting;
         if (read_setting(loading, setting, section) ||
             (!setting->not_inherited && read_setting(loading, setting, defaults)))
             continue;
         if (setting->required && section)
             faults_add(&loading->faults, section->line, "[%s] needs a %s", section->title,
                        setting->name);
-        else if (setting->preset && setting->read(loading, setting, setting->preset, &err) < 0)
+        else if (setting->preset && setting->read(loading, setting->preset, &err) < 0)
             abort(); /* a fault in the table */
     }
 }

@@ -1,5 +1,5 @@
 /* Every setting: its name, its default, its limits and who reads it. */
-#include "config/readers/loading.h"
+#include "config/settings.h"
 #include <stddef.h>
 
 #define SERVER(field) offsetof(struct config, field)

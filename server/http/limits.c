@@ -7,19 +7,18 @@ enum {
 };
 
 struct limits {
-    void (*evict)(struct slot *slot, enum eviction why);
-    int64_t timeout_ms;
-    size_t slot_ceiling, most_slots, most_body_bytes;
+    evict_fn *evict;
+    struct limits_config config;
     size_t slots, body_bytes;
     /* Oldest first. The last two move a slot to their end whenever it is heard from. */
     TAILQ_HEAD(, slot) by_deadline, by_silence, by_upload;
 };
 
-struct limits *limits_new(void (*evict)(struct slot *slot, enum eviction why), size_t slot_ceiling)
+struct limits *limits_new(evict_fn *evict, struct limits_config config)
 {
     struct limits *limits = memory_zeroed(sizeof *limits);
     limits->evict = evict;
-    limits->slot_ceiling = slot_ceiling;
+    limits->config = config;
     TAILQ_INIT(&limits->by_deadline);
     TAILQ_INIT(&limits->by_silence);
     TAILQ_INIT(&limits->by_upload);
@@ -31,15 +30,9 @@ void limits_free(struct limits *limits)
     free(limits);
 }
 
-void limits_configure(struct limits *limits, const struct config *config)
+void limits_reconfigure(struct limits *limits, struct limits_config config)
 {
-    int64_t most_bytes = config->upload_bytes;
-    for (size_t i = 0; i < config->endpoint_count; i++)
-        if (config->endpoints[i].max_body_bytes > most_bytes)
-            most_bytes = config->endpoints[i].max_body_bytes;
-    limits->most_body_bytes = (size_t)most_bytes;
-    limits->most_slots = MIN((size_t)config->max_connections, limits->slot_ceiling);
-    limits->timeout_ms = config->request_timeout_ms;
+    limits->config = config;
 }
 
 static void end_upload(struct limits *limits, struct slot *slot)
@@ -85,7 +78,7 @@ static void evict(struct limits *limits, struct slot *slot, enum eviction why)
 void limits_enter(struct limits *limits, struct slot *slot, int64_t now_ms)
 {
     limits_restart_clock(limits, slot, now_ms);
-    if (++limits->slots > limits->most_slots)
+    if (++limits->slots > limits->config.connections)
         evict(limits, TAILQ_FIRST(&limits->by_silence), EVICTION_CONNECTIONS);
 }
 
@@ -105,7 +98,7 @@ void limits_evict_overdue(struct limits *limits, int64_t now_ms)
 {
     struct slot *slot;
     while ((slot = TAILQ_FIRST(&limits->by_deadline)) &&
-           now_ms - slot->started_ms >= limits->timeout_ms)
+           now_ms - slot->started_ms >= limits->config.timeout_ms)
         evict(limits, slot, EVICTION_DEADLINE);
 }
 
@@ -122,7 +115,7 @@ static bool make_room(struct limits *limits, struct buffer *body, size_t needed,
 {
     size_t capacity = needed < FIRST_BODY_BYTES ? FIRST_BODY_BYTES : needed + needed / 2;
     capacity = MIN(capacity, most_bytes);
-    while (limits->body_bytes - body->capacity + capacity > limits->most_body_bytes) {
+    while (limits->body_bytes - body->capacity + capacity > limits->config.body_bytes) {
         if (TAILQ_EMPTY(&limits->by_upload))
             return false;
         evict(limits, TAILQ_FIRST(&limits->by_upload), EVICTION_MEMORY);

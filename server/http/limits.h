@@ -1,8 +1,9 @@
-/* limits.h: what strangers may hold: connections, time, and memory for bodies. When connections or
- * memory run short, whoever has been silent longest makes way, so stalling keeps nobody out. */
+/* limits.h: what a listener's clients may hold: connections, time, and memory for bodies. When one
+ * runs short, the client that has been silent longest makes way, so stalling keeps nobody out. */
 #ifndef HTTP_LIMITS_H
 #define HTTP_LIMITS_H
-#include "config/config.h"
+#include "base/buffer.h"
+#include <stdint.h>
 #include <sys/queue.h>
 
 enum eviction {
@@ -11,7 +12,7 @@ enum eviction {
     EVICTION_MEMORY,
 };
 
-/* One connection's share. It lives inside the caller's own record of the connection. */
+/* A slot is one connection's place within the limits. It lies in the caller's record of it. */
 struct slot {
     TAILQ_ENTRY(slot) by_deadline, by_silence, by_upload;
     int64_t started_ms;
@@ -19,13 +20,17 @@ struct slot {
     struct buffer body;
 };
 
-struct limits;
+struct limits_config {
+    size_t connections, body_bytes;
+    int64_t timeout_ms; /* for a request to arrive whole */
+};
 
-/* evict must end the connection; by then the slot's body is gone. It may not call the limits.
- * slot_ceiling holds whatever max_connections says. */
-struct limits *limits_new(void (*evict)(struct slot *slot, enum eviction why), size_t slot_ceiling);
+/* It must end the connection, and may not call the limits. By then the slot's body is gone. */
+typedef void evict_fn(struct slot *slot, enum eviction why);
+
+struct limits *limits_new(evict_fn *evict, struct limits_config config);
 void limits_free(struct limits *limits);
-void limits_configure(struct limits *limits, const struct config *config);
+void limits_reconfigure(struct limits *limits, struct limits_config config);
 
 void limits_enter(struct limits *limits, struct slot *slot, int64_t now_ms);
 void limits_leave(struct limits *limits, struct slot *slot);
@@ -39,8 +44,7 @@ void limits_evict_overdue(struct limits *limits, int64_t now_ms);
 void limits_each(struct limits *limits, void (*visit)(struct slot *slot, int64_t now_ms),
                  int64_t now_ms);
 
-/* Adds to the slot's body, which will have most_bytes at most. Returns false if there is no room.
- */
+/* Adds to the slot's body, which never exceeds most_bytes. Returns false if there is no room. */
 bool limits_add_body(struct limits *limits, struct slot *slot, struct slice bytes,
                      size_t most_bytes);
 void limits_drop_body(struct limits *limits, struct slot *slot);

@@ -3,11 +3,11 @@
 #include "base/memory.h"
 
 enum {
-    REJECTION_LINES_A_SECOND = 20,
+    REFUSAL_LINES_A_SECOND = 20,
     SLOW_TO_VERIFY_BYTES = 256 << 10,
 };
 
-/* One record of a delivery, with the store. */
+/* A submission is one record that the store has been given, and has not yet answered for. */
 struct submission {
     struct delivery *delivery;
     const struct record *record;
@@ -27,7 +27,7 @@ static void refuse_as(struct delivery *delivery, struct reply reply, const char 
     const struct endpoint *endpoint = route->first ? route->first : route->off;
     delivery->reply = reply;
     count(route->first ? route->first->name : NULL, reply.kind, clock_wall_ms());
-    if (log_limit_allows(&delivery->shared->rejection_lines, REJECTION_LINES_A_SECOND))
+    if (log_limit_allows(&delivery->context->refusal_lines, REFUSAL_LINES_A_SECOND))
         log_warn("delivery.refused",
                  endpoint ? LOG_TEXT("endpoint", endpoint->name) : LOG_TEXT("path", delivery->path),
                  LOG_NUMBER("status", reply_status(reply.kind)), LOG_TEXT("cause", logged_cause),
@@ -39,12 +39,12 @@ void delivery_refuse(struct delivery *delivery, enum reply_kind kind, const char
     refuse_as(delivery, (struct reply){.kind = kind, .text = cause}, cause);
 }
 
-void intake_context_report_suppressed(struct intake_context *shared)
+void intake_context_report_suppressed(struct intake_context *context)
 {
-    if (shared->rejection_lines.suppressed)
+    if (context->refusal_lines.suppressed)
         log_warn("delivery.refused_unlogged",
-                 LOG_NUMBER("count", shared->rejection_lines.suppressed));
-    shared->rejection_lines.suppressed = 0;
+                 LOG_NUMBER("count", context->refusal_lines.suppressed));
+    context->refusal_lines.suppressed = 0;
 }
 
 static struct reply health_reply(const struct store *store, const char *method)
@@ -56,14 +56,14 @@ static struct reply health_reply(const struct store *store, const char *method)
     return (struct reply){.kind = REPLY_HEALTHY};
 }
 
-void delivery_begin(struct delivery *delivery, struct intake_context *shared,
+void delivery_begin(struct delivery *delivery, struct intake_context *context,
                     struct MHD_Connection *connection, const char *method, const char *path,
-                    const struct origin *peer, void *context)
+                    const struct origin *peer, void *caller)
 {
     struct request *request = &delivery->request;
-    delivery->shared = shared;
     delivery->context = context;
-    delivery->config = config_retain(shared->config);
+    delivery->caller = caller;
+    delivery->config = config_retain(context->config);
     delivery->path = memory_copy_text(path);
     config_clean_path(delivery->path);
     delivery->route = route_find(delivery->config, delivery->path);
@@ -74,7 +74,7 @@ void delivery_begin(struct delivery *delivery, struct intake_context *shared,
     if (ambiguity)
         delivery_refuse(delivery, REPLY_MALFORMED, ambiguity);
     else if (strcmp(delivery->path, "/healthz") == 0)
-        delivery->reply = health_reply(shared->store, method);
+        delivery->reply = health_reply(context->store, method);
     else if (!delivery->route.first)
         refuse_as(delivery,
                   (struct reply){REPLY_UNKNOWN_PATH, "no endpoint is on at this path", NULL},
@@ -114,7 +114,7 @@ static void on_stored(void *context, enum stored stored)
         delivery->outcome.kind = kind;
     if (--delivery->unstored == 0) {
         delivery->reply = delivery->outcome;
-        delivery->shared->ready(delivery->context);
+        delivery->context->ready(delivery->caller);
     }
 }
 
@@ -125,7 +125,7 @@ static void submit(struct delivery *delivery)
     delivery->submissions = memory_resize(NULL, admission->record_count, sizeof(struct submission));
     for (size_t i = 0; i < admission->record_count; i++) {
         delivery->submissions[i] = (struct submission){delivery, &admission->records[i]};
-        store_submit(delivery->shared->store, &admission->records[i], on_stored,
+        store_submit(delivery->context->store, &admission->records[i], on_stored,
                      &delivery->submissions[i]);
     }
 }
@@ -133,13 +133,13 @@ static void submit(struct delivery *delivery)
 static void act_on_admission(struct delivery *delivery)
 {
     const struct admission *admission = &delivery->admission;
-    const char *endpoint = admission->endpoint->name;
+    const char *endpoint = delivery->route.first->name;
     if (admission->handshake.reply) {
         delivery->reply = (struct reply){REPLY_HANDSHAKE, admission->handshake.reply,
                                          admission->handshake.content_type};
         count(endpoint, REPLY_HANDSHAKE, delivery->received_ms);
         /* Some are unsigned, so anyone can cause this line. */
-        if (log_limit_allows(&delivery->shared->rejection_lines, REJECTION_LINES_A_SECOND))
+        if (log_limit_allows(&delivery->context->refusal_lines, REFUSAL_LINES_A_SECOND))
             log_info("delivery.handshake", LOG_TEXT("endpoint", endpoint),
                      LOG_TEXT("client", delivery->client.text));
     } else if (admission->too_large) {
@@ -148,7 +148,7 @@ static void act_on_admission(struct delivery *delivery)
         delivery_refuse(delivery,
                         admission->verdict == VERDICT_TIMESTAMP ? REPLY_TIMESTAMP : REPLY_SIGNATURE,
                         admission->cause);
-        rejections_keep(delivery->shared->rejections, admission->endpoint,
+        rejections_keep(delivery->context->rejections, delivery->route.first,
                         &(struct rejection){.received_ms = delivery->received_ms,
                                             .verdict = admission->verdict,
                                             .cause = admission->cause,
@@ -162,8 +162,7 @@ static void act_on_admission(struct delivery *delivery)
 static void run_admission(void *context)
 {
     struct delivery *delivery = context;
-    admit(delivery->config, delivery->path, &delivery->request, delivery->received_ms, 0,
-          &delivery->admission);
+    admit(&delivery->route, &delivery->request, delivery->received_ms, 0, &delivery->admission);
 }
 
 static void on_admitted(void *context)
@@ -171,7 +170,7 @@ static void on_admitted(void *context)
     struct delivery *delivery = context;
     act_on_admission(delivery);
     if (delivery->reply.kind != REPLY_NONE)
-        delivery->shared->ready(delivery->context);
+        delivery->context->ready(delivery->caller);
 }
 
 bool delivery_is_with_thread(const struct delivery *delivery)
@@ -184,7 +183,7 @@ void delivery_take(struct delivery *delivery, struct slice body)
     delivery->request.body = body;
     delivery->received_ms = clock_wall_ms();
     if (delivery_is_with_thread(delivery)) {
-        pool_run(delivery->shared->verifiers, run_admission, on_admitted, delivery);
+        pool_run(delivery->context->verifiers, run_admission, on_admitted, delivery);
         return;
     }
     run_admission(delivery);

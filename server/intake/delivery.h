@@ -14,14 +14,14 @@ struct intake_context {
     struct store *store;
     struct rejections *rejections;
     struct pool *verifiers;
-    struct log_limit rejection_lines;
-    void (*ready)(void *context); /* a delivery that made its caller wait has its reply */
+    struct log_limit refusal_lines;
+    void (*ready)(void *caller); /* says that a delivery which had to wait has its reply */
 };
 
 /* Starts zeroed, and is so again after delivery_end. */
 struct delivery {
-    struct intake_context *shared;
-    void *context;
+    struct intake_context *context;
+    void *caller;
     const struct config *config;
     char *path;
     struct route route;
@@ -37,18 +37,16 @@ struct delivery {
 };
 
 /* Looks at the head, which may be enough to decide the reply. */
-void delivery_begin(struct delivery *delivery, struct intake_context *shared,
+void delivery_begin(struct delivery *delivery, struct intake_context *context,
                     struct MHD_Connection *connection, const char *method, const char *path,
-                    const struct origin *peer, void *context);
+                    const struct origin *peer, void *caller);
 void delivery_refuse(struct delivery *delivery, enum reply_kind kind, const char *cause);
 
-/* Borrows body until delivery_end. If the reply is not decided on return, the context's ready
- * follows.
- */
+/* Borrows body until delivery_end. If there is no reply yet on return, ready is called later. */
 void delivery_take(struct delivery *delivery, struct slice body);
 bool delivery_is_with_thread(const struct delivery *delivery); /* after delivery_take */
 void delivery_end(struct delivery *delivery);
 
-/* Says how many rejections were left out of the log. */
-void intake_context_report_suppressed(struct intake_context *shared);
+/* Says how many refused requests were left out of the log. */
+void intake_context_report_suppressed(struct intake_context *context);
 #endif

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "http/limits.h"
 #include "intake/delivery.h"
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -23,35 +24,34 @@ enum {
 };
 
 struct intake {
-    struct intake_context shared;
+    struct intake_context context;
     struct limits *limits;
     struct replies replies;
     struct MHD_Daemon *daemon;
     struct event *sockets;
     struct timer *next_run, *next_sweep;
     int64_t run_ms;    /* when the present run began */
-    bool has_advanced; /* in it */
+    bool has_advanced; /* in the present run */
     size_t lingering;
     int64_t stopping_since_ms; /* 0 until then */
     bool is_halted;
     size_t accepted;
 };
 
-/* While the store or a thread has a request. */
+/* How a request waits while the store or a thread has it. */
 enum waiting {
     WAITING_NOT,
     WAITING_LINGERS,
     WAITING_SUSPENDED
 };
 
-/* A connection. */
 struct peer {
     struct slot slot; /* first, so that a slot leads back here */
     struct intake *intake;
     struct MHD_Connection *connection; /* NULL if it closed while waiting */
     int fd;
     struct origin origin;
-    bool has_been_served, is_in_request, is_answered, is_cut;
+    bool has_been_served, is_in_request, is_answered, is_hung_up;
     enum waiting waiting;
     size_t discarded_bytes;
     int64_t waiting_since_ms;
@@ -81,16 +81,16 @@ static void on_sockets(evutil_socket_t fd, short what, void *context)
 }
 
 /* Only the library may close the descriptor; a shutdown makes it do so. */
-static void cut(struct peer *peer, enum reply_kind kind, const char *cause)
+static void hang_up(struct peer *peer, enum reply_kind kind, const char *cause)
 {
     struct delivery *delivery = &peer->delivery;
     if (delivery->config && delivery->reply.kind == REPLY_NONE)
         delivery_refuse(delivery, kind, cause);
     if (delivery->config && !peer->is_answered)
-        reply_cut_in(peer->fd, &delivery->reply);
+        reply_and_hang_up(peer->fd, &delivery->reply);
     else
         shutdown(peer->fd, SHUT_RDWR);
-    peer->is_cut = true;
+    peer->is_hung_up = true;
 }
 
 static void on_evicted(struct slot *slot, enum eviction why)
@@ -101,7 +101,7 @@ static void on_evicted(struct slot *slot, enum eviction why)
         [EVICTION_CONNECTIONS] = {REPLY_UNAVAILABLE, "max_connections is reached", NULL},
         [EVICTION_MEMORY] = {REPLY_UNAVAILABLE, "upload_memory is used up", NULL},
     };
-    cut((struct peer *)slot, replies[why].kind, replies[why].text);
+    hang_up((struct peer *)slot, replies[why].kind, replies[why].text);
 }
 
 static enum MHD_Result answer(struct peer *peer)
@@ -114,7 +114,7 @@ static enum MHD_Result answer(struct peer *peer)
 static enum MHD_Result on_head(struct peer *peer, const char *method, const char *path)
 {
     struct delivery *delivery = &peer->delivery;
-    delivery_begin(delivery, &peer->intake->shared, peer->connection, method, path, &peer->origin,
+    delivery_begin(delivery, &peer->intake->context, peer->connection, method, path, &peer->origin,
                    peer);
     /* A reply now spares the upload, and closes the connection. */
     enum reply_kind kind = delivery->reply.kind;
@@ -141,7 +141,7 @@ static void on_body(struct peer *peer, struct slice bytes)
     }
     peer->discarded_bytes += bytes.bytes;
     if (peer->discarded_bytes > DISCARD_BYTES)
-        cut(peer, REPLY_NONE, NULL);
+        hang_up(peer, REPLY_NONE, NULL);
 }
 
 static void set_waiting(struct peer *peer, enum waiting waiting)
@@ -205,7 +205,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     struct peer *peer = *request_context;
     if (peer->waiting)
         return go_on_waiting(peer);
-    if (peer->is_cut || (peer->intake->is_halted && peer->delivery.reply.kind == REPLY_NONE))
+    if (peer->is_hung_up || (peer->intake->is_halted && peer->delivery.reply.kind == REPLY_NONE))
         return MHD_NO;
     peer->intake->has_advanced = true;
     if (!peer->delivery.config)
@@ -224,7 +224,7 @@ static void *on_request_line(void *context, const char *target, struct MHD_Conne
     struct peer *peer =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     /* The time that a kept-alive connection sat idle is not this request's. */
-    if (peer->has_been_served && !peer->is_cut)
+    if (peer->has_been_served && !peer->is_hung_up)
         limits_restart_clock(intake->limits, &peer->slot, intake->run_ms);
     peer->is_in_request = true;
     return peer;
@@ -272,7 +272,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
     peer->origin = origin_of(from ? from->client_addr : NULL);
     MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
-                              backstop_seconds(intake->shared.config));
+                              backstop_seconds(intake->context.config));
     limits_enter(intake->limits, &peer->slot, clock_steady_ms());
 }
 
@@ -281,7 +281,7 @@ static void hang_up_if_idle(struct slot *slot, int64_t now_ms)
     struct peer *peer = (struct peer *)slot;
     int64_t grace_ms = peer->has_been_served ? IDLE_GRACE_MS : FIRST_REQUEST_GRACE_MS;
     if (!peer->is_in_request && now_ms - peer->intake->stopping_since_ms >= grace_ms)
-        cut(peer, REPLY_NONE, NULL);
+        hang_up(peer, REPLY_NONE, NULL);
 }
 
 static void sweep(void *context)
@@ -293,7 +293,7 @@ static void sweep(void *context)
     limits_evict_overdue(intake->limits, now_ms);
     if (intake->stopping_since_ms)
         limits_each(intake->limits, hang_up_if_idle, now_ms);
-    intake_context_report_suppressed(&intake->shared);
+    intake_context_report_suppressed(&intake->context);
     stats_set(GAUGE_CONNECTIONS, (int64_t)limits_count(intake->limits));
     timer_start(intake->next_sweep, intake->stopping_since_ms ? IDLE_GRACE_MS / 4 : SWEEP_MS);
 }
@@ -304,6 +304,13 @@ static unsigned most_connections(void)
     struct rlimit descriptors;
     getrlimit(RLIMIT_NOFILE, &descriptors);
     return (unsigned)(descriptors.rlim_cur / 4 * 3);
+}
+
+/* Our limit on connections must come first: at the library's, newcomers would wait unanswered. */
+static struct limits_config limits_of(const struct config *config)
+{
+    return (struct limits_config){MIN((size_t)config->max_connections, most_connections() / 8 * 7),
+                                  (size_t)config->upload_bytes, config->request_timeout_ms};
 }
 
 struct intake *intake_open(struct event_base *loop, int listener, struct store *store,
@@ -327,14 +334,12 @@ struct intake *intake_open(struct event_base *loop, int listener, struct store *
         free(intake);
         return NULL;
     }
-    intake->shared = (struct intake_context){.config = config_retain(config),
-                                             .store = store,
-                                             .rejections = rejections_open(loop, config),
-                                             .verifiers = pool_new(loop, 2),
-                                             .ready = on_ready};
-    /* The gate must reach its limit first: at the library's, newcomers would wait unanswered. */
-    intake->limits = limits_new(on_evicted, most_connections() / 8 * 7);
-    limits_configure(intake->limits, config);
+    intake->context = (struct intake_context){.config = config_retain(config),
+                                              .store = store,
+                                              .rejections = rejections_open(loop, config),
+                                              .verifiers = pool_new(loop, 2),
+                                              .ready = on_ready};
+    intake->limits = limits_new(on_evicted, limits_of(config));
 
     int fd = MHD_get_daemon_info(intake->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     intake->sockets = memory_checked(event_new(loop, fd, EV_READ | EV_PERSIST, on_sockets, intake));
@@ -347,10 +352,10 @@ struct intake *intake_open(struct event_base *loop, int listener, struct store *
 
 void intake_reconfigure(struct intake *intake, const struct config *config)
 {
-    config_release(intake->shared.config);
-    intake->shared.config = config_retain(config);
-    limits_configure(intake->limits, config);
-    rejections_reconfigure(intake->shared.rejections, config);
+    config_release(intake->context.config);
+    intake->context.config = config_retain(config);
+    limits_reconfigure(intake->limits, limits_of(config));
+    rejections_reconfigure(intake->context.rejections, config);
 }
 
 void intake_stop(struct intake *intake)
@@ -376,7 +381,7 @@ void intake_halt(struct intake *intake)
 {
     if (!intake)
         return;
-    pool_free(intake->shared.verifiers);
+    pool_free(intake->context.verifiers);
     intake->is_halted = true;
 }
 
@@ -387,9 +392,9 @@ void intake_close(struct intake *intake)
     MHD_run(intake->daemon); /* the last replies */
     event_free(intake->sockets);
     MHD_stop_daemon(intake->daemon);
-    intake_context_report_suppressed(&intake->shared);
-    rejections_close(intake->shared.rejections);
-    config_release(intake->shared.config);
+    intake_context_report_suppressed(&intake->context);
+    rejections_close(intake->context.rejections);
+    config_release(intake->context.config);
     timer_free(intake->next_run);
     timer_free(intake->next_sweep);
     limits_free(intake->limits);

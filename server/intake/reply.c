@@ -94,7 +94,7 @@ enum MHD_Result reply_queue(struct replies *replies, struct MHD_Connection *conn
     return MHD_queue_response(connection, kinds[reply->kind].status, *last);
 }
 
-void reply_cut_in(int fd, const struct reply *reply)
+void reply_and_hang_up(int fd, const struct reply *reply)
 {
     const struct kind *kind = &kinds[reply->kind];
     struct body body;

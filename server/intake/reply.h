@@ -45,5 +45,5 @@ enum MHD_Result reply_queue(struct replies *replies, struct MHD_Connection *conn
                             const struct reply *reply, bool close);
 /* In the middle of an upload the library takes no reply, so this one goes straight to the socket,
  * which is then shut down. */
-void reply_cut_in(int fd, const struct reply *reply);
+void reply_and_hang_up(int fd, const struct reply *reply);
 #endif

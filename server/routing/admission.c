@@ -1,35 +1,19 @@
 #include "routing/admission.h"
 #include "base/memory.h"
 
-struct route route_find(const struct config *config, const char *clean_path)
-{
-    struct route route = {0};
-    for (size_t i = 0; i < config->endpoint_count; i++) {
-        const struct endpoint *endpoint = &config->endpoints[i];
-        if (!endpoint_serves_path(endpoint, clean_path))
-            continue;
-        if (!endpoint_is_on(endpoint)) {
-            route.off = endpoint;
-            continue;
-        }
-        if (!route.first)
-            route.first = endpoint;
-        if (endpoint->max_body_bytes > route.max_body_bytes)
-            route.max_body_bytes = endpoint->max_body_bytes;
-    }
-    return route;
-}
+static const char none_is_on[] = "no endpoint is on";
 
-/* Whether the request is an authentic event for this endpoint. */
-static bool judge(const struct endpoint *endpoint, const struct request *request,
-                  int64_t received_ms, int64_t tolerance_ms, struct admission *admission)
+/* The admission keeps the first endpoint's verdict, unless a later one finds the request authentic.
+ */
+static bool is_event_for(const struct endpoint *endpoint, const struct request *request,
+                         int64_t received_ms, int64_t tolerance_ms, struct admission *admission)
 {
     struct verifier verifier = endpoint->verifier;
     if (tolerance_ms)
         verifier.tolerance_ms = tolerance_ms;
     const char *cause = NULL;
     enum verdict verdict = verify(&verifier, request, received_ms, &cause);
-    if (endpoint == admission->endpoint || verdict == VERDICT_AUTHENTIC) {
+    if (admission->cause == none_is_on || verdict == VERDICT_AUTHENTIC) {
         admission->verdict = verdict;
         admission->cause = cause;
     }
@@ -56,19 +40,15 @@ static struct record *add_record(struct admission *admission, const struct endpo
     return record;
 }
 
-void admit(const struct config *config, const char *clean_path, const struct request *request,
-           int64_t received_ms, int64_t tolerance_ms, struct admission *admission)
+void admit(const struct route *route, const struct request *request, int64_t received_ms,
+           int64_t tolerance_ms, struct admission *admission)
 {
-    *admission = (struct admission){.verdict = VERDICT_SIGNATURE, .cause = "no endpoint is on"};
+    *admission = (struct admission){.verdict = VERDICT_SIGNATURE, .cause = none_is_on};
     const struct endpoint *ignoring = NULL;
     bool too_large = false;
-    for (size_t i = 0; i < config->endpoint_count && !admission->handshake.reply; i++) {
-        const struct endpoint *endpoint = &config->endpoints[i];
-        if (!endpoint_is_on(endpoint) || !endpoint_serves_path(endpoint, clean_path))
-            continue;
-        if (!admission->endpoint)
-            admission->endpoint = endpoint;
-        if (!judge(endpoint, request, received_ms, tolerance_ms, admission))
+    for (const struct endpoint *endpoint = route->first; endpoint && !admission->handshake.reply;
+         endpoint = route_next(route, endpoint)) {
+        if (!is_event_for(endpoint, request, received_ms, tolerance_ms, admission))
             continue;
         if (!endpoint_takes_type(endpoint, admission->identity.type))
             ignoring = ignoring ? ignoring : endpoint;

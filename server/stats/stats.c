@@ -1,8 +1,8 @@
 #include "stats/stats.h"
+#include "base/index.h"
 #include "base/memory.h"
 #include <pthread.h>
 #include <stdatomic.h>
-#include <string.h>
 
 /* One set of bounds spans an fsync on a fast disk and a rebuild of a whole site. */
 const int64_t stats_bounds_us[HISTOGRAM_BOUNDS] = {
@@ -42,15 +42,13 @@ struct endpoint_stats {
     counter deliveries[DELIVERY_RESULTS], attempts[ATTEMPT_RESULTS], last_accepted_ms;
     struct timings hook_time;
     cell rings[TRAFFIC_SPANS][TRAFFIC_SLOTS][TRAFFIC_KINDS];
-    char *name;
-    struct endpoint_stats *next;
 };
 
 static struct {
     counter unrouted, gauges[GAUGES];
     struct timings commit_time;
-    pthread_mutex_t lock; /* guards the list alone */
-    struct endpoint_stats *endpoints;
+    pthread_mutex_t lock; /* guards only the index */
+    struct index endpoints;
 } process = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void add(counter *total, int64_t amount)
@@ -83,14 +81,10 @@ static void add_to_cell(cell *place, int64_t slot)
 struct endpoint_stats *stats_endpoint(const char *name)
 {
     pthread_mutex_lock(&process.lock);
-    struct endpoint_stats *stats = process.endpoints;
-    while (stats && strcmp(stats->name, name) != 0)
-        stats = stats->next;
+    struct endpoint_stats *stats = index_get(&process.endpoints, name);
     if (!stats) {
         stats = memory_zeroed(sizeof *stats);
-        stats->name = memory_copy_text(name);
-        stats->next = process.endpoints;
-        process.endpoints = stats;
+        index_put(&process.endpoints, memory_copy_text(name), stats);
     }
     pthread_mutex_unlock(&process.lock);
     return stats;

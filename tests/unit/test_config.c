@@ -1,7 +1,7 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "config/config.h"
-#include "config/readers/loading.h"
+#include "config/settings.h"
 #include "config/types/redis_url.h"
 #include "config/types/retry.h"
 #include "os/file.h"

@@ -1,11 +1,10 @@
 #include "admin/http/listener.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "http/limits.h"
 #include "os/thread.h"
 #include <semaphore.h>
 #include <signal.h>
-#include <stdatomic.h>
-#include <sys/queue.h>
 #include <time.h>
 
 enum {
@@ -14,23 +13,19 @@ enum {
 };
 
 struct peer {
+    struct slot slot; /* first, so that a slot leads back here */
     int fd;
-    _Atomic int64_t deadline_ms; /* for the next request to be whole */
-    bool is_reading_body;
-    bool is_too_large;
-    struct buffer body;
-    LIST_ENTRY(peer) link;
+    bool is_reading_body, is_too_large;
 };
 
 struct listener {
     struct MHD_Daemon *daemon;
     void (*answer)(void *context, struct exchange *exchange);
     void *context;
-    int64_t timeout_ms;
     pthread_t watchdog;
     sem_t closing;
-    pthread_mutex_t lock; /* guards peers */
-    LIST_HEAD(, peer) peers;
+    pthread_mutex_t lock; /* guards the limits */
+    struct limits *limits;
 };
 
 static struct peer *peer_of(struct MHD_Connection *connection)
@@ -38,21 +33,25 @@ static struct peer *peer_of(struct MHD_Connection *connection)
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-static void on_connection(void *context, struct MHD_Connection *connection, void **slot,
+static void on_evicted(struct slot *slot, enum eviction why)
+{
+    (void)why;
+    shutdown(((struct peer *)slot)->fd, SHUT_RDWR);
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **socket_context,
                           enum MHD_ConnectionNotificationCode code)
 {
     struct listener *listener = context;
-    struct peer *peer = *slot;
+    struct peer *peer = *socket_context;
     pthread_mutex_lock(&listener->lock);
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
-        *slot = peer = memory_zeroed(sizeof *peer);
+        *socket_context = peer = memory_zeroed(sizeof *peer);
         peer->fd =
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-        peer->deadline_ms = clock_steady_ms() + listener->timeout_ms;
-        LIST_INSERT_HEAD(&listener->peers, peer, link);
+        limits_enter(listener->limits, &peer->slot, clock_steady_ms());
     } else if (peer) {
-        LIST_REMOVE(peer, link);
-        buffer_release(&peer->body);
+        limits_leave(listener->limits, &peer->slot);
         free(peer);
     }
     pthread_mutex_unlock(&listener->lock);
@@ -62,11 +61,13 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
                          enum MHD_RequestTerminationCode code)
 {
     (void)request, (void)code;
-    const struct listener *listener = context;
+    struct listener *listener = context;
     struct peer *peer = peer_of(connection);
     peer->is_reading_body = peer->is_too_large = false;
-    buffer_release(&peer->body);
-    peer->deadline_ms = clock_steady_ms() + listener->timeout_ms;
+    pthread_mutex_lock(&listener->lock);
+    limits_drop_body(listener->limits, &peer->slot);
+    limits_restart_clock(listener->limits, &peer->slot, clock_steady_ms());
+    pthread_mutex_unlock(&listener->lock);
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
@@ -74,22 +75,26 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   const char *data, size_t *bytes, void **request)
 {
     (void)version;
-    const struct listener *listener = context;
+    struct listener *listener = context;
     struct peer *peer = *request = peer_of(connection);
-    if (!peer->is_reading_body || *bytes) {
-        peer->is_reading_body = true;
-        peer->is_too_large |= peer->body.bytes + *bytes > MAX_BODY_BYTES;
-        if (*bytes && !peer->is_too_large)
-            buffer_add(&peer->body, data, *bytes);
-        *bytes = 0;
-        return MHD_YES;
-    }
-    peer->deadline_ms = INT64_MAX;
+    pthread_mutex_lock(&listener->lock);
+    bool is_evicted = !peer->slot.is_timed, is_whole = peer->is_reading_body && !*bytes;
+    peer->is_too_large |= peer->slot.body.bytes + *bytes > MAX_BODY_BYTES;
+    if (is_whole)
+        limits_stop_clock(listener->limits, &peer->slot);
+    else if (*bytes && !peer->is_too_large && !is_evicted)
+        limits_add_body(listener->limits, &peer->slot, (struct slice){data, *bytes},
+                        MAX_BODY_BYTES);
+    pthread_mutex_unlock(&listener->lock);
+    peer->is_reading_body = true;
+    *bytes = 0;
+    if (is_evicted || !is_whole)
+        return is_evicted ? MHD_NO : MHD_YES;
     struct exchange exchange = {
         .connection = connection,
         .method = strcmp(method, MHD_HTTP_METHOD_HEAD) == 0 ? MHD_HTTP_METHOD_GET : method,
         .path = path,
-        .body = buffer_slice(&peer->body),
+        .body = buffer_slice(&peer->slot.body),
     };
     if (peer->is_too_large)
         exchange_fail(&exchange, MHD_HTTP_CONTENT_TOO_LARGE, "a body may have at most %d bytes",
@@ -106,10 +111,7 @@ static void *end_slow_requests(void *context)
     struct timespec next;
     do {
         pthread_mutex_lock(&listener->lock);
-        struct peer *peer;
-        LIST_FOREACH (peer, &listener->peers, link)
-            if (peer->deadline_ms < clock_steady_ms())
-                shutdown(peer->fd, SHUT_RDWR);
+        limits_evict_overdue(listener->limits, clock_steady_ms());
         pthread_mutex_unlock(&listener->lock);
         clock_gettime(CLOCK_REALTIME, &next);
         next.tv_sec++;
@@ -118,7 +120,7 @@ static void *end_slow_requests(void *context)
 }
 
 /* The library's threads inherit our signal mask, and signals belong to the event loop. */
-static struct MHD_Daemon *start_daemon(struct listener *listener, int fd)
+static struct MHD_Daemon *start_daemon(struct listener *listener, int fd, int64_t timeout_ms)
 {
     sigset_t all, before;
     sigfillset(&all);
@@ -126,9 +128,9 @@ static struct MHD_Daemon *start_daemon(struct listener *listener, int fd)
     struct MHD_Daemon *daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
         on_request, listener, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
-        (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
-        (unsigned)(listener->timeout_ms / 1000 + 1), MHD_OPTION_NOTIFY_CONNECTION, on_connection,
-        listener, MHD_OPTION_NOTIFY_COMPLETED, on_completed, listener, MHD_OPTION_END);
+        (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)(timeout_ms / 1000 + 1),
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, listener, MHD_OPTION_NOTIFY_COMPLETED,
+        on_completed, listener, MHD_OPTION_END);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return daemon;
 }
@@ -140,12 +142,15 @@ struct listener *listener_open(int fd, int64_t request_timeout_ms,
     struct listener *listener = memory_zeroed(sizeof *listener);
     listener->answer = answer;
     listener->context = context;
-    listener->timeout_ms = request_timeout_ms;
+    /* The library bounds the connections, and with them the memory for bodies. */
+    listener->limits =
+        limits_new(on_evicted, (struct limits_config){SIZE_MAX, SIZE_MAX, request_timeout_ms});
     pthread_mutex_init(&listener->lock, NULL);
     sem_init(&listener->closing, 0, 0);
-    listener->daemon = start_daemon(listener, fd);
+    listener->daemon = start_daemon(listener, fd, request_timeout_ms);
     if (!listener->daemon) {
         error_errno(err, "cannot start the admin listener");
+        limits_free(listener->limits);
         free(listener);
         return NULL;
     }
@@ -160,5 +165,6 @@ void listener_close(struct listener *listener)
     MHD_stop_daemon(listener->daemon);
     sem_post(&listener->closing);
     pthread_join(listener->watchdog, NULL);
+    limits_free(listener->limits);
     free(listener);
 }

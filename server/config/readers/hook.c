@@ -1,8 +1,7 @@
 /* A hook's command and environment. */
 #include "base/memory.h"
 #include "base/words.h"
-#include "config/readers/loading.h"
-#include "config/readers/program.h"
+#include "config/readers/readers.h"
 #include <unistd.h>
 
 #define SHELL_SYNTAX "|&;<>()$`\\\"'*?[]{}~!#"
@@ -61,10 +60,8 @@ void hook_inherit_environment(struct hook *hook)
     }
 }
 
-int read_variable(struct loading *loading, const struct setting *setting, const char *value,
-                  struct error *err)
+int read_variable(struct loading *loading, const char *value, struct error *err)
 {
-    (void)setting;
     size_t bytes = syntax_variable_name_bytes(value);
     if (bytes == 0 || (value[bytes] && value[bytes] != '='))
         return error_set(err, "expected NAME=value, or one NAME to pass ours on");
@@ -87,15 +84,13 @@ static int read_variable_line(struct loading *loading, char *line, struct error 
     if (strncmp(line, "export ", strlen("export ")) == 0)
         line = syntax_trim(line + strlen("export "));
     char *value = syntax_value(line, SYNTAX_VARIABLE, err);
-    int result = value ? read_variable(loading, NULL, value, err) : -1;
+    int result = value ? read_variable(loading, value, err) : -1;
     free(value);
     return result;
 }
 
-int read_variable_file(struct loading *loading, const struct setting *setting, const char *value,
-                       struct error *err)
+int read_variable_file(struct loading *loading, const char *value, struct error *err)
 {
-    (void)setting;
     if (!(loading->needs & CONFIG_NEEDS_HOOKS))
         return 0;
     char *path = loading_path(loading, value);
@@ -149,10 +144,8 @@ static int check_script(const struct loading *loading, const char *argument, str
     return result;
 }
 
-int read_hook(struct loading *loading, const struct setting *setting, const char *value,
-              struct error *err)
+int read_hook(struct loading *loading, const char *value, struct error *err)
 {
-    (void)setting;
     struct hook *hook = &loading->endpoint->hook;
     value += strspn(value, BLANKS);
     if (!*value)
@@ -179,12 +172,4 @@ int read_hook(struct loading *loading, const struct setting *setting, const char
     }
     free(name);
     return result;
-}
-
-void hook_release(struct hook *hook)
-{
-    free(hook->command);
-    free(hook->program);
-    words_free(hook->argv);
-    words_free(hook->environment);
 }

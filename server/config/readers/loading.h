@@ -1,24 +1,19 @@
-/* loading.h: a configuration while it is being read, for this folder alone. */
+/* loading.h: a configuration while it is being read, and the form of a setting. */
 #ifndef CONFIG_READERS_LOADING_H
 #define CONFIG_READERS_LOADING_H
-#include "config/config.h"
 #include "config/syntax/document.h"
 #include "config/syntax/syntax.h"
-
-/* The senders that one configuration uses, each made once. */
-struct senders {
-    struct sender **list;
-    size_t count;
-};
+#include "config/types/server.h"
 
 struct loading {
     unsigned needs;
     struct faults faults;
     struct document document;
     struct config *config;
-    struct senders *senders;
-    struct endpoint *endpoint; /* the one being read, or NULL */
-    unsigned line;             /* of the setting being read */
+    struct index senders;          /* by name, so that each is made once */
+    struct endpoint *endpoint;     /* the one being read, or NULL */
+    const struct setting *setting; /* the one being read */
+    unsigned line;                 /* where it stands */
 };
 
 /* Where a value that may be confidential comes from. */
@@ -28,9 +23,7 @@ enum source {
     FROM_FILE,
 };
 
-struct setting;
-typedef int setting_fn(struct loading *loading, const struct setting *setting, const char *value,
-                       struct error *err);
+typedef int setting_fn(struct loading *loading, const char *value, struct error *err);
 
 struct setting {
     const char *name; /* NULL ends a table */
@@ -45,40 +38,13 @@ struct setting {
     bool required, repeats, not_inherited, may_be_empty;
 };
 
-/* settings.c: read in this order, so a row may rely on those above it. */
-extern const struct setting server_settings[], endpoint_settings[];
-
-/* section.c: each takes NULL for a section that the file does not have. */
-void section_check_names(struct loading *loading, const struct section *section);
-void section_read(struct loading *loading, const struct setting *settings,
-                  const struct section *section, const struct section *defaults);
 /* Reports a fault on the line of that setting, or else on that of the section. */
 void section_fault(struct loading *loading, const struct section *section, const char *setting,
-                   const char *message);
+                   const char *format, ...) __attribute__((format(printf, 4, 5)));
 void entry_fault(struct loading *loading, const struct section *section, const struct entry *entry,
                  const char *message);
 
-/* values.c */
-setting_fn read_duration, read_size, read_count, read_switch, read_choice, read_file_name,
-    read_address, read_key_prefix, read_proxies, read_retry;
-char *loading_path(const struct loading *loading, const char *path); /* the caller frees it */
-char *path_within(const char *folder, const char *path);             /* the same */
-
-/* secrets.c */
-setting_fn read_secret, read_admin_token, read_redis;
-
-/* senders.c */
-setting_fn read_sender;
-void senders_describe(struct loading *loading, const struct section *section);
-void senders_release(struct senders *senders);
-
-/* hook.c */
-setting_fn read_hook, read_variable, read_variable_file;
-void hook_inherit_environment(struct hook *hook);
-void hook_release(struct hook *hook);
-
-/* endpoint.c */
-setting_fn read_path, read_events;
-void endpoints_read(struct loading *loading);
-void endpoint_release(struct endpoint *endpoint);
+/* Both return an absolute path, which the caller frees. */
+char *path_within(const char *folder, const char *path);
+char *loading_path(const struct loading *loading, const char *path);
 #endif

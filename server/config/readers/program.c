@@ -1,7 +1,7 @@
-#include "config/readers/program.h"
+/* Could this file be started? Says why not, where the kernel would only mislead. */
 #include "base/memory.h"
 #include "base/words.h"
-#include "config/readers/loading.h"
+#include "config/readers/readers.h"
 #include "os/spawn.h"
 #include <fcntl.h>
 #include <sys/stat.h>

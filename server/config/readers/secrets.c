@@ -1,7 +1,6 @@
 /* Confidential values: from the file itself, the environment or a file of their own. */
 #include "base/memory.h"
-#include "config/readers/loading.h"
-#include "config/types/redis_url.h"
+#include "config/readers/readers.h"
 #include <ctype.h>
 #include <errno.h>
 
@@ -56,19 +55,20 @@ static bool reads_as_variable(const char *text)
            (text[1] == '{' || syntax_is_made_of(text, "$ABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS));
 }
 
-static int fetch(const struct loading *loading, const struct setting *setting, const char *value,
-                 struct confidential *found, struct error *err)
+static int fetch(const struct loading *loading, const char *value, struct confidential *found,
+                 struct error *err)
 {
     *found = (struct confidential){0};
-    if (setting->source == FROM_VARIABLE && fetch_variable(value, found, err) < 0)
+    if (loading->setting->source == FROM_VARIABLE && fetch_variable(value, found, err) < 0)
         return -1;
-    if (setting->source == FROM_FILE &&
+    if (loading->setting->source == FROM_FILE &&
         fetch_file(loading_path(loading, value), value, found, err) < 0)
         return -1;
-    if (setting->source == FROM_TEXT) {
+    if (loading->setting->source == FROM_TEXT) {
         /* Taken as it stands, $NAME would be a secret that anyone can guess. */
         if (reads_as_variable(value))
-            return error_set(err, "variables are not expanded; use %s_env = NAME", setting->name);
+            return error_set(err, "variables are not expanded; use %s_env = NAME",
+                             loading->setting->name);
         found->origin = memory_copy_text("the value");
         buffer_add_text(&found->held, value);
     }
@@ -97,20 +97,26 @@ static int add_secret(struct verifier *verifier, const struct confidential *foun
     return 0;
 }
 
-int read_secret(struct loading *loading, const struct setting *setting, const char *value,
-                struct error *err)
+int read_secret(struct loading *loading, const char *value, struct error *err)
 {
     if (!(loading->needs & CONFIG_NEEDS_SECRETS))
         return 0;
     struct endpoint *endpoint = loading->endpoint;
     struct confidential found;
-    int result = fetch(loading, setting, value, &found, err);
+    int result = fetch(loading, value, &found, err);
     if (found.absent && endpoint->optional)
         result = 0;
     if (found.text && endpoint->verifier.sender)
         result = add_secret(&endpoint->verifier, &found, err);
     confidential_release(&found);
     return result;
+}
+
+void check_secrets(struct loading *loading, const struct section *section)
+{
+    if (!loading->endpoint->optional && !section_entry(section, "secret") &&
+        !section_entry(section, "secret_env") && !section_entry(section, "secret_file"))
+        section_fault(loading, section, NULL, "needs a secret, secret_env or secret_file");
 }
 
 static int set_token(struct config *config, const struct confidential *found, struct error *err)
@@ -127,28 +133,26 @@ static int set_token(struct config *config, const struct confidential *found, st
     return 0;
 }
 
-int read_admin_token(struct loading *loading, const struct setting *setting, const char *value,
-                     struct error *err)
+int read_admin_token(struct loading *loading, const char *value, struct error *err)
 {
     struct config *config = loading->config;
     if (!(loading->needs & CONFIG_NEEDS_ADMIN) || !address_is_set(&config->admin_listen) ||
         config->admin_token)
         return 0;
     struct confidential found;
-    fetch(loading, setting, value, &found, err);
+    fetch(loading, value, &found, err);
     int result = found.text ? set_token(config, &found, err) : -1;
     confidential_release(&found);
     return result;
 }
 
-int read_redis(struct loading *loading, const struct setting *setting, const char *value,
-               struct error *err)
+int read_redis(struct loading *loading, const char *value, struct error *err)
 {
     struct config *config = loading->config;
-    if (setting->source != FROM_TEXT && !(loading->needs & CONFIG_NEEDS_REDIS))
+    if (loading->setting->source != FROM_TEXT && !(loading->needs & CONFIG_NEEDS_REDIS))
         return 0;
     struct confidential found;
-    fetch(loading, setting, value, &found, err);
+    fetch(loading, value, &found, err);
     redis_location_release(&config->redis);
     int result = found.text ? redis_url_parse(found.text, config->folder, &config->redis, err) : -1;
     confidential_release(&found);

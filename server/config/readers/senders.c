@@ -1,33 +1,30 @@
 /* The built-in senders and those of [sender NAME] sections, which take their place. */
 #include "base/memory.h"
 #include "base/nearest.h"
-#include "config/readers/loading.h"
+#include "base/units.h"
+#include "config/readers/readers.h"
 
 struct description {
     struct loading *loading;
     const struct section *section;
 };
 
-static const struct sender *keep(struct senders *senders, struct sender *sender)
+static const struct sender *keep(struct loading *loading, struct sender *sender)
 {
+    struct config *config = loading->config;
     if (sender) {
-        senders->list = memory_resize(senders->list, senders->count + 1, sizeof(struct sender *));
-        senders->list[senders->count++] = sender;
+        config->senders =
+            memory_resize(config->senders, config->sender_count + 1, sizeof(struct sender *));
+        config->senders[config->sender_count++] = sender;
+        index_put(&loading->senders, sender_name(sender), sender);
     }
     return sender;
-}
-
-void senders_release(struct senders *senders)
-{
-    for (size_t i = 0; i < senders->count; i++)
-        sender_free(senders->list[i]);
-    free(senders->list);
 }
 
 static void report(void *context, const char *setting, const char *message)
 {
     const struct description *description = context;
-    section_fault(description->loading, description->section, setting, message);
+    section_fault(description->loading, description->section, setting, "%s", message);
 }
 
 static int check_name(const struct section *section, const struct entry *entry, struct error *err)
@@ -59,8 +56,8 @@ void senders_describe(struct loading *loading, const struct section *section)
         else
             entry_fault(loading, section, entry, err.message);
     }
-    keep(loading->senders, sender_new(section->name, settings, count, report,
-                                      &(struct description){loading, section}));
+    keep(loading, sender_new(section->name, settings, count, report,
+                             &(struct description){loading, section}));
     while (count > 0)
         free((char *)settings[--count].value);
     free(settings);
@@ -73,24 +70,19 @@ static int explain_unknown(const struct document *document, const char *name, st
     for (size_t i = 0; (known = sender_builtin_name(i)); i++)
         nearest_consider(&nearest, known);
     for (size_t i = 0; i < document->section_count; i++)
-        if (document->sections[i].kind == SECTION_SENDER)
-            nearest_consider(&nearest, document->sections[i].name);
+        if (document->sections[i]->kind == SECTION_SENDER)
+            nearest_consider(&nearest, document->sections[i]->name);
     return error_set(err, "unknown sender \"%s\"%s", name,
                      nearest.best ? nearest_hint(&nearest).text
                                   : "; webhook-receiver senders lists them");
 }
 
-int read_sender(struct loading *loading, const struct setting *setting, const char *value,
-                struct error *err)
+int read_sender(struct loading *loading, const char *value, struct error *err)
 {
-    (void)setting;
-    const struct sender *sender = NULL;
-    for (size_t i = 0; i < loading->senders->count && !sender; i++)
-        if (strcasecmp(sender_name(loading->senders->list[i]), value) == 0)
-            sender = loading->senders->list[i];
+    const struct sender *sender = index_get(&loading->senders, value);
     if (!sender && document_section(&loading->document, SECTION_SENDER, value))
         return 0; /* its section has the faults */
-    if (!sender && !(sender = keep(loading->senders, sender_new_builtin(value))))
+    if (!sender && !(sender = keep(loading, sender_new_builtin(value))))
         return explain_unknown(&loading->document, value, err);
 
     struct endpoint *endpoint = loading->endpoint;
@@ -98,4 +90,17 @@ int read_sender(struct loading *loading, const struct setting *setting, const ch
     endpoint->verifier.tolerance_ms = sender_tolerance_ms(sender);
     endpoint->dedup_ttl_ms = sender_dedup_ttl_ms(sender);
     return 0;
+}
+
+/* A request can be sent again for as long as its timestamp passes, so its id must outlast that. */
+void check_dedup_ttl(struct loading *loading, const struct section *section)
+{
+    const struct endpoint *endpoint = loading->endpoint;
+    int64_t least_ms = 2 * endpoint->verifier.tolerance_ms;
+    if (endpoint->verifier.sender && endpoint->dedup_ttl_ms < least_ms)
+        section_fault(
+            loading, section, section_entry(section, "dedup_ttl") ? "dedup_ttl" : "tolerance",
+            "dedup_ttl is %s, but must be at least twice tolerance (%s), or a replay "
+            "could run again",
+            units_duration_text(endpoint->dedup_ttl_ms).text, units_duration_text(least_ms).text);
 }

@@ -2,15 +2,14 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "config/readers/loading.h"
-#include "config/types/retry.h"
+#include "config/readers/readers.h"
 #include <inttypes.h>
 #include <stdio.h>
 
-static void *field(const struct loading *loading, const struct setting *setting)
+static void *field(const struct loading *loading)
 {
     char *owner = loading->endpoint ? (char *)loading->endpoint : (char *)loading->config;
-    return owner + setting->offset;
+    return owner + loading->setting->offset;
 }
 
 struct quantity {
@@ -19,9 +18,10 @@ struct quantity {
     const char *example;
 };
 
-static int read_quantity(const struct quantity *quantity, const struct setting *setting,
-                         const char *value, int64_t *out, struct error *err)
+static int read_quantity(struct loading *loading, const struct quantity *quantity,
+                         const char *value, struct error *err)
 {
+    const struct setting *setting = loading->setting;
     int64_t number = 0;
     if (!quantity->parse(value, &number))
         return error_set(err, "\"%s\" is not %s", value, quantity->example);
@@ -31,26 +31,24 @@ static int read_quantity(const struct quantity *quantity, const struct setting *
     if (setting->most && number > setting->most)
         return error_set(err, "%s is too much; the most is %s", value,
                          quantity->text(setting->most).text);
-    *out = number;
+    *(int64_t *)field(loading) = number;
     return 0;
 }
 
-int read_duration(struct loading *loading, const struct setting *setting, const char *value,
-                  struct error *err)
+int read_duration(struct loading *loading, const char *value, struct error *err)
 {
     static const struct quantity duration = {
         units_parse_duration, units_duration_text,
         "a duration: a whole number and its unit, such as 500ms, 30s, 5m, 2h or 7d"};
-    return read_quantity(&duration, setting, value, field(loading, setting), err);
+    return read_quantity(loading, &duration, value, err);
 }
 
-int read_size(struct loading *loading, const struct setting *setting, const char *value,
-              struct error *err)
+int read_size(struct loading *loading, const char *value, struct error *err)
 {
     static const struct quantity size = {
         units_parse_size, units_size_text,
         "a size: a whole number and its unit, such as 512K, 25M or 1G"};
-    return read_quantity(&size, setting, value, field(loading, setting), err);
+    return read_quantity(loading, &size, value, err);
 }
 
 static struct units_text count_text(int64_t count)
@@ -60,11 +58,10 @@ static struct units_text count_text(int64_t count)
     return out;
 }
 
-int read_count(struct loading *loading, const struct setting *setting, const char *value,
-               struct error *err)
+int read_count(struct loading *loading, const char *value, struct error *err)
 {
     static const struct quantity count = {units_parse_count, count_text, "a whole number"};
-    return read_quantity(&count, setting, value, field(loading, setting), err);
+    return read_quantity(loading, &count, value, err);
 }
 
 /* Returns the place of value among the choices, or -1. */
@@ -78,103 +75,45 @@ static int choose(const char *choices, const char *value, struct error *err)
     return place >= 0 ? place : error_set(err, "\"%s\" is not one of: %s", value, choices);
 }
 
-int read_switch(struct loading *loading, const struct setting *setting, const char *value,
-                struct error *err)
+int read_switch(struct loading *loading, const char *value, struct error *err)
 {
     int place = choose("yes no true false on off", value, err);
-    *(bool *)field(loading, setting) = place % 2 == 0;
+    *(bool *)field(loading) = place % 2 == 0;
     return place < 0 ? -1 : 0;
 }
 
-int read_choice(struct loading *loading, const struct setting *setting, const char *value,
-                struct error *err)
+int read_choice(struct loading *loading, const char *value, struct error *err)
 {
-    int place = choose(setting->choices, value, err);
-    *(int *)field(loading, setting) = place;
+    int place = choose(loading->setting->choices, value, err);
+    *(int *)field(loading) = place;
     return place < 0 ? -1 : 0;
 }
 
-char *path_within(const char *folder, const char *path)
-{
-    while (strncmp(path, "./", 2) == 0)
-        path += 1 + strspn(path + 1, "/");
-    char *whole = memory_format("%s/%s", *path == '/' ? "" : folder, path);
-    config_clean_path(whole);
-    return whole;
-}
-
-char *loading_path(const struct loading *loading, const char *path)
-{
-    return path_within(loading->config->folder, path);
-}
-
-int read_file_name(struct loading *loading, const struct setting *setting, const char *value,
-                   struct error *err)
+int read_file_name(struct loading *loading, const char *value, struct error *err)
 {
     if (*value == '~' || *value == '$')
         return error_set(err, "%c is not expanded here; write the path out", *value);
-    *(char **)field(loading, setting) = loading_path(loading, value);
+    *(char **)field(loading) = loading_path(loading, value);
     return 0;
 }
 
-int read_address(struct loading *loading, const struct setting *setting, const char *value,
-                 struct error *err)
+int read_address(struct loading *loading, const char *value, struct error *err)
 {
-    if (!setting->preset && strcasecmp(value, "off") == 0)
+    if (!loading->setting->preset && strcasecmp(value, "off") == 0)
         return 0;
-    return address_parse(value, loading->config->folder, field(loading, setting), err);
+    return address_parse(value, loading->config->folder, field(loading), err);
 }
 
-int read_key_prefix(struct loading *loading, const struct setting *setting, const char *value,
-                    struct error *err)
+int read_key_prefix(struct loading *loading, const char *value, struct error *err)
 {
     if (!syntax_is_made_of(value, LETTERS DIGITS "-_.:/") || strlen(value) > 64)
         return error_set(err, "expected up to 64 letters, digits, '-', '_', '.', ':' and '/'");
-    *(char **)field(loading, setting) = memory_copy_text(value);
+    *(char **)field(loading) = memory_copy_text(value);
     return 0;
 }
 
-static int add_proxy(struct config *config, const char *text, struct error *err)
+int read_retry(struct loading *loading, const char *value, struct error *err)
 {
-    struct network network;
-    if (!network_parse(text, &network))
-        return error_set(err,
-                         "\"%s\" is not an address, a network such as 10.0.0.0/8, "
-                         "loopback, private or none",
-                         text);
-    config->trusted_proxies =
-        memory_resize(config->trusted_proxies, config->trusted_proxy_count + 1, sizeof network);
-    config->trusted_proxies[config->trusted_proxy_count++] = network;
-    return 0;
-}
-
-int read_proxies(struct loading *loading, const struct setting *setting, const char *value,
-                 struct error *err)
-{
-    static const struct {
-        const char *name, *networks;
-    } aliases[] = {
-        {"none", ""},
-        {"loopback", "127.0.0.0/8 ::1"},
-        {"private", "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 fc00::/7"},
-    };
-    int result = 0;
-    char **words = words_split(value, BLANKS ",");
-    for (char **word = words; *word && result == 0; word++) {
-        size_t i = 0;
-        while (i < COUNT_OF(aliases) && strcasecmp(*word, aliases[i].name) != 0)
-            i++;
-        result = i < COUNT_OF(aliases) ? read_proxies(loading, setting, aliases[i].networks, err)
-                                       : add_proxy(loading->config, *word, err);
-    }
-    words_free(words);
-    return result;
-}
-
-int read_retry(struct loading *loading, const struct setting *setting, const char *value,
-               struct error *err)
-{
-    (void)setting;
     loading->endpoint->retry = retry_new(value, err);
     return loading->endpoint->retry ? 0 : -1;
 }

@@ -86,14 +86,16 @@ static int start_section(struct reader *reader, char *line, struct error *err)
     char *bare = syntax_value(name ? name : "", SYNTAX_PLAIN, err);
     if (bare && check_name(reader, kind, bare, err) == 0) {
         struct document *document = &reader->document;
-        document->sections =
-            memory_resize(document->sections, document->section_count + 1, sizeof(struct section));
+        document->sections = memory_resize(document->sections, document->section_count + 1,
+                                           sizeof(struct section *));
         char *title = memory_format("%s%s%s", kinds[kind].word, *bare ? " " : "", bare);
-        reader->section = &document->sections[document->section_count++];
+        reader->section = memory_zeroed(sizeof *reader->section);
+        document->sections[document->section_count++] = reader->section;
         *reader->section = (struct section){.kind = kind,
                                             .title = title,
                                             .name = strchr(title, 0) - strlen(bare),
                                             .line = reader->line};
+        index_put(&document->by_name[kind], reader->section->name, reader->section);
     }
     free(bare);
     return reader->section ? 0 : -1;
@@ -150,7 +152,7 @@ struct document document_parse(char *text, struct faults *faults)
 void document_release(struct document *document)
 {
     for (size_t i = 0; i < document->section_count; i++) {
-        struct section *section = &document->sections[i];
+        struct section *section = document->sections[i];
         for (size_t j = 0; j < section->entry_count; j++) {
             char *written = section->entries[j].written;
             explicit_bzero(written, strlen(written));
@@ -159,17 +161,17 @@ void document_release(struct document *document)
         }
         free(section->entries);
         free(section->title);
+        free(section);
     }
+    for (size_t kind = 0; kind < SECTION_KINDS; kind++)
+        index_release(&document->by_name[kind]);
     free(document->sections);
 }
 
 const struct section *document_section(const struct document *document, enum section_kind kind,
                                        const char *name)
 {
-    for (size_t i = 0; i < document->section_count; i++)
-        if (document->sections[i].kind == kind && !strcasecmp(document->sections[i].name, name))
-            return &document->sections[i];
-    return NULL;
+    return index_get(&document->by_name[kind], name);
 }
 
 const struct entry *section_entry(const struct section *section, const char *name)

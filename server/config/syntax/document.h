@@ -1,6 +1,7 @@
 /* document.h: receiver.conf as sections of named values, before any of them has a meaning. */
 #ifndef CONFIG_SYNTAX_DOCUMENT_H
 #define CONFIG_SYNTAX_DOCUMENT_H
+#include "base/index.h"
 #include "config/syntax/faults.h"
 
 enum section_kind {
@@ -8,6 +9,7 @@ enum section_kind {
     SECTION_DEFAULTS,
     SECTION_ENDPOINT,
     SECTION_SENDER,
+    SECTION_KINDS,
 };
 
 struct entry {
@@ -26,8 +28,9 @@ struct section {
 };
 
 struct document {
-    struct section *sections;
+    struct section **sections;
     size_t section_count;
+    struct index by_name[SECTION_KINDS];
 };
 
 /* Cuts text up. A line or a section that cannot be read is reported, and left out. */

@@ -1,5 +1,5 @@
-/* Recovery is intake, late. By then the keys that block a repeat may have expired, so it first asks
- * what they no longer can. */
+/* Recovery admits a request as intake does, only later. By then the keys that block a repeat may
+ * have expired, so it first looks for signs that the event has already run. */
 #include "operations/rejected/recovery.h"
 #include "base/clock.h"
 #include "base/memory.h"
@@ -51,7 +51,8 @@ static int add(struct run *run, struct record record)
 }
 
 /* Returns RECOVERY_RECOVERED if the store's own check can decide, else the outcome, or -1. */
-static int vet(struct run *run, const struct kept_rejection *rejection, const struct record *record)
+static int check_replay(struct run *run, const struct kept_rejection *rejection,
+                        const struct record *record)
 {
     /* The name in a record from admission is the configuration's own text. */
     const struct endpoint *endpoint = config_endpoint(run->config, record->endpoint.data);
@@ -88,10 +89,9 @@ static int recover_one(void *context, const struct kept_rejection *rejection)
 {
     struct run *run = context;
     const struct endpoint *endpoint = config_endpoint(run->config, rejection->endpoint);
-    struct admission admission = {0};
-    if (endpoint)
-        admit(run->config, endpoint->path, &rejection->request, rejection->received_ms,
-              run->tolerance_ms, &admission);
+    struct route route = endpoint ? route_find(run->config, endpoint->path) : (struct route){0};
+    struct admission admission;
+    admit(&route, &rejection->request, rejection->received_ms, run->tolerance_ms, &admission);
     if (admission.record_count == 0) {
         bool is_stale = admission.verdict == VERDICT_TIMESTAMP &&
                         reverify(run->config, rejection) >= REVERIFY_STALE;
@@ -99,7 +99,7 @@ static int recover_one(void *context, const struct kept_rejection *rejection)
     }
     int result = 0;
     for (size_t i = 0; result == 0 && i < admission.record_count; i++) {
-        int outcome = vet(run, rejection, &admission.records[i]);
+        int outcome = check_replay(run, rejection, &admission.records[i]);
         if (outcome == RECOVERY_RECOVERED)
             result = add(run, admission.records[i]);
         else if (outcome < 0)

@@ -1,18 +1,17 @@
 #include "operations/rejected/reverify.h"
 #include "base/memory.h"
 #include "operations/rejected/explanation.h"
+#include "routing/route.h"
 
-const char *reverify_result_name(enum reverify_result reverified)
+const char *reverify_result_name(enum reverify_result result)
 {
     static const char *const names[] = {"unknown", "refused", "stale", "authentic"};
-    return names[reverified];
+    return names[result];
 }
 
 static enum reverify_result reverify_with(const struct endpoint *endpoint,
                                           const struct kept_rejection *rejection)
 {
-    if (!endpoint_is_on(endpoint))
-        return REVERIFY_UNKNOWN;
     struct verifier verifier = endpoint->verifier;
     const char *cause;
     enum verdict verdict = verify(&verifier, &rejection->request, rejection->received_ms, &cause);
@@ -23,21 +22,21 @@ static enum reverify_result reverify_with(const struct endpoint *endpoint,
     return verdict == VERDICT_AUTHENTIC ? REVERIFY_STALE : REVERIFY_REFUSED;
 }
 
-/* Sets judge to the endpoint on its path that thinks best of it, or to NULL if there is none. */
-static enum reverify_result judge_by_path(const struct config *config,
-                                          const struct kept_rejection *rejection,
-                                          const struct endpoint **judge)
+/* Sets endpoint to the one on the rejection's path with the best result, or to NULL if it is gone.
+ */
+static enum reverify_result reverify_on_route(const struct config *config,
+                                              const struct kept_rejection *rejection,
+                                              const struct endpoint **endpoint)
 {
-    const struct endpoint *keeper = *judge = config_endpoint(config, rejection->endpoint);
+    *endpoint = config_endpoint(config, rejection->endpoint);
+    struct route route = *endpoint ? route_of(config, *endpoint) : (struct route){0};
     enum reverify_result best = REVERIFY_UNKNOWN;
-    for (size_t i = 0; i < config->endpoint_count && best != REVERIFY_AUTHENTIC; i++) {
-        const struct endpoint *endpoint = &config->endpoints[i];
-        enum reverify_result reverified = endpoint_shares_path(endpoint, keeper)
-                                              ? reverify_with(endpoint, rejection)
-                                              : REVERIFY_UNKNOWN;
-        if (reverified > best) {
-            best = reverified;
-            *judge = endpoint;
+    for (const struct endpoint *each = route.first; each && best != REVERIFY_AUTHENTIC;
+         each = route_next(&route, each)) {
+        enum reverify_result result = reverify_with(each, rejection);
+        if (result > best) {
+            best = result;
+            *endpoint = each;
         }
     }
     return best;
@@ -45,19 +44,19 @@ static enum reverify_result judge_by_path(const struct config *config,
 
 enum reverify_result reverify(const struct config *config, const struct kept_rejection *rejection)
 {
-    const struct endpoint *judge;
-    return judge_by_path(config, rejection, &judge);
+    const struct endpoint *endpoint;
+    return reverify_on_route(config, rejection, &endpoint);
 }
 
 char *reverify_explain(const struct config *config, const struct kept_rejection *rejection)
 {
-    const struct endpoint *judge;
-    enum reverify_result reverified = judge_by_path(config, rejection, &judge);
-    if (reverified == REVERIFY_AUTHENTIC)
+    const struct endpoint *endpoint;
+    enum reverify_result result = reverify_on_route(config, rejection, &endpoint);
+    if (result == REVERIFY_AUTHENTIC)
         return memory_copy_text("Today's configuration verifies it. `rejected recover` accepts it, "
                                 "unless it has run already.");
-    if (reverified == REVERIFY_UNKNOWN)
-        return memory_copy_text(judge ? "There is no secret of its endpoint to judge it by."
-                                      : "Its endpoint is no longer configured.");
-    return explanation_of(config, judge, &rejection->request, rejection->received_ms);
+    if (result == REVERIFY_UNKNOWN)
+        return memory_copy_text(endpoint ? "There is no secret of its endpoint to judge it by."
+                                         : "Its endpoint is no longer configured.");
+    return explanation_of(config, endpoint, &rejection->request, rejection->received_ms);
 }

@@ -11,7 +11,7 @@ enum reverify_result {
     REVERIFY_AUTHENTIC,
 };
 
-const char *reverify_result_name(enum reverify_result reverified);
+const char *reverify_result_name(enum reverify_result result);
 enum reverify_result reverify(const struct config *config, const struct kept_rejection *rejection);
 /* Says why in a sentence or two, which the caller frees. */
 char *reverify_explain(const struct config *config, const struct kept_rejection *rejection);

@@ -1,0 +1,35 @@
+#include "config/readers/loading.h"
+#include "base/memory.h"
+
+void entry_fault(struct loading *loading, const struct section *section, const struct entry *entry,
+                 const char *message)
+{
+    faults_add(&loading->faults, entry->line, "[%s] %s: %s", section->title, entry->name, message);
+}
+
+void section_fault(struct loading *loading, const struct section *section, const char *setting,
+                   const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = memory_format_list(format, arguments);
+    va_end(arguments);
+    const struct entry *entry = setting ? section_entry(section, setting) : NULL;
+    faults_add(&loading->faults, entry ? entry->line : section->line, "[%s] %s", section->title,
+               message);
+    free(message);
+}
+
+char *path_within(const char *folder, const char *path)
+{
+    while (strncmp(path, "./", 2) == 0)
+        path += 1 + strspn(path + 1, "/");
+    char *whole = memory_format("%s/%s", *path == '/' ? "" : folder, path);
+    config_clean_path(whole);
+    return whole;
+}
+
+char *loading_path(const struct loading *loading, const char *path)
+{
+    return path_within(loading->config->folder, path);
+}

@@ -1,0 +1,38 @@
+/* readers.h: each group of settings has a file here. A read function takes one value. A check
+ * function runs after the whole section has been read, for rules that span several settings. */
+#ifndef CONFIG_READERS_READERS_H
+#define CONFIG_READERS_READERS_H
+#include "config/readers/loading.h"
+
+typedef void check_fn(struct loading *loading, const struct section *section);
+
+/* values.c */
+setting_fn read_duration, read_size, read_count, read_switch, read_choice, read_file_name,
+    read_address, read_key_prefix, read_retry;
+
+/* server.c */
+setting_fn read_proxies;
+check_fn check_listeners, check_ca_file, check_upload_memory;
+
+/* route.c */
+setting_fn read_path, read_events;
+check_fn check_route;
+
+/* secrets.c */
+setting_fn read_secret, read_admin_token, read_redis;
+check_fn check_secrets;
+
+/* senders.c */
+setting_fn read_sender;
+check_fn check_dedup_ttl;
+void senders_describe(struct loading *loading, const struct section *section);
+
+/* hook.c */
+setting_fn read_hook, read_variable, read_variable_file;
+void hook_inherit_environment(struct hook *hook);
+
+/* program.c: finds name as a shell in folder would, and returns its path, which the caller frees.
+ */
+char *program_find(const char *name, const char *folder, const char *search_path,
+                   struct error *err);
+#endif

@@ -1,0 +1,56 @@
+/* endpoint.h: what an [endpoint NAME] section says. */
+#ifndef CONFIG_TYPES_ENDPOINT_H
+#define CONFIG_TYPES_ENDPOINT_H
+#include "config/types/retry.h"
+#include "handlers/verify.h"
+
+enum hook_mode {
+    HOOK_MODE_EXEC,
+    HOOK_MODE_WORKER,
+};
+
+enum order {
+    ORDER_ARRIVAL,
+    ORDER_STRICT,
+};
+
+struct hook {
+    char *command; /* as written */
+    char *program; /* the file to run: /bin/sh for a command with shell syntax */
+    char **argv;
+    char **environment; /* NAME=value: PATH, HOME, LANG, TZ and what env and env_file add */
+    enum hook_mode mode;
+    int64_t timeout_ms;
+};
+
+struct endpoint {
+    char *name;               /* in lower case; letters, digits, '-', '_' and '.' */
+    char *path;               /* as config_clean_path leaves it */
+    bool path_in_any_case;    /* it comes from the name, whose letter case means nothing */
+    struct verifier verifier; /* with no secrets, the endpoint is off */
+    bool optional;            /* and only then may it have none */
+    int64_t dedup_ttl_ms;
+    int64_t max_body_bytes;
+    char **events; /* patterns, up to a NULL */
+    struct hook hook;
+    struct retry *retry;
+    int64_t concurrency;
+    enum order order;
+    bool coalesce;
+    int64_t history_ms, history_bytes;
+    int64_t rejected_ms, rejected_bytes;
+    const struct endpoint *next_on_path; /* the next with this path, in any letter case */
+};
+
+/* Drops doubled and trailing slashes, in place. */
+void config_clean_path(char *path);
+bool endpoint_serves_path(const struct endpoint *endpoint, const char *clean_path);
+bool endpoint_shares_path(const struct endpoint *a, const struct endpoint *b); /* accepts NULL */
+bool endpoint_takes_type(const struct endpoint *endpoint, const char *type);
+void endpoint_release(struct endpoint *endpoint);
+
+static inline bool endpoint_is_on(const struct endpoint *endpoint)
+{
+    return endpoint->verifier.secret_count > 0;
+}
+#endif

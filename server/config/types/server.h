@@ -1,0 +1,51 @@
+/* server.h: what the [server] section says, and the endpoints that it serves. */
+#ifndef CONFIG_TYPES_SERVER_H
+#define CONFIG_TYPES_SERVER_H
+#include "base/index.h"
+#include "config/types/endpoint.h"
+#include "config/types/redis_url.h"
+#include "os/log.h"
+
+enum durability {
+    DURABILITY_STRICT,
+    DURABILITY_RELAXED,
+};
+
+struct config {
+    char *file, *folder;
+    struct address listen, admin_listen;
+    char *admin_token; /* NULL if none */
+    char *state_dir;
+    struct redis_location redis;
+    char *redis_prefix;
+    enum durability durability;
+    int64_t memory_bytes, spool_bytes, upload_bytes;
+    int64_t max_connections;
+    int64_t request_timeout_ms, stop_timeout_ms;
+    struct network *trusted_proxies;
+    size_t trusted_proxy_count;
+    enum log_level log_level;
+    enum log_format log_format;
+    struct endpoint *endpoints;
+    size_t endpoint_count;
+    struct index by_name, by_path; /* a path leads to the first of its endpoints */
+    struct sender **senders;       /* those of its sections, and the built-in ones that it uses */
+    size_t sender_count;
+    _Atomic unsigned references;
+};
+
+/* What a caller depends on beyond the file's own text; the rest is left out, and is no fault. An
+ * operator's shell need not hold the secrets just to list events. */
+enum config_needs {
+    CONFIG_NEEDS_SECRETS = 1,
+    CONFIG_NEEDS_HOOKS = 2,
+    CONFIG_NEEDS_REDIS = 4,
+    CONFIG_NEEDS_ADMIN = 8,
+    CONFIG_NEEDS_ALL = 15,
+};
+
+static inline bool config_has_private_redis(const struct config *config)
+{
+    return config->redis.address_count == 0;
+}
+#endif
