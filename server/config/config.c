@@ -169,8 +169,3 @@ const struct endpoint *config_endpoint(const struct config *config, const char *
 {
     return index_get(&config->by_name, name);
 }
-
-const struct sender *config_sender(const struct config *config, size_t index)
-{
-    return index < config->sender_count ? config->senders[index] : NULL;
-}

@@ -12,5 +12,4 @@ const struct config *config_retain(const struct config *config); /* any thread *
 void config_release(const struct config *retained);              /* accepts NULL */
 
 const struct endpoint *config_endpoint(const struct config *config, const char *name); /* or NULL */
-const struct sender *config_sender(const struct config *config, size_t index);         /* or NULL */
 #endif

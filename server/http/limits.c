@@ -6,33 +6,12 @@ enum {
     FIRST_BODY_BYTES = 64 << 10
 };
 
-struct limits {
-    evict_fn *evict;
-    struct limits_config config;
-    size_t slots, body_bytes;
-    /* Oldest first. The last two move a slot to their end whenever it is heard from. */
-    TAILQ_HEAD(, slot) by_deadline, by_silence, by_upload;
-};
-
-struct limits *limits_new(evict_fn *evict, struct limits_config config)
+void limits_init(struct limits *limits, evict_fn *evict, struct limits_config config)
 {
-    struct limits *limits = memory_zeroed(sizeof *limits);
-    limits->evict = evict;
-    limits->config = config;
+    *limits = (struct limits){.evict = evict, .config = config};
     TAILQ_INIT(&limits->by_deadline);
     TAILQ_INIT(&limits->by_silence);
     TAILQ_INIT(&limits->by_upload);
-    return limits;
-}
-
-void limits_free(struct limits *limits)
-{
-    free(limits);
-}
-
-void limits_reconfigure(struct limits *limits, struct limits_config config)
-{
-    limits->config = config;
 }
 
 static void end_upload(struct limits *limits, struct slot *slot)
@@ -89,25 +68,12 @@ void limits_leave(struct limits *limits, struct slot *slot)
     limits->slots--;
 }
 
-size_t limits_count(const struct limits *limits)
-{
-    return limits->slots;
-}
-
 void limits_evict_overdue(struct limits *limits, int64_t now_ms)
 {
     struct slot *slot;
     while ((slot = TAILQ_FIRST(&limits->by_deadline)) &&
            now_ms - slot->started_ms >= limits->config.timeout_ms)
         evict(limits, slot, EVICTION_DEADLINE);
-}
-
-void limits_each(struct limits *limits, void (*visit)(struct slot *slot, int64_t now_ms),
-                 int64_t now_ms)
-{
-    struct slot *slot;
-    TAILQ_FOREACH (slot, &limits->by_deadline, by_deadline)
-        visit(slot, now_ms);
 }
 
 /* A declared length is only a claim, so room grows with what has arrived. */
@@ -121,7 +87,7 @@ static bool make_room(struct limits *limits, struct buffer *body, size_t needed,
         evict(limits, TAILQ_FIRST(&limits->by_upload), EVICTION_MEMORY);
     }
     limits->body_bytes += capacity - body->capacity;
-    body->data = memory_resize(body->data, capacity, 1);
+    body->data = memory_resize(body->data, capacity + 1, 1);
     body->capacity = capacity;
     return true;
 }
@@ -134,7 +100,7 @@ bool limits_add_body(struct limits *limits, struct slot *slot, struct slice byte
     end_upload(limits, slot);
     if (needed > body->capacity && !make_room(limits, body, needed, most_bytes))
         return false;
-    memcpy(body->data + body->bytes, bytes.data, bytes.bytes);
+    *(char *)mempcpy(body->data + body->bytes, bytes.data, bytes.bytes) = 0;
     body->bytes = needed;
 
     slot->is_uploading = true;

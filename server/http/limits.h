@@ -17,7 +17,7 @@ struct slot {
     TAILQ_ENTRY(slot) by_deadline, by_silence, by_upload;
     int64_t started_ms;
     bool is_timed, is_uploading;
-    struct buffer body;
+    struct buffer body; /* a NUL follows it, as in any buffer */
 };
 
 struct limits_config {
@@ -28,21 +28,23 @@ struct limits_config {
 /* It must end the connection, and may not call the limits. By then the slot's body is gone. */
 typedef void evict_fn(struct slot *slot, enum eviction why);
 
-struct limits *limits_new(evict_fn *evict, struct limits_config config);
-void limits_free(struct limits *limits);
-void limits_reconfigure(struct limits *limits, struct limits_config config);
+struct limits {
+    evict_fn *evict;
+    struct limits_config config; /* may be replaced at any time */
+    size_t slots, body_bytes;
+    /* The slots whose clock runs, oldest first. In the last two, a slot moves to the end whenever
+     * it is heard from. */
+    TAILQ_HEAD(, slot) by_deadline, by_silence, by_upload;
+};
 
+void limits_init(struct limits *limits, evict_fn *evict, struct limits_config config);
 void limits_enter(struct limits *limits, struct slot *slot, int64_t now_ms);
 void limits_leave(struct limits *limits, struct slot *slot);
-size_t limits_count(const struct limits *limits);
 
 void limits_restart_clock(struct limits *limits, struct slot *slot, int64_t now_ms);
 /* The request is whole and the wait is ours: nothing evicts the slot until its clock restarts. */
 void limits_stop_clock(struct limits *limits, struct slot *slot);
 void limits_evict_overdue(struct limits *limits, int64_t now_ms);
-/* Visits the slots whose clock runs. */
-void limits_each(struct limits *limits, void (*visit)(struct slot *slot, int64_t now_ms),
-                 int64_t now_ms);
 
 /* Adds to the slot's body, which never exceeds most_bytes. Returns false if there is no room. */
 bool limits_add_body(struct limits *limits, struct slot *slot, struct slice bytes,

@@ -25,7 +25,7 @@ enum {
 
 struct intake {
     struct intake_context context;
-    struct limits *limits;
+    struct limits limits;
     struct replies replies;
     struct MHD_Daemon *daemon;
     struct event *sockets;
@@ -126,7 +126,7 @@ static enum MHD_Result on_head(struct peer *peer, const char *method, const char
 
 static void on_body(struct peer *peer, struct slice bytes)
 {
-    struct limits *limits = peer->intake->limits;
+    struct limits *limits = &peer->intake->limits;
     struct delivery *delivery = &peer->delivery;
     size_t most_bytes = (size_t)(delivery->declared_bytes >= 0 ? delivery->declared_bytes
                                                                : delivery->route.max_body_bytes);
@@ -170,7 +170,7 @@ static enum MHD_Result on_end(struct peer *peer)
         delivery_take(delivery, buffer_slice(&peer->slot.body));
     if (delivery->reply.kind != REPLY_NONE)
         return answer(peer);
-    limits_stop_clock(peer->intake->limits, &peer->slot);
+    limits_stop_clock(&peer->intake->limits, &peer->slot);
     set_waiting(peer, WAITING_LINGERS);
     peer->waiting_since_ms = peer->intake->run_ms;
     return go_on_waiting(peer);
@@ -178,7 +178,7 @@ static enum MHD_Result on_end(struct peer *peer)
 
 static void free_peer(struct peer *peer)
 {
-    limits_leave(peer->intake->limits, &peer->slot);
+    limits_leave(&peer->intake->limits, &peer->slot);
     delivery_end(&peer->delivery);
     free(peer);
 }
@@ -191,8 +191,8 @@ static void on_ready(void *context)
     set_waiting(peer, WAITING_NOT);
     /* The library does not wake by itself. Not in this turn: first Redis gets its next batch. */
     timer_yield(peer->intake->next_run);
-    limits_drop_body(peer->intake->limits, &peer->slot);
-    limits_restart_clock(peer->intake->limits, &peer->slot, clock_steady_ms());
+    limits_drop_body(&peer->intake->limits, &peer->slot);
+    limits_restart_clock(&peer->intake->limits, &peer->slot, clock_steady_ms());
     if (!peer->connection)
         free_peer(peer);
 }
@@ -225,7 +225,7 @@ static void *on_request_line(void *context, const char *target, struct MHD_Conne
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     /* The time that a kept-alive connection sat idle is not this request's. */
     if (peer->has_been_served && !peer->is_hung_up)
-        limits_restart_clock(intake->limits, &peer->slot, intake->run_ms);
+        limits_restart_clock(&intake->limits, &peer->slot, intake->run_ms);
     peer->is_in_request = true;
     return peer;
 }
@@ -239,8 +239,8 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     if (!peer || peer->waiting) /* the connection is closing, and on_ready will see to it */
         return;
     delivery_end(&peer->delivery);
-    limits_drop_body(intake->limits, &peer->slot);
-    limits_restart_clock(intake->limits, &peer->slot, intake->run_ms);
+    limits_drop_body(&intake->limits, &peer->slot);
+    limits_restart_clock(&intake->limits, &peer->slot, intake->run_ms);
     peer->has_been_served = true;
     peer->is_in_request = peer->is_answered = false;
     peer->discarded_bytes = 0;
@@ -273,15 +273,18 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     peer->origin = origin_of(from ? from->client_addr : NULL);
     MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
                               backstop_seconds(intake->context.config));
-    limits_enter(intake->limits, &peer->slot, clock_steady_ms());
+    limits_enter(&intake->limits, &peer->slot, clock_steady_ms());
 }
 
-static void hang_up_if_idle(struct slot *slot, int64_t now_ms)
+static void hang_up_on_idle(struct intake *intake, int64_t stopping_for_ms)
 {
-    struct peer *peer = (struct peer *)slot;
-    int64_t grace_ms = peer->has_been_served ? IDLE_GRACE_MS : FIRST_REQUEST_GRACE_MS;
-    if (!peer->is_in_request && now_ms - peer->intake->stopping_since_ms >= grace_ms)
-        hang_up(peer, REPLY_NONE, NULL);
+    struct slot *slot;
+    TAILQ_FOREACH (slot, &intake->limits.by_deadline, by_deadline) {
+        struct peer *peer = (struct peer *)slot;
+        int64_t grace_ms = peer->has_been_served ? IDLE_GRACE_MS : FIRST_REQUEST_GRACE_MS;
+        if (!peer->is_in_request && stopping_for_ms >= grace_ms)
+            hang_up(peer, REPLY_NONE, NULL);
+    }
 }
 
 static void sweep(void *context)
@@ -290,11 +293,11 @@ static void sweep(void *context)
     /* First take in what came while we may have stood still. */
     run_daemon(intake);
     int64_t now_ms = clock_steady_ms();
-    limits_evict_overdue(intake->limits, now_ms);
+    limits_evict_overdue(&intake->limits, now_ms);
     if (intake->stopping_since_ms)
-        limits_each(intake->limits, hang_up_if_idle, now_ms);
+        hang_up_on_idle(intake, now_ms - intake->stopping_since_ms);
     intake_context_report_suppressed(&intake->context);
-    stats_set(GAUGE_CONNECTIONS, (int64_t)limits_count(intake->limits));
+    stats_set(GAUGE_CONNECTIONS, (int64_t)intake->limits.slots);
     timer_start(intake->next_sweep, intake->stopping_since_ms ? IDLE_GRACE_MS / 4 : SWEEP_MS);
 }
 
@@ -339,7 +342,7 @@ struct intake *intake_open(struct event_base *loop, int listener, struct store *
                                               .rejections = rejections_open(loop, config),
                                               .verifiers = pool_new(loop, 2),
                                               .ready = on_ready};
-    intake->limits = limits_new(on_evicted, limits_of(config));
+    limits_init(&intake->limits, on_evicted, limits_of(config));
 
     int fd = MHD_get_daemon_info(intake->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     intake->sockets = memory_checked(event_new(loop, fd, EV_READ | EV_PERSIST, on_sockets, intake));
@@ -354,7 +357,7 @@ void intake_reconfigure(struct intake *intake, const struct config *config)
 {
     config_release(intake->context.config);
     intake->context.config = config_retain(config);
-    limits_reconfigure(intake->limits, limits_of(config));
+    intake->limits.config = limits_of(config);
     rejections_reconfigure(intake->context.rejections, config);
 }
 
@@ -374,7 +377,7 @@ void intake_stop(struct intake *intake)
 
 bool intake_has_stopped(const struct intake *intake)
 {
-    return limits_count(intake->limits) == 0;
+    return intake->limits.slots == 0;
 }
 
 void intake_halt(struct intake *intake)
@@ -397,7 +400,6 @@ void intake_close(struct intake *intake)
     config_release(intake->context.config);
     timer_free(intake->next_run);
     timer_free(intake->next_sweep);
-    limits_free(intake->limits);
     replies_release(&intake->replies);
     free(intake);
 }

@@ -25,7 +25,7 @@ struct listener {
     pthread_t watchdog;
     sem_t closing;
     pthread_mutex_t lock; /* guards the limits */
-    struct limits *limits;
+    struct limits limits;
 };
 
 static struct peer *peer_of(struct MHD_Connection *connection)
@@ -49,9 +49,9 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         *socket_context = peer = memory_zeroed(sizeof *peer);
         peer->fd =
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-        limits_enter(listener->limits, &peer->slot, clock_steady_ms());
+        limits_enter(&listener->limits, &peer->slot, clock_steady_ms());
     } else if (peer) {
-        limits_leave(listener->limits, &peer->slot);
+        limits_leave(&listener->limits, &peer->slot);
         free(peer);
     }
     pthread_mutex_unlock(&listener->lock);
@@ -65,8 +65,8 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     struct peer *peer = peer_of(connection);
     peer->is_reading_body = peer->is_too_large = false;
     pthread_mutex_lock(&listener->lock);
-    limits_drop_body(listener->limits, &peer->slot);
-    limits_restart_clock(listener->limits, &peer->slot, clock_steady_ms());
+    limits_drop_body(&listener->limits, &peer->slot);
+    limits_restart_clock(&listener->limits, &peer->slot, clock_steady_ms());
     pthread_mutex_unlock(&listener->lock);
 }
 
@@ -81,9 +81,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     bool is_evicted = !peer->slot.is_timed, is_whole = peer->is_reading_body && !*bytes;
     peer->is_too_large |= peer->slot.body.bytes + *bytes > MAX_BODY_BYTES;
     if (is_whole)
-        limits_stop_clock(listener->limits, &peer->slot);
+        limits_stop_clock(&listener->limits, &peer->slot);
     else if (*bytes && !peer->is_too_large && !is_evicted)
-        limits_add_body(listener->limits, &peer->slot, (struct slice){data, *bytes},
+        limits_add_body(&listener->limits, &peer->slot, (struct slice){data, *bytes},
                         MAX_BODY_BYTES);
     pthread_mutex_unlock(&listener->lock);
     peer->is_reading_body = true;
@@ -111,7 +111,7 @@ static void *end_slow_requests(void *context)
     struct timespec next;
     do {
         pthread_mutex_lock(&listener->lock);
-        limits_evict_overdue(listener->limits, clock_steady_ms());
+        limits_evict_overdue(&listener->limits, clock_steady_ms());
         pthread_mutex_unlock(&listener->lock);
         clock_gettime(CLOCK_REALTIME, &next);
         next.tv_sec++;
@@ -143,14 +143,13 @@ struct listener *listener_open(int fd, int64_t request_timeout_ms,
     listener->answer = answer;
     listener->context = context;
     /* The library bounds the connections, and with them the memory for bodies. */
-    listener->limits =
-        limits_new(on_evicted, (struct limits_config){SIZE_MAX, SIZE_MAX, request_timeout_ms});
+    limits_init(&listener->limits, on_evicted,
+                (struct limits_config){SIZE_MAX, SIZE_MAX, request_timeout_ms});
     pthread_mutex_init(&listener->lock, NULL);
     sem_init(&listener->closing, 0, 0);
     listener->daemon = start_daemon(listener, fd, request_timeout_ms);
     if (!listener->daemon) {
         error_errno(err, "cannot start the admin listener");
-        limits_free(listener->limits);
         free(listener);
         return NULL;
     }
@@ -165,6 +164,5 @@ void listener_close(struct listener *listener)
     MHD_stop_daemon(listener->daemon);
     sem_post(&listener->closing);
     pthread_join(listener->watchdog, NULL);
-    limits_free(listener->limits);
     free(listener);
 }

@@ -75,9 +75,9 @@ static enum exit_code run(const struct invocation *invocation)
         .as_json = cli_option(invocation, "json") != NULL,
         .table = table_of("SENDER", "SIGNATURE HEADER", "TIMESTAMP", "DEDUPLICATED ON"),
     };
-    for (size_t i = 0; config && config_sender(config, i); i++)
-        if (!sender_is_builtin(config_sender(config, i)))
-            show(&listing, config_sender(config, i));
+    for (size_t i = 0; config && i < config->sender_count; i++)
+        if (!sender_is_builtin(config->senders[i]))
+            show(&listing, config->senders[i]);
     for (size_t i = 0; sender_builtin_name(i); i++) {
         struct sender *sender = sender_new_builtin(sender_builtin_name(i));
         show(&listing, sender);

@@ -5,7 +5,7 @@
 #include "cli/common/output.h"
 #include "handlers/handshake.h"
 #include "handlers/identify.h"
-#include "operations/rejected/explanation.h"
+#include "operations/rejected/reverify.h"
 
 static const int64_t latest_now = 99999999999; /* more would be milliseconds */
 

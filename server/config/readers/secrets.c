@@ -15,14 +15,6 @@ struct confidential {
     char *origin;     /* for messages */
 };
 
-static void confidential_release(struct confidential *found)
-{
-    if (found->held.data)
-        explicit_bzero(found->held.data, found->held.bytes);
-    buffer_release(&found->held);
-    free(found->origin);
-}
-
 static int fetch_variable(const char *name, struct confidential *found, struct error *err)
 {
     if (name[syntax_variable_name_bytes(name)] || (syntax_looks_secret(name) && !getenv(name)))
@@ -58,7 +50,6 @@ static bool reads_as_variable(const char *text)
 static int fetch(const struct loading *loading, const char *value, struct confidential *found,
                  struct error *err)
 {
-    *found = (struct confidential){0};
     if (loading->setting->source == FROM_VARIABLE && fetch_variable(value, found, err) < 0)
         return -1;
     if (loading->setting->source == FROM_FILE &&
@@ -83,9 +74,27 @@ static int fetch(const struct loading *loading, const char *value, struct confid
     return 0;
 }
 
-static int add_secret(struct verifier *verifier, const struct confidential *found,
-                      struct error *err)
+typedef int use_fn(struct loading *loading, const struct confidential *found, struct error *err);
+
+/* Fetches the value, hands it to use, and wipes it. */
+static int read_confidential(struct loading *loading, const char *value, bool optional, use_fn *use,
+                             struct error *err)
 {
+    struct confidential found = {0};
+    fetch(loading, value, &found, err);
+    int result = found.text ? use(loading, &found, err) : found.absent && optional ? 0 : -1;
+    if (found.held.data)
+        explicit_bzero(found.held.data, found.held.bytes);
+    buffer_release(&found.held);
+    free(found.origin);
+    return result;
+}
+
+static int add_secret(struct loading *loading, const struct confidential *found, struct error *err)
+{
+    struct verifier *verifier = &loading->endpoint->verifier;
+    if (!verifier->sender)
+        return 0;
     const char *expected = NULL;
     struct secret *secret = secret_new(verifier->sender, slice_of(found->text), &expected);
     if (!secret)
@@ -101,15 +110,7 @@ int read_secret(struct loading *loading, const char *value, struct error *err)
 {
     if (!(loading->needs & CONFIG_NEEDS_SECRETS))
         return 0;
-    struct endpoint *endpoint = loading->endpoint;
-    struct confidential found;
-    int result = fetch(loading, value, &found, err);
-    if (found.absent && endpoint->optional)
-        result = 0;
-    if (found.text && endpoint->verifier.sender)
-        result = add_secret(&endpoint->verifier, &found, err);
-    confidential_release(&found);
-    return result;
+    return read_confidential(loading, value, loading->endpoint->optional, add_secret, err);
 }
 
 void check_secrets(struct loading *loading, const struct section *section)
@@ -119,7 +120,7 @@ void check_secrets(struct loading *loading, const struct section *section)
         section_fault(loading, section, NULL, "needs a secret, secret_env or secret_file");
 }
 
-static int set_token(struct config *config, const struct confidential *found, struct error *err)
+static int set_token(struct loading *loading, const struct confidential *found, struct error *err)
 {
     for (const char *c = found->text; *c; c++)
         if (!isgraph((unsigned char)*c))
@@ -129,32 +130,28 @@ static int set_token(struct config *config, const struct confidential *found, st
                          "%s is too short to be safe: a token needs %d characters or more; make "
                          "one with openssl rand -hex 32",
                          found->origin, MIN_TOKEN_BYTES);
-    config->admin_token = memory_copy_text(found->text);
+    loading->config->admin_token = memory_copy_text(found->text);
     return 0;
 }
 
 int read_admin_token(struct loading *loading, const char *value, struct error *err)
 {
-    struct config *config = loading->config;
+    const struct config *config = loading->config;
     if (!(loading->needs & CONFIG_NEEDS_ADMIN) || !address_is_set(&config->admin_listen) ||
         config->admin_token)
         return 0;
-    struct confidential found;
-    fetch(loading, value, &found, err);
-    int result = found.text ? set_token(config, &found, err) : -1;
-    confidential_release(&found);
-    return result;
+    return read_confidential(loading, value, false, set_token, err);
+}
+
+static int set_redis(struct loading *loading, const struct confidential *found, struct error *err)
+{
+    return redis_url_parse(found->text, loading->config->folder, &loading->config->redis, err);
 }
 
 int read_redis(struct loading *loading, const char *value, struct error *err)
 {
-    struct config *config = loading->config;
     if (loading->setting->source != FROM_TEXT && !(loading->needs & CONFIG_NEEDS_REDIS))
         return 0;
-    struct confidential found;
-    fetch(loading, value, &found, err);
-    redis_location_release(&config->redis);
-    int result = found.text ? redis_url_parse(found.text, config->folder, &config->redis, err) : -1;
-    confidential_release(&found);
-    return result;
+    redis_location_release(&loading->config->redis);
+    return read_confidential(loading, value, false, set_redis, err);
 }

@@ -6,20 +6,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-static int add_proxy(struct config *config, const char *text, struct error *err)
-{
-    struct network network;
-    if (!network_parse(text, &network))
-        return error_set(err,
-                         "\"%s\" is not an address, a network such as 10.0.0.0/8, "
-                         "loopback, private or none",
-                         text);
-    config->trusted_proxies =
-        memory_resize(config->trusted_proxies, config->trusted_proxy_count + 1, sizeof network);
-    config->trusted_proxies[config->trusted_proxy_count++] = network;
-    return 0;
-}
-
 int read_proxies(struct loading *loading, const char *value, struct error *err)
 {
     static const struct {
@@ -29,14 +15,22 @@ int read_proxies(struct loading *loading, const char *value, struct error *err)
         {"loopback", "127.0.0.0/8 ::1"},
         {"private", "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 fc00::/7"},
     };
+    struct config *config = loading->config;
     int result = 0;
     char **words = words_split(value, BLANKS ",");
     for (char **word = words; *word && result == 0; word++) {
         size_t i = 0;
         while (i < COUNT_OF(aliases) && strcasecmp(*word, aliases[i].name) != 0)
             i++;
-        result = i < COUNT_OF(aliases) ? read_proxies(loading, aliases[i].networks, err)
-                                       : add_proxy(loading->config, *word, err);
+        config->trusted_proxies = memory_resize(
+            config->trusted_proxies, config->trusted_proxy_count + 1, sizeof(struct network));
+        if (i < COUNT_OF(aliases))
+            result = read_proxies(loading, aliases[i].networks, err);
+        else if (!network_parse(*word, &config->trusted_proxies[config->trusted_proxy_count++]))
+            result = error_set(err,
+                               "\"%s\" is not an address, a network such as 10.0.0.0/8, "
+                               "loopback, private or none",
+                               *word);
     }
     words_free(words);
     return result;

@@ -10,8 +10,8 @@ static bool is_confidential(const struct config *config, struct slice name)
     char *text = memory_copy_slice(name);
     bool found = strcasestr(text, "sign") || strcasestr(text, "hmac") || record_is_credential(name);
     free(text);
-    for (size_t i = 0; !found && config && config_sender(config, i); i++)
-        found = sender_is_signature_header(config_sender(config, i), name);
+    for (size_t i = 0; !found && config && i < config->sender_count; i++)
+        found = sender_is_signature_header(config->senders[i], name);
     return found;
 }
 

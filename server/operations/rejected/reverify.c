@@ -1,6 +1,6 @@
 #include "operations/rejected/reverify.h"
 #include "base/memory.h"
-#include "operations/rejected/explanation.h"
+#include "handlers/explain/explain.h"
 #include "routing/route.h"
 
 const char *reverify_result_name(enum reverify_result result)
@@ -46,6 +46,17 @@ enum reverify_result reverify(const struct config *config, const struct kept_rej
 {
     const struct endpoint *endpoint;
     return reverify_on_route(config, rejection, &endpoint);
+}
+
+char *explanation_of(const struct config *config, const struct endpoint *endpoint,
+                     const struct request *request, int64_t now_ms)
+{
+    struct named_verifier *all = memory_resize(NULL, config->endpoint_count, sizeof *all);
+    for (size_t i = 0; i < config->endpoint_count; i++)
+        all[i] = (struct named_verifier){config->endpoints[i].name, &config->endpoints[i].verifier};
+    char *text = explain(&endpoint->verifier, all, config->endpoint_count, request, now_ms);
+    free(all);
+    return text;
 }
 
 char *reverify_explain(const struct config *config, const struct kept_rejection *rejection)

@@ -15,4 +15,7 @@ const char *reverify_result_name(enum reverify_result result);
 enum reverify_result reverify(const struct config *config, const struct kept_rejection *rejection);
 /* Says why in a sentence or two, which the caller frees. */
 char *reverify_explain(const struct config *config, const struct kept_rejection *rejection);
+/* The same for any request that the endpoint refuses. */
+char *explanation_of(const struct config *config, const struct endpoint *endpoint,
+                     const struct request *request, int64_t now_ms);
 #endif

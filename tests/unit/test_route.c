@@ -1,0 +1,81 @@
+#include "base/memory.h"
+#include "os/file.h"
+#include "routing/route.h"
+#include <setjmp.h>
+#include <stddef.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#define DEFAULTS "[defaults]\nsender = linkharbor\nhook = true\noptional = yes\n"
+
+static const struct config *load(const char *text)
+{
+    int fd = memfd_create("receiver.conf", 0);
+    assert_int_equal(file_write_all(fd, slice_of(text)), 0);
+    char *path = memory_format("/proc/self/fd/%d", fd);
+    struct buffer faults = {0};
+    const struct config *config = config_load(path, CONFIG_NEEDS_SECRETS, &faults);
+    assert_string_equal(buffer_slice(&faults).data, "");
+    free(path);
+    close(fd);
+    return config;
+}
+
+static void assert_route(struct route route, const char *expected)
+{
+    struct buffer names = {0};
+    for (const struct endpoint *each = route.first; each; each = route_next(&route, each))
+        buffer_add_text(&names, each->name);
+    assert_string_equal(buffer_slice(&names).data, expected);
+    buffer_release(&names);
+}
+
+static void test_only_a_path_from_a_name_ignores_letter_case(void **state)
+{
+    (void)state;
+    const struct config *config =
+        load(DEFAULTS "[endpoint u]\npath = /A\nsecret = s\nmax_body = 30M\n"
+                      "[endpoint a]\nsecret = s\n"
+                      "[endpoint o]\npath = /a\nmax_body = 40M\n"
+                      "[endpoint l]\npath = /a\nsecret = s\n");
+    assert_route(route_find(config, "/a"), "al");
+    assert_route(route_find(config, "/A"), "ua");
+    assert_route(route_find(config, "/u"), "");
+    assert_route(route_of(config, config_endpoint(config, "a")), "ual");
+    assert_route(route_of(config, config_endpoint(config, "o")), "al");
+    assert_string_equal(route_find(config, "/a").off->name, "o");
+    assert_null(route_find(config, "/A").off);
+    assert_int_equal(route_find(config, "/a").max_body_bytes, 25 << 20);
+    assert_int_equal(route_find(config, "/A").max_body_bytes, 30 << 20);
+    config_release(config);
+}
+
+static void test_each_of_many_endpoints_is_found(void **state)
+{
+    (void)state;
+    struct buffer text = {0};
+    buffer_add_text(&text, DEFAULTS);
+    for (int i = 0; i < 2000; i++)
+        buffer_format(&text, "[endpoint e%d]\nsecret = s\n", i);
+    const struct config *config = load(text.data);
+    for (int i = 0; i < 4000; i++) {
+        char *path = memory_format("/E%d", i);
+        const struct endpoint *expected = i < 2000 ? &config->endpoints[i] : NULL;
+        assert_ptr_equal(config_endpoint(config, path + 1), expected);
+        assert_route(route_find(config, path), expected ? expected->name : "");
+        free(path);
+    }
+    config_release(config);
+    buffer_release(&text);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_only_a_path_from_a_name_ignores_letter_case),
+        cmocka_unit_test(test_each_of_many_endpoints_is_found),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
