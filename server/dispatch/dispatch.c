@@ -2,7 +2,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "config/retry.h"
 #include "dispatch/runner.h"
 #include "store/queue/queue.h"
 #include <sys/param.h>

@@ -85,7 +85,7 @@ void delivery_begin(struct delivery *delivery, struct intake_context *context,
         delivery_refuse(delivery, REPLY_TOO_LARGE, "the body is larger than max_body");
 }
 
-/* Over several endpoints: one failure fails the delivery, and one new event makes it new. */
+/* With several endpoints, one failure fails the delivery, and one new event makes it new. */
 static void on_stored(void *context, enum stored stored)
 {
     const struct submission *submission = context;

@@ -99,7 +99,7 @@ struct origin headers_client(const struct request *request, const struct origin 
     for (size_t i = request->header_count; i-- > 0;) {
         if (!slice_is_any_case(request->headers[i].name, "X-Forwarded-For"))
             continue;
-        /* Each proxy appends whom it heard from, so belief runs from the right. */
+        /* Each proxy appends the address of its own client, so we read from the right. */
         for (struct slice list = request->headers[i].value; list.bytes;) {
             const char *comma = memrchr(list.data, ',', list.bytes);
             size_t start = comma ? (size_t)(comma - list.data) + 1 : 0;

@@ -95,13 +95,12 @@ static void hang_up(struct peer *peer, enum reply_kind kind, const char *cause)
 
 static void on_evicted(struct slot *slot, enum eviction why)
 {
-    static const struct reply replies[] = {
-        [EVICTION_DEADLINE] = {REPLY_TOO_SLOW, "the request took longer than request_timeout",
-                               NULL},
-        [EVICTION_CONNECTIONS] = {REPLY_UNAVAILABLE, "max_connections is reached", NULL},
-        [EVICTION_MEMORY] = {REPLY_UNAVAILABLE, "upload_memory is used up", NULL},
-    };
-    hang_up((struct peer *)slot, replies[why].kind, replies[why].text);
+    if (why == EVICTION_DEADLINE)
+        hang_up((struct peer *)slot, REPLY_TOO_SLOW,
+                "the request took longer than request_timeout");
+    else
+        hang_up((struct peer *)slot, REPLY_UNAVAILABLE,
+                why == EVICTION_MEMORY ? "upload_memory is used up" : "max_connections is reached");
 }
 
 static enum MHD_Result answer(struct peer *peer)
@@ -189,7 +188,7 @@ static void on_ready(void *context)
     if (peer->waiting == WAITING_SUSPENDED)
         MHD_resume_connection(peer->connection);
     set_waiting(peer, WAITING_NOT);
-    /* The library does not wake by itself. Not in this turn: first Redis gets its next batch. */
+    /* The library does not wake by itself. It runs after Redis has been sent its next batch. */
     timer_yield(peer->intake->next_run);
     limits_drop_body(&peer->intake->limits, &peer->slot);
     limits_restart_clock(&peer->intake->limits, &peer->slot, clock_steady_ms());
@@ -246,7 +245,7 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     peer->discarded_bytes = 0;
 }
 
-/* The library's own timeout only backs the limits up. */
+/* The library's own timeout is only a backstop, so it comes later than ours. */
 static unsigned backstop_seconds(const struct config *config)
 {
     return (unsigned)(config->request_timeout_ms / 1000) + 2;
@@ -290,7 +289,7 @@ static void hang_up_on_idle(struct intake *intake, int64_t stopping_for_ms)
 static void sweep(void *context)
 {
     struct intake *intake = context;
-    /* First take in what came while we may have stood still. */
+    /* The process may have been stopped, so read what has come before judging who is late. */
     run_daemon(intake);
     int64_t now_ms = clock_steady_ms();
     limits_evict_overdue(&intake->limits, now_ms);

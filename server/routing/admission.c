@@ -3,8 +3,7 @@
 
 static const char none_is_on[] = "no endpoint is on";
 
-/* The admission keeps the first endpoint's verdict, unless a later one finds the request authentic.
- */
+/* The first endpoint's verdict is kept, unless a later one finds the request authentic. */
 static bool is_event_for(const struct endpoint *endpoint, const struct request *request,
                          int64_t received_ms, int64_t tolerance_ms, struct admission *admission)
 {
@@ -70,5 +69,4 @@ void admission_release(struct admission *admission)
     free(admission->records);
     identity_release(&admission->identity);
     buffer_release(&admission->headers);
-    *admission = (struct admission){0};
 }

@@ -28,7 +28,7 @@ enum attempt_result {
 
 struct endpoint_stats;
 
-/* The same one for the same name, until the process ends. A look-up: keep the result. */
+/* Returns the same one for the same name, until the process ends. */
 struct endpoint_stats *stats_endpoint(const char *name);
 
 void stats_count_delivery(struct endpoint_stats *stats, enum delivery_result result,

@@ -22,21 +22,16 @@ const char *exchange_header(const struct exchange *exchange, const char *name)
     return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
 }
 
-static void answer_json(struct exchange *exchange, unsigned status, cJSON *document)
+void exchange_answer(struct exchange *exchange, cJSON *document)
 {
     char *text = memory_checked(cJSON_PrintUnformatted(document));
     cJSON_Delete(document);
-    exchange->status = status;
+    exchange->status = MHD_HTTP_OK;
     exchange->content_type = "application/json";
     buffer_clear(&exchange->answer);
     buffer_add_text(&exchange->answer, text);
     buffer_add_text(&exchange->answer, "\n");
     free(text);
-}
-
-void exchange_answer(struct exchange *exchange, cJSON *document)
-{
-    answer_json(exchange, MHD_HTTP_OK, document);
 }
 
 bool exchange_fail(struct exchange *exchange, unsigned status, const char *format, ...)
@@ -50,7 +45,8 @@ bool exchange_fail(struct exchange *exchange, unsigned status, const char *forma
     va_end(arguments);
     cJSON *document = cJSON_CreateObject();
     text_add_member(document, "error", slice_of(why.message));
-    answer_json(exchange, status, document);
+    exchange_answer(exchange, document);
+    exchange->status = status;
     return false;
 }
 

@@ -10,7 +10,7 @@ enum {
 
 struct confidential {
     struct buffer held;
-    const char *text; /* trimmed; NULL unless it was found */
+    const char *text; /* what is held, trimmed */
     bool absent;      /* not there yet, as opposed to there and unusable */
     char *origin;     /* for messages */
 };
@@ -41,53 +41,47 @@ static int fetch_file(char *path, const char *written, struct confidential *foun
     return -1;
 }
 
-static bool reads_as_variable(const char *text)
-{
-    return *text == '$' &&
-           (text[1] == '{' || syntax_is_made_of(text, "$ABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS));
-}
+typedef int use_fn(struct loading *loading, const struct confidential *found, struct error *err);
 
-static int fetch(const struct loading *loading, const char *value, struct confidential *found,
-                 struct error *err)
+static int fetch_text(const char *setting, const char *value, struct confidential *found,
+                      struct error *err)
 {
-    if (loading->setting->source == FROM_VARIABLE && fetch_variable(value, found, err) < 0)
-        return -1;
-    if (loading->setting->source == FROM_FILE &&
-        fetch_file(loading_path(loading, value), value, found, err) < 0)
-        return -1;
-    if (loading->setting->source == FROM_TEXT) {
-        /* Taken as it stands, $NAME would be a secret that anyone can guess. */
-        if (reads_as_variable(value))
-            return error_set(err, "variables are not expanded; use %s_env = NAME",
-                             loading->setting->name);
-        found->origin = memory_copy_text("the value");
-        buffer_add_text(&found->held, value);
-    }
-
-    const char *text = syntax_trim(found->held.data);
-    found->absent = !*text;
-    if (!*text)
-        return error_set(err, "%s is empty", found->origin);
-    if (strpbrk(text, "\r\n"))
-        return error_set(err, "%s holds more than one line", found->origin);
-    found->text = text;
+    /* Taken as it stands, $NAME would be a secret that anyone can guess. */
+    if (*value == '$' &&
+        (value[1] == '{' || syntax_is_made_of(value, "$ABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS)))
+        return error_set(err, "variables are not expanded; use %s_env = NAME", setting);
+    found->origin = memory_copy_text("the value");
+    buffer_add_text(&found->held, value);
     return 0;
 }
 
-typedef int use_fn(struct loading *loading, const struct confidential *found, struct error *err);
+static int take_line(struct confidential *found, struct error *err)
+{
+    found->text = syntax_trim(found->held.data);
+    found->absent = !*found->text;
+    if (found->absent)
+        return error_set(err, "%s is empty", found->origin);
+    if (strpbrk(found->text, "\r\n"))
+        return error_set(err, "%s holds more than one line", found->origin);
+    return 0;
+}
 
 /* Fetches the value, hands it to use, and wipes it. */
 static int read_confidential(struct loading *loading, const char *value, bool optional, use_fn *use,
                              struct error *err)
 {
     struct confidential found = {0};
-    fetch(loading, value, &found, err);
-    int result = found.text ? use(loading, &found, err) : found.absent && optional ? 0 : -1;
+    enum source source = loading->setting->source;
+    int result = source == FROM_VARIABLE ? fetch_variable(value, &found, err)
+                 : source == FROM_FILE
+                     ? fetch_file(loading_path(loading, value), value, &found, err)
+                     : fetch_text(loading->setting->name, value, &found, err);
+    result = result < 0 || take_line(&found, err) < 0 ? -1 : use(loading, &found, err);
     if (found.held.data)
         explicit_bzero(found.held.data, found.held.bytes);
     buffer_release(&found.held);
     free(found.origin);
-    return result;
+    return found.absent && optional ? 0 : result;
 }
 
 static int add_secret(struct loading *loading, const struct confidential *found, struct error *err)

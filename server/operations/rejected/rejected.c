@@ -74,7 +74,7 @@ static int visit_within(void *context, const struct kept_rejection *rejection)
     return window->visit(window->context, rejection);
 }
 
-/* A first pass finds the newest, so that a folder full of forgeries is neither held nor judged. */
+/* A first pass notes only the times, so that the older ones are neither copied nor verified. */
 int rejected_each_newest(const struct config *config, const struct rejected_filter *filter,
                          int64_t limit, rejected_visit_fn *visit, void *context, int64_t *total,
                          struct error *err)
@@ -123,14 +123,6 @@ static int hold_row(void *context, const struct kept_rejection *rejection)
     return 0;
 }
 
-static void release_copy(const struct kept_rejection *copy)
-{
-    free((char *)copy->id);
-    free((char *)copy->endpoint);
-    free((char *)copy->cause);
-    free((char *)copy->client);
-}
-
 static int newest_first(const void *left, const void *right)
 {
     const struct held_row *a = left, *b = right;
@@ -151,7 +143,10 @@ int rejected_list(const struct config *config, const struct rejected_filter *fil
     for (size_t i = 0; i < count; i++) {
         if (result == 0)
             visit(context, &rows[i].row);
-        release_copy(&rows[i].row.rejection);
+        free((char *)rows[i].row.rejection.id);
+        free((char *)rows[i].row.rejection.endpoint);
+        free((char *)rows[i].row.rejection.cause);
+        free((char *)rows[i].row.rejection.client);
     }
     buffer_release(&held.rows);
     return result;
