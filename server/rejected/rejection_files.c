@@ -50,7 +50,7 @@ static void add_number(struct buffer *out, int64_t number)
     buffer_add(out, "", 1);
 }
 
-void rejection_encode(struct buffer *out, const struct kept_rejection *rejection)
+void rejection_encode(struct buffer *out, const struct rejection *rejection)
 {
     add_field(out, slice_of(rejection->id));
     add_field(out, slice_of(rejection->endpoint));
@@ -75,7 +75,7 @@ static const char *take_field(struct slice *rest)
 }
 
 /* The rejection borrows from bytes and from headers. */
-static bool decode(struct slice bytes, struct kept_rejection *rejection, struct buffer *headers)
+static bool decode(struct slice bytes, struct rejection *rejection, struct buffer *headers)
 {
     rejection->id = take_field(&bytes);
     rejection->endpoint = take_field(&bytes);
@@ -97,8 +97,8 @@ static bool decode(struct slice bytes, struct kept_rejection *rejection, struct 
 
 struct walk {
     const char *state_dir;
-    int (*visit)(void *context, const struct kept_rejection *rejection);
-    bool (*matches)(void *context, const struct kept_rejection *rejection);
+    int (*visit)(void *context, const struct rejection *rejection);
+    bool (*matches)(void *context, const struct rejection *rejection);
     void *context;
     struct error *err;
     struct buffer headers;
@@ -107,14 +107,14 @@ struct walk {
 static int visit_frame(void *context, struct slice bytes)
 {
     struct walk *walk = context;
-    struct kept_rejection rejection;
+    struct rejection rejection;
     return decode(bytes, &rejection, &walk->headers) ? walk->visit(walk->context, &rejection) : 0;
 }
 
 static bool frame_matches(void *context, struct slice content)
 {
     struct walk *walk = context;
-    struct kept_rejection rejection;
+    struct rejection rejection;
     return !decode(content, &rejection, &walk->headers) || walk->matches(walk->context, &rejection);
 }
 
@@ -130,7 +130,7 @@ static int walk_folder(void *context, const char *endpoint)
 }
 
 int rejection_files_each(const char *state_dir, const char *endpoint,
-                         int (*visit)(void *context, const struct kept_rejection *rejection),
+                         int (*visit)(void *context, const struct rejection *rejection),
                          void *context, struct error *err)
 {
     struct walk walk = {.state_dir = state_dir, .visit = visit, .context = context, .err = err};
@@ -139,7 +139,7 @@ int rejection_files_each(const char *state_dir, const char *endpoint,
 }
 
 int rejection_files_erase(const char *state_dir,
-                          bool (*matches)(void *context, const struct kept_rejection *rejection),
+                          bool (*matches)(void *context, const struct rejection *rejection),
                           void *context, struct error *err)
 {
     struct walk walk = {.state_dir = state_dir, .matches = matches, .context = context, .err = err};
@@ -149,7 +149,7 @@ int rejection_files_erase(const char *state_dir,
 static int add_one(const char *state_dir, struct slice encoded, struct segment_writer *writer,
                    struct error *err)
 {
-    struct kept_rejection rejection;
+    struct rejection rejection;
     struct buffer headers = {0};
     bool is_valid = decode(encoded, &rejection, &headers);
     buffer_release(&headers);

@@ -7,13 +7,13 @@
 #include "handlers/verify.h"
 
 /* Everything is borrowed, until the callback returns. */
-struct kept_rejection {
+struct rejection {
     const char *id; /* 12 hex digits */
     const char *endpoint;
     int64_t received_ms;
     enum verdict verdict;
-    const char *cause, *client;
-    struct request request; /* with its signatures, which must never be shown */
+    const char *cause, *client; /* the client is an address */
+    struct request request;     /* with its signatures, which must never be shown */
 };
 
 const char *rejection_verdict_name(enum verdict verdict); /* the first word of our reply */
@@ -21,16 +21,16 @@ const char *rejection_verdict_name(enum verdict verdict); /* the first word of o
 /* Visits those kept under that endpoint's name, or with NULL all, an endpoint at a time and oldest
  * first. When visit returns -1 so does this, leaving err alone. */
 int rejection_files_each(const char *state_dir, const char *endpoint,
-                         int (*visit)(void *context, const struct kept_rejection *rejection),
+                         int (*visit)(void *context, const struct rejection *rejection),
                          void *context, struct error *err);
 
 /* Overwrites each one that matches. */
 int rejection_files_erase(const char *state_dir,
-                          bool (*matches)(void *context, const struct kept_rejection *rejection),
+                          bool (*matches)(void *context, const struct rejection *rejection),
                           void *context, struct error *err);
 
 /* For a backup: rejection_encode's bytes, and then the body, are what rejection_files_add takes. */
-void rejection_encode(struct buffer *out, const struct kept_rejection *rejection);
+void rejection_encode(struct buffer *out, const struct rejection *rejection);
 /* Adds encoded rejections durably, with no regard for the caps. No receiver may be running. */
 int rejection_files_add(const char *state_dir, const struct slice *encoded, size_t count,
                         struct error *err);

@@ -5,7 +5,6 @@
 #include "base/random.h"
 #include "event/record.h"
 #include "os/pool.h"
-#include "rejected/rejection_files.h"
 #include "rejected/rejection_writer.h"
 #include <inttypes.h>
 #include <stdio.h>
@@ -155,10 +154,11 @@ static void encode(struct rejections *rejections, struct job *job, const struct 
     rejections->next_id += UINT64_C(0x9e3779b97f4b);
     snprintf(id, sizeof id, "%012" PRIx64, rejections->next_id & UINT64_C(0xffffffffffff));
     buffer_reserve(&job->encoded, (size_t)job->charged_bytes);
-    rejection_encode(&job->encoded,
-                     &(struct kept_rejection){id, endpoint->name, rejection->received_ms,
-                                              rejection->verdict, rejection->cause,
-                                              rejection->client, .request = {headers, count, {0}}});
+    struct rejection kept = *rejection;
+    kept.id = id;
+    kept.endpoint = endpoint->name;
+    kept.request = (struct request){headers, count, {0}};
+    rejection_encode(&job->encoded, &kept);
     buffer_add_slice(&job->encoded, request->body);
     free(headers);
 }

@@ -4,23 +4,17 @@
 #define REJECTED_REJECTIONS_H
 #include "config/config.h"
 #include "os/loop.h"
+#include "rejected/rejection_files.h"
 
 struct rejections;
-
-struct rejection {
-    int64_t received_ms;
-    enum verdict verdict;
-    const char *cause;
-    const char *client; /* its address */
-    struct request request;
-};
 
 /* Both retain config. */
 struct rejections *rejections_open(struct event_base *loop, const struct config *config);
 void rejections_reconfigure(struct rejections *rejections, const struct config *config);
 void rejections_close(struct rejections *rejections); /* writes what waits; accepts NULL */
 
-/* Copies what it keeps. Of the endpoints on a path, give the first: recovery tries them all. */
+/* Keeps a copy, and fills in its id and endpoint. Of the endpoints on a path, give the first:
+ * recovery tries them all. */
 void rejections_keep(struct rejections *rejections, const struct endpoint *endpoint,
                      const struct rejection *rejection);
 #endif

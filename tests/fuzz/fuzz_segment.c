@@ -91,7 +91,7 @@ static int read_record(void *context, const struct record *record)
     return 0;
 }
 
-static int read_rejection(void *context, const struct kept_rejection *rejection)
+static int read_rejection(void *context, const struct rejection *rejection)
 {
     rejection_encode(context, rejection);
     buffer_add_slice(context, rejection->request.body);

@@ -27,14 +27,14 @@ void api_rejections(struct call *call)
     call_answer(call, result, page);
 }
 
-static int answer_details(void *context, const struct kept_rejection *rejection)
+static int answer_details(void *context, const struct rejection *rejection)
 {
     struct exchange *exchange = ((struct call *)context)->exchange;
     exchange_answer(exchange, rejected_details_json(exchange->config, rejection, false));
     return -1;
 }
 
-static int answer_body(void *context, const struct kept_rejection *rejection)
+static int answer_body(void *context, const struct rejection *rejection)
 {
     call_answer_body(context, rejection->request.body);
     return -1;

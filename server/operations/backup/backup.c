@@ -19,7 +19,7 @@ static int add(struct backup *backup, const struct item *item)
     return backup_file_add(&backup->writer, item, backup->err);
 }
 
-static int add_rejection(void *backup, const struct kept_rejection *rejection)
+static int add_rejection(void *backup, const struct rejection *rejection)
 {
     struct buffer encoded = {0};
     rejection_encode(&encoded, rejection);

@@ -160,7 +160,7 @@ static int restore_kind(struct restore *restore, struct client *client, enum ite
     return result;
 }
 
-static int stop_at_first(void *context, const struct kept_rejection *rejection)
+static int stop_at_first(void *context, const struct rejection *rejection)
 {
     (void)context, (void)rejection;
     return -1;

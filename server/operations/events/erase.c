@@ -43,7 +43,7 @@ static int list_spooled(void *context, const struct record *record)
     return 0;
 }
 
-static bool rejection_matches(void *context, const struct kept_rejection *rejection)
+static bool rejection_matches(void *context, const struct rejection *rejection)
 {
     struct eraser *eraser = context;
     const struct request *request = &rejection->request;
@@ -69,7 +69,7 @@ static bool rejection_matches(void *context, const struct kept_rejection *reject
     return false;
 }
 
-static int list_rejection(void *context, const struct kept_rejection *rejection)
+static int list_rejection(void *context, const struct rejection *rejection)
 {
     rejection_matches(context, rejection);
     return 0;

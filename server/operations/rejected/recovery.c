@@ -51,7 +51,7 @@ static int add(struct run *run, struct record record)
 }
 
 /* Returns RECOVERY_RECOVERED if the store's own check can decide, else the outcome, or -1. */
-static int check_replay(struct run *run, const struct kept_rejection *rejection,
+static int check_replay(struct run *run, const struct rejection *rejection,
                         const struct record *record)
 {
     /* The name in a record from admission is the configuration's own text. */
@@ -85,7 +85,7 @@ static int check_replay(struct run *run, const struct kept_rejection *rejection,
     return found < 0 ? -1 : found ? RECOVERY_UNSURE : RECOVERY_RECOVERED;
 }
 
-static int recover_one(void *context, const struct kept_rejection *rejection)
+static int recover_one(void *context, const struct rejection *rejection)
 {
     struct run *run = context;
     const struct endpoint *endpoint = config_endpoint(run->config, rejection->endpoint);

@@ -14,7 +14,7 @@ struct selection {
     int64_t oldest_ms;
 };
 
-static int select_rejection(void *context, const struct kept_rejection *rejection)
+static int select_rejection(void *context, const struct rejection *rejection)
 {
     const struct selection *selection = context;
     const struct rejected_filter *filter = selection->filter;
@@ -46,7 +46,7 @@ int rejected_each(const struct config *config, const struct rejected_filter *fil
     return rejection_folders_each(config->state_dir, select_folder, &selection, err);
 }
 
-static int note_time(void *times, const struct kept_rejection *rejection)
+static int note_time(void *times, const struct rejection *rejection)
 {
     buffer_add(times, &rejection->received_ms, sizeof rejection->received_ms);
     return 0;
@@ -60,7 +60,7 @@ struct window {
     void *context;
 };
 
-static int visit_within(void *context, const struct kept_rejection *rejection)
+static int visit_within(void *context, const struct rejection *rejection)
 {
     struct window *window = context;
     if (rejection->received_ms < window->from_ms || rejection->received_ms > window->to_ms ||
@@ -106,10 +106,10 @@ struct held_rows {
     struct buffer rows;
 };
 
-static int hold_row(void *context, const struct kept_rejection *rejection)
+static int hold_row(void *context, const struct rejection *rejection)
 {
     struct held_rows *held = context;
-    struct kept_rejection copy = {
+    struct rejection copy = {
         .id = memory_copy_text(rejection->id),
         .endpoint = memory_copy_text(rejection->endpoint),
         .received_ms = rejection->received_ms,
@@ -154,7 +154,7 @@ int rejected_list(const struct config *config, const struct rejected_filter *fil
 
 cJSON *rejected_row_json(const struct rejected_row *row)
 {
-    const struct kept_rejection *rejection = &row->rejection;
+    const struct rejection *rejection = &row->rejection;
     cJSON *json = cJSON_CreateObject();
     text_add_member(json, "id", slice_of(rejection->id));
     text_add_member(json, "endpoint", slice_of(rejection->endpoint));
@@ -167,7 +167,7 @@ cJSON *rejected_row_json(const struct rejected_row *row)
     return json;
 }
 
-cJSON *rejected_details_json(const struct config *config, const struct kept_rejection *rejection,
+cJSON *rejected_details_json(const struct config *config, const struct rejection *rejection,
                              bool with_body)
 {
     cJSON *details =

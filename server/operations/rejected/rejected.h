@@ -11,7 +11,7 @@ struct rejected_filter {
     int64_t since_ms;
 };
 
-typedef int rejected_visit_fn(void *context, const struct kept_rejection *rejection);
+typedef int rejected_visit_fn(void *context, const struct rejection *rejection);
 
 /* Leaves out those older than their endpoint's `rejected`. Otherwise as rejection_files_each. */
 int rejected_each(const struct config *config, const struct rejected_filter *filter,
@@ -23,7 +23,7 @@ int rejected_each_newest(const struct config *config, const struct rejected_filt
 
 /* Of its request, the rejection has only the body's size. */
 struct rejected_row {
-    struct kept_rejection rejection;
+    struct rejection rejection;
     enum reverify_result reverified;
 };
 
@@ -34,6 +34,6 @@ int rejected_list(const struct config *config, const struct rejected_filter *fil
 
 /* The members that docs/recovery.md lists, for list and for show. */
 cJSON *rejected_row_json(const struct rejected_row *row);
-cJSON *rejected_details_json(const struct config *config, const struct kept_rejection *rejection,
+cJSON *rejected_details_json(const struct config *config, const struct rejection *rejection,
                              bool with_body);
 #endif

@@ -10,7 +10,7 @@ const char *reverify_result_name(enum reverify_result result)
 }
 
 static enum reverify_result reverify_with(const struct endpoint *endpoint,
-                                          const struct kept_rejection *rejection)
+                                          const struct rejection *rejection)
 {
     struct verifier verifier = endpoint->verifier;
     const char *cause;
@@ -25,7 +25,7 @@ static enum reverify_result reverify_with(const struct endpoint *endpoint,
 /* Sets endpoint to the one on the rejection's path with the best result, or to NULL if it is gone.
  */
 static enum reverify_result reverify_on_route(const struct config *config,
-                                              const struct kept_rejection *rejection,
+                                              const struct rejection *rejection,
                                               const struct endpoint **endpoint)
 {
     *endpoint = config_endpoint(config, rejection->endpoint);
@@ -42,7 +42,7 @@ static enum reverify_result reverify_on_route(const struct config *config,
     return best;
 }
 
-enum reverify_result reverify(const struct config *config, const struct kept_rejection *rejection)
+enum reverify_result reverify(const struct config *config, const struct rejection *rejection)
 {
     const struct endpoint *endpoint;
     return reverify_on_route(config, rejection, &endpoint);
@@ -59,7 +59,7 @@ char *explanation_of(const struct config *config, const struct endpoint *endpoin
     return text;
 }
 
-char *reverify_explain(const struct config *config, const struct kept_rejection *rejection)
+char *reverify_explain(const struct config *config, const struct rejection *rejection)
 {
     const struct endpoint *endpoint;
     enum reverify_result result = reverify_on_route(config, rejection, &endpoint);

@@ -12,9 +12,9 @@ enum reverify_result {
 };
 
 const char *reverify_result_name(enum reverify_result result);
-enum reverify_result reverify(const struct config *config, const struct kept_rejection *rejection);
+enum reverify_result reverify(const struct config *config, const struct rejection *rejection);
 /* Says why in a sentence or two, which the caller frees. */
-char *reverify_explain(const struct config *config, const struct kept_rejection *rejection);
+char *reverify_explain(const struct config *config, const struct rejection *rejection);
 /* The same for any request that the endpoint refuses. */
 char *explanation_of(const struct config *config, const struct endpoint *endpoint,
                      const struct request *request, int64_t now_ms);

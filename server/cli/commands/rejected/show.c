@@ -14,7 +14,7 @@ struct view {
     bool body_alone, has_printed;
 };
 
-static void print_text(const struct config *config, const struct kept_rejection *rejection)
+static void print_text(const struct config *config, const struct rejection *rejection)
 {
     output_field("Id", slice_of(rejection->id));
     output_field("Endpoint", slice_of(rejection->endpoint));
@@ -38,7 +38,7 @@ static void print_text(const struct config *config, const struct kept_rejection 
     printf("\nBody, %zu byte%s (--body prints it)\n", bytes, output_plural((int64_t)bytes));
 }
 
-static int print_rejection(void *context, const struct kept_rejection *rejection)
+static int print_rejection(void *context, const struct rejection *rejection)
 {
     struct view *view = context;
     const struct config *config = view->args->session.config;
