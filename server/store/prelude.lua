@@ -130,7 +130,7 @@ local function trim_history(max_age_ms, max_bytes)
   return #tokens
 end
 
--- A value in 'claims'. is_known_started: its receiver has seen the pause, and had started it.
+-- Reads a value of 'claims'. is_known_started means that its hook had started when its receiver saw a pause.
 local function read_claim(value)
   local deadline_ms, position, started, holder, identity, number =
       value:match('^(%d+) (%d+) (%d) (([^:]*):[^:]*):(%d+)$')

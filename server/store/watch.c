@@ -2,19 +2,10 @@
 #include "base/memory.h"
 #include "redis/dial.h"
 #include <stdio.h>
-#include <sys/queue.h>
 
 enum {
     BLOCK_MS = 1000,
-    REST_MS = 20, /* under traffic, news comes in bundles */
-};
-
-struct watcher {
-    LIST_ENTRY(watcher) next;
-    const char *endpoint;
-    char seen[48]; /* the last stream entry; at first none, which errs towards waking */
-    news_fn *tell;
-    void *context;
+    REST_MS = 20, /* between reads, so that one read covers many arrivals */
 };
 
 struct watch {
@@ -92,22 +83,15 @@ void watch_free(struct watch *watch)
     free(watch);
 }
 
-void watch_add(struct watch *watch, const char *endpoint, news_fn *tell, void *context)
+void watch_add(struct watch *watch, struct watcher *watcher)
 {
-    struct watcher *watcher = memory_zeroed(sizeof *watcher);
-    *watcher =
-        (struct watcher){.endpoint = endpoint, .seen = "0", .tell = tell, .context = context};
     LIST_INSERT_HEAD(&watch->watchers, watcher, next);
     timer_start(watch->resume, 0);
 }
 
-void watch_remove(struct watch *watch, const void *context)
+void watch_remove(struct watcher *watcher)
 {
-    struct watcher *watcher = LIST_FIRST(&watch->watchers);
-    while (watcher->context != context)
-        watcher = LIST_NEXT(watcher, next);
     LIST_REMOVE(watcher, next);
-    free(watcher);
 }
 
 void watch_link_up(struct watch *watch)

@@ -1,8 +1,8 @@
-/* watch.h: tells each queue when its endpoint may have work, whichever receiver or command made it.
- */
+/* watch.h: tells each queue when any receiver or command may have given it work. */
 #ifndef STORE_WATCH_H
 #define STORE_WATCH_H
 #include "redis/link.h"
+#include <sys/queue.h>
 
 struct watch;
 
@@ -11,16 +11,22 @@ enum news {
     NEWS_CHANGED, /* anything else: a pause, a replay, a new connection */
 };
 
-typedef void news_fn(void *context, enum news news);
+struct watcher {
+    const char *endpoint;
+    void (*tell)(void *context, enum news news);
+    void *context;
+    char seen[48]; /* the last stream entry read; from "0", old entries wake the queue once */
+    LIST_ENTRY(watcher) next;
+};
 
 struct watch *watch_new(struct event_base *loop, struct link *link);
 void watch_free(struct watch *watch); /* accepts NULL */
 
-/* Borrows endpoint until watch_remove. */
-void watch_add(struct watch *watch, const char *endpoint, news_fn *tell, void *context);
-void watch_remove(struct watch *watch, const void *context);
+/* Borrows watcher until watch_remove. */
+void watch_add(struct watch *watch, struct watcher *watcher);
+void watch_remove(struct watcher *watcher);
 
 void watch_link_up(struct watch *watch);
-/* We are about to store this ourselves. A claim made now follows it, within the same fsync. */
+/* Says that we are about to store an event there, so that its claim can share the same fsync. */
 void watch_expect(struct watch *watch, struct slice endpoint);
 #endif

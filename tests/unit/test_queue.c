@@ -35,7 +35,7 @@ static struct world {
     struct config config;
     struct store_parts parts;
     struct queue *queue;
-    news_fn *tell;
+    void (*tell)(void *context, enum news news);
     bool is_away;
     reply_fn *on_sync, *on_piece; /* NULL unless that reply is awaited */
     struct buffer sent;
@@ -88,15 +88,15 @@ struct store_parts *store_parts(struct store *store)
     return &world.parts;
 }
 
-void watch_add(struct watch *watch, const char *endpoint, news_fn *tell, void *context)
+void watch_add(struct watch *watch, struct watcher *watcher)
 {
-    (void)watch, (void)endpoint, (void)context;
-    world.tell = tell;
+    (void)watch;
+    world.tell = watcher->tell;
 }
 
-void watch_remove(struct watch *watch, const void *context)
+void watch_remove(struct watcher *watcher)
 {
-    (void)watch, (void)context;
+    (void)watcher;
 }
 
 const struct config *link_config(const struct link *link)
@@ -135,12 +135,16 @@ static int64_t number_of(const char *text)
 
 static void read_sync(char **word, char **end)
 {
-    struct sync sync = {.wanted = number_of(word[2]),
-                        .renews = strchr(word[3], 'l'),
-                        .is_first = strchr(word[3], 'r'),
-                        .may_take_over = strchr(word[3], 't'),
-                        .result_count = number_of(word[7])};
-    word += 8;
+    struct sync sync = {0};
+    for (word++; strcmp(word[0], "results") != 0; word += 2) {
+        if (strcmp(word[0], "wanted") == 0)
+            sync.wanted = number_of(word[1]);
+        sync.renews |= strcmp(word[0], "renews") == 0;
+        sync.is_first |= strcmp(word[0], "is_first") == 0;
+        sync.may_take_over |= strcmp(word[0], "may_take_over") == 0;
+    }
+    sync.result_count = number_of(word[1]);
+    word += 2;
     sync.first_result = sync.result_count ? word[2] : "";
     for (word += 6 * sync.result_count; word < end; word += 2) {
         sync.held_count++;
@@ -238,7 +242,7 @@ static void answer(struct answer with)
         claimed[i] = &claims[i].whole;
     }
     redisReply *lost[] = {&(redisReply){.type = REDIS_REPLY_STRING, .str = with.lost}};
-    redisReply parts[] = {NUMBER(with.paused), NUMBER(with.again_ms ? with.again_ms : -1),
+    redisReply parts[] = {NUMBER(with.paused), NUMBER(with.again_ms ? with.again_ms : 60000),
                           LIST(with.lost != NULL, lost), LIST(with.claims, claimed)};
     redisReply *whole[] = {&parts[0], &parts[1], &parts[2], &parts[3]};
     reply_to(&world.on_sync, &(redisReply)LIST(4, whole));

@@ -5,19 +5,29 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#define PRELUDE "server/store/prelude.lua"
-
 static struct script *scripts;
 static size_t script_count;
 
-static void add_script(const struct embedded *file, struct slice prelude)
+static struct slice content_of(struct slice name)
+{
+    for (const struct embedded *file = embedded_files; file->path; file++)
+        if (slice_is(name, basename(file->path)))
+            return file->content;
+    abort(); /* names are fixed in our source */
+}
+
+static void add_script(const char *name, struct slice rest)
 {
     scripts = memory_resize(scripts, script_count + 1, sizeof *scripts);
     struct script *script = &scripts[script_count++];
-    const char *name = strrchr(file->path, '/') + 1;
     *script = (struct script){.name = {name, strcspn(name, ".")}};
-    buffer_add_slice(&script->source, prelude);
-    buffer_add_slice(&script->source, file->content);
+    buffer_add_slice(&script->source, content_of(slice_of("prelude.lua")));
+    while (rest.bytes) {
+        struct slice line = slice_take_until(&rest, '\n');
+        bool is_include = slice_take_prefix(&line, "--include ");
+        buffer_add_slice(&script->source, is_include ? content_of(line) : line);
+        buffer_add_text(&script->source, "\n");
+    }
 
     unsigned char digest[SHA_DIGEST_LENGTH];
     SHA1((const unsigned char *)script->source.data, script->source.bytes, digest);
@@ -27,12 +37,11 @@ static void add_script(const struct embedded *file, struct slice prelude)
 
 static void assemble(void)
 {
-    const struct embedded *prelude = embedded_files;
-    while (strcmp(prelude->path, PRELUDE) != 0)
-        prelude++;
-    for (const struct embedded *file = embedded_files; file->path; file++)
-        if (file != prelude && strstr(file->path, ".lua"))
-            add_script(file, prelude->content);
+    for (const struct embedded *file = embedded_files; file->path; file++) {
+        const char *name = basename(file->path);
+        if (strcmp(strchrnul(name, '.'), ".lua") == 0 && strcmp(name, "prelude.lua") != 0)
+            add_script(name, file->content);
+    }
 }
 
 const struct script *scripts_at(size_t index)

@@ -1,4 +1,5 @@
-/* scripts.h: the embedded Lua scripts, each with the prelude before it. Any thread. */
+/* scripts.h: the embedded Lua scripts, for any thread. Each NAME.lua gets the prelude before it,
+ * and a line "--include NAME.PART.lua" in it is replaced by that file. */
 #ifndef REDIS_PROTOCOL_SCRIPTS_H
 #define REDIS_PROTOCOL_SCRIPTS_H
 #include "base/buffer.h"

@@ -1,127 +1,193 @@
-/* One sync with Redis (queue_sync.lua) is under way at a time, and carries all that has happened
- * since the last. So Redis always hears exactly what we hold, and a busy queue batches by itself.
- */
+/* Connects the state machine in machine.c to Redis, the clock and dispatch. */
 #include "base/clock.h"
 #include "base/memory.h"
-#include "store/queue/queue_parts.h"
+#include "store/body/large_body.h"
+#include "store/queue/machine.h"
+#include "store/queue/results.h"
+#include "store/store_parts.h"
 #include <sys/param.h>
 
 enum {
-    POLL_MS = 2000, /* renews our leases, and finds others' that have lapsed */
     /* After an outage every lease has lapsed; their holders get this long to come back. */
     TAKEOVER_AFTER_MS = 5000,
-    BUSY_RENEWAL_MS = 250,
     MOST_AT_ONCE = 256,
-    GATHER_MS = 48, /* while hooks have a reserve to work on, results gather */
 };
 
-void queue_ask_for_sync(struct queue *queue)
+struct queue {
+    struct machine machine;
+    struct store_parts *store;
+    const struct queue_callbacks *callbacks;
+    void *context;
+    char *endpoint;
+    struct command settings; /* the endpoint's, as arguments of queue_sync.lua */
+    bool may_prefetch, is_failing;
+    struct watcher watcher;
+    struct results *results;
+    struct held_claim *loading;
+    struct timer *timer; /* started with 0 whenever the machine has been told something */
+};
+
+void queue_finish(struct claim *claim, const struct attempt *attempt)
 {
-    queue->has_more_to_say = true;
-    if (!queue->is_syncing)
-        timer_start(queue->next_sync, 0);
+    struct held_claim *held = (struct held_claim *)claim;
+    struct queue *queue = held->queue;
+    bool is_mirrored =
+        results_add(queue->results, claim->token, held->sync, claim->attempt, attempt);
+    machine_finish(&queue->machine, held, attempt->result, queue->may_prefetch && is_mirrored,
+                   clock_steady_ms());
+    timer_start(queue->timer, 0);
 }
 
-static int64_t wanted(const struct queue *queue)
+static void ask_for_sync(struct queue *queue)
 {
-    int64_t ahead = queue->limit ? prefetch_count(&queue->prefetch, clock_steady_ms()) : 0;
-    return queue->limit + ahead - queue->claim_count;
+    machine_ask_for_sync(&queue->machine);
+    timer_start(queue->timer, 0);
 }
 
-void queue_note_result(struct queue *queue)
+void queue_started(struct claim *claim)
 {
-    if (!queue->is_syncing && queue->claim_count - queue->given_count <= MAX(wanted(queue), 0))
-        queue_ask_for_sync(queue);
-    else if (!queue->is_syncing && !queue->has_new_results && !queue->has_more_to_say)
-        timer_start(queue->next_sync, GATHER_MS); /* half of the reserve is still there */
-    queue->has_new_results = true;
+    struct held_claim *held = (struct held_claim *)claim;
+    held->state = MAX(held->state, CLAIM_STARTED);
+    claim->record.body.data = NULL;
+    buffer_release(&held->large_body);
+    held->queue->machine.has_unreported_start = true;
+    if (held->queue->machine.state == QUEUE_PAUSED)
+        ask_for_sync(held->queue);
+}
+
+static void give_up(struct held_claim *held, const char *why)
+{
+    log_error("event.unreadable", LOG_TEXT("endpoint", held->queue->endpoint),
+              LOG_NUMBER("token", held->claim.token), LOG_TEXT("cause", why));
+    queue_finish(
+        &held->claim,
+        &(struct attempt){.result = ATTEMPT_DEAD, .started_ms = clock_wall_ms(), .detail = why});
+}
+
+static void on_piece(void *context, const redisReply *reply)
+{
+    struct queue *queue = context;
+    struct held_claim *held = queue->loading;
+    struct slice *body = &held->claim.record.body;
+    held->state = CLAIM_WAITING;
+    timer_start(queue->timer, 0);
+    if (!link_check(queue->store->link, CHANNEL_MAIN, reply)) {
+        queue->machine.may_load = false;
+    } else if (reply->len == 0) {
+        give_up(held, "its body is gone from Redis");
+    } else {
+        buffer_reserve(&held->large_body, body->bytes - held->large_body.bytes);
+        buffer_add_slice(&held->large_body, reply_slice(reply));
+        if (held->large_body.bytes >= body->bytes)
+            body->data = held->large_body.data;
+    }
+}
+
+static void load_piece(struct queue *queue, struct connection *connection, struct held_claim *held)
+{
+    struct body_key key = {link_config(queue->store->link)->redis_prefix, slice_of(queue->endpoint),
+                           held->claim.token};
+    struct command get = large_body_read_piece(key, held->large_body.bytes);
+    queue->loading = held;
+    connection_send(connection, &get, on_piece, queue);
+}
+
+static void add_claim(struct queue *queue, const redisReply *claimed, int64_t now_ms)
+{
+    struct slice record = reply_slice(claimed->element[2]);
+    struct held_claim *held = memory_resize(NULL, 1, sizeof *held + record.bytes);
+    *held = (struct held_claim){
+        .claim = {.token = reply_number_at(claimed, 0), .attempt = reply_number_at(claimed, 1) + 1},
+        .queue = queue};
+    memcpy(held->record_bytes, record.data, record.bytes);
+    machine_add(&queue->machine, held, now_ms);
+    if (!record_decode((struct slice){held->record_bytes, record.bytes}, &held->claim.record))
+        give_up(held, "its record in Redis is missing or damaged");
 }
 
 static void on_synced(void *context, const redisReply *reply)
 {
     struct queue *queue = context;
-    queue->is_syncing = false;
-    timer_start(queue->next_sync, POLL_MS);
-    bool is_failing = reply_blames_keys(reply);
-    if (is_failing && !queue->is_failing)
+    struct machine *machine = &queue->machine;
+    int64_t now_ms = clock_steady_ms();
+    timer_start(queue->timer, 0);
+    if (reply_blames_keys(reply) && !queue->is_failing)
         log_error("queue.failed", LOG_TEXT("endpoint", queue->endpoint),
                   LOG_TEXT("cause", reply->str));
-    queue->is_failing = is_failing;
+    queue->is_failing = reply_blames_keys(reply);
     if (!link_check(queue->store->link, CHANNEL_MAIN, reply)) {
-        queue->prefetch = (struct prefetch){0};
+        machine_fail_sync(machine, now_ms);
         return;
     }
-
     results_confirm_sent(queue->results);
-    queue->has_synced = true;
-    queue->renewed_ms = queue->renewing_ms;
-    timer_start(queue->lapse, MAX(queue->renewed_ms + TRUSTED_MS - clock_steady_ms(), 1));
-    queue->paused = reply->element[0]->integer;
-    int64_t again_ms = reply->element[1]->integer;
-    claims_mark_lost(queue, reply->element[2]);
-    const redisReply *claimed = reply->element[3];
+    const redisReply *lost = reply->element[2], *claimed = reply->element[3];
+    for (size_t i = 0; i < lost->elements; i++)
+        machine_lose(machine, reply_number_at(lost, i));
     for (size_t i = 0; i < claimed->elements; i++)
-        claims_add(queue, claimed->element[i]);
-
-    bool wants_more = claimed->elements == MOST_AT_ONCE && queue->claim_count < queue->limit;
-    if (queue->has_more_to_say || wants_more || (queue->paused && queue->has_unannounced_start))
-        timer_start(queue->next_sync, 0);
-    else if (again_ms >= 0 && again_ms < POLL_MS)
-        timer_start(queue->next_sync, again_ms);
-    claims_tell_of_losses(queue);
-    claims_hand_out(queue);
-    if (queue->has_new_results) {
-        queue->has_new_results = false;
-        queue_note_result(queue);
-    }
+        add_claim(queue, claimed->element[i], now_ms);
+    if (claimed->elements == MOST_AT_ONCE && machine->claim_count < machine->limit)
+        machine_ask_for_sync(machine);
+    machine_end_sync(machine, reply_number_at(reply, 0), reply_number_at(reply, 1), now_ms);
 }
 
-static void add_request(struct command *command, const struct queue *queue, bool renews)
+/* It becomes request.NAME in queue_sync.lua. A 0 is left out, because Lua takes it for true. */
+static void add_named(struct command *command, const char *name, int64_t value)
 {
-    bool may_take_over = link_up_for_ms(queue->store->link) >= TAKEOVER_AFTER_MS;
-    char flags[] = {queue->strict ? 's' : '-', queue->coalesce ? 'c' : '-',
-                    may_take_over ? 't' : '-', queue->has_synced ? '-' : 'r',
-                    renews ? 'l' : '-',        '\0'};
-    command_add_text(command, queue->store->holder);
-    command_add_number(command, queue->sync);
-    command_add_number(command, MIN(wanted(queue), MOST_AT_ONCE));
-    command_add_text(command, flags);
-    command_add_number(command, LEASE_MS);
-    command_add_number(command, queue->history_ms);
-    command_add_number(command, queue->history_bytes);
+    if (value <= 0)
+        return;
+    command_add_text(command, name);
+    command_add_number(command, value);
 }
 
-static void send_sync(void *context)
+static void send_sync(struct queue *queue, struct connection *connection, struct step step)
+{
+    struct link *link = queue->store->link;
+    struct command command =
+        command_script("queue_sync", link_config(link)->redis_prefix, slice_of(queue->endpoint));
+    queue->machine.sync = ++queue->store->syncs;
+    command_add_text(&command, queue->store->holder);
+    command_add_all(&command, &queue->settings);
+    add_named(&command, "number", queue->machine.sync);
+    add_named(&command, "wanted", MIN(step.wanted, MOST_AT_ONCE));
+    add_named(&command, "renews", step.renews);
+    add_named(&command, "is_first", queue->machine.state == QUEUE_NEW);
+    add_named(&command, "may_take_over", link_up_for_ms(link) >= TAKEOVER_AFTER_MS);
+    results_send(queue->results, &command);
+    struct held_claim *held = step.renews ? TAILQ_FIRST(&queue->machine.claims) : NULL;
+    for (; held; held = TAILQ_NEXT(held, next)) {
+        command_add_number(&command, held->claim.token);
+        command_add_number(&command, held->state == CLAIM_STARTED);
+    }
+    connection_send(connection, &command, on_synced, queue);
+}
+
+static void take_steps(void *context)
 {
     struct queue *queue = context;
-    struct connection *connection = link_connection(queue->store->link, CHANNEL_MAIN);
-    if (queue->is_syncing)
-        return;
-    if (!connection) {
-        timer_start(queue->next_sync, POLL_MS);
-        return;
-    }
-    queue->sync = ++queue->store->syncs;
-    struct command command = command_script(
-        "queue_sync", link_config(queue->store->link)->redis_prefix, slice_of(queue->endpoint));
-    /* Going through a long reserve costs more than all the rest. */
-    int64_t now_ms = clock_steady_ms();
-    bool renews = queue->paused || !prefetch_count(&queue->prefetch, now_ms) ||
-                  now_ms - queue->renewed_ms > BUSY_RENEWAL_MS;
-    add_request(&command, queue, renews);
-    results_send(queue->results, &command);
-    if (renews)
-        claims_describe(&command, queue);
-    connection_send(connection, &command, on_synced, queue);
-    queue->is_syncing = true;
-    queue->has_more_to_say = queue->has_new_results = false;
+    struct step step;
+    do {
+        struct connection *connection = link_connection(queue->store->link, CHANNEL_MAIN);
+        step = machine_next(&queue->machine, connection, clock_steady_ms());
+        if (step.kind == STEP_SYNC)
+            send_sync(queue, connection, step);
+        else if (step.kind == STEP_LOAD)
+            load_piece(queue, connection, step.held);
+        else if (step.kind == STEP_START)
+            queue->callbacks->start(queue->context, &step.held->claim);
+        else if (step.kind == STEP_PUT_BACK)
+            queue_finish(&step.held->claim, &(struct attempt){.result = ATTEMPT_INTERRUPTED});
+        else if (step.kind == STEP_STOP)
+            queue->callbacks->lost(queue->context, &step.held->claim);
+    } while (step.kind != STEP_WAIT);
+    timer_start(queue->timer, step.wait_ms);
 }
 
 static void on_news(void *context, enum news news)
 {
-    struct queue *queue = context;
-    if (news == NEWS_CHANGED || (!queue->paused && queue->claim_count < queue->limit))
-        queue_ask_for_sync(queue);
+    const struct machine *machine = &((struct queue *)context)->machine;
+    if (news == NEWS_CHANGED ||
+        (machine->state != QUEUE_PAUSED && machine->claim_count < machine->limit))
+        ask_for_sync(context);
 }
 
 struct queue *queue_open(struct store *store, const struct endpoint *endpoint,
@@ -133,27 +199,32 @@ struct queue *queue_open(struct store *store, const struct endpoint *endpoint,
     queue->context = context;
     queue->endpoint = memory_copy_text(endpoint->name);
     queue->results = results_open(link_config(queue->store->link)->state_dir, endpoint->name);
-    TAILQ_INIT(&queue->claims);
-    queue->next_sync = timer_new(queue->store->loop, send_sync, queue);
-    queue->next_hand_out = timer_new(queue->store->loop, claims_hand_out, queue);
-    queue->lapse = timer_new(queue->store->loop, claims_stand_down, queue);
-    watch_add(queue->store->watch, queue->endpoint, on_news, queue);
+    TAILQ_INIT(&queue->machine.claims);
+    queue->timer = timer_new(queue->store->loop, take_steps, queue);
+    queue->watcher = (struct watcher){queue->endpoint, on_news, queue, .seen = "0"};
+    watch_add(queue->store->watch, &queue->watcher);
     queue_reconfigure(queue, endpoint);
     return queue;
 }
 
 void queue_reconfigure(struct queue *queue, const struct endpoint *endpoint)
 {
-    queue->strict = endpoint->order == ORDER_STRICT;
-    queue->coalesce = endpoint->coalesce;
-    /* With a shared Redis, another receiver could start a reserve sooner, and would never see our
-     * mirror of the results. */
-    queue->may_claim_ahead = !queue->strict && !queue->coalesce &&
-                             config_has_private_redis(link_config(queue->store->link));
-    queue->prefetch = (struct prefetch){0};
-    queue->history_ms = endpoint->history_ms;
-    queue->history_bytes = endpoint->history_bytes;
-    queue_ask_for_sync(queue);
+    bool is_shared = !config_has_private_redis(link_config(queue->store->link));
+    bool is_strict = endpoint->order == ORDER_STRICT;
+    queue->settings.count = 0;
+    buffer_clear(&queue->settings.arguments);
+    add_named(&queue->settings, "strict", is_strict);
+    add_named(&queue->settings, "coalesce", endpoint->coalesce);
+    add_named(&queue->settings, "history_ms", endpoint->history_ms);
+    add_named(&queue->settings, "history_bytes", endpoint->history_bytes);
+    /* With a shared Redis, another receiver could start our reserve sooner, and would never see
+     * our mirror of the results. */
+    queue->may_prefetch = !is_strict && !endpoint->coalesce && !is_shared;
+    queue->machine.prefetch = (struct prefetch){0};
+    /* While a shared Redis is away, another receiver may take our events over. Strict order
+     * forbids the overlap; otherwise it is better to let the hook finish and keep its result. */
+    queue->machine.stops_on_lapse = is_strict && is_shared;
+    ask_for_sync(queue);
 }
 
 void queue_close(struct queue *queue)
@@ -161,26 +232,25 @@ void queue_close(struct queue *queue)
     if (!queue)
         return;
     link_cancel(queue->store->link, queue);
-    watch_remove(queue->store->watch, queue);
-    claims_drop_all(queue);
-    timer_free(queue->next_sync);
-    timer_free(queue->next_hand_out);
-    timer_free(queue->lapse);
+    watch_remove(&queue->watcher);
+    while (!TAILQ_EMPTY(&queue->machine.claims))
+        machine_finish(&queue->machine, TAILQ_FIRST(&queue->machine.claims), ATTEMPT_INTERRUPTED,
+                       false, 0);
+    timer_free(queue->timer);
     results_close(queue->results);
+    buffer_release(&queue->settings.arguments);
     free(queue->endpoint);
     free(queue);
 }
 
 void queue_set_limit(struct queue *queue, int64_t limit)
 {
-    if (limit > queue->limit)
-        queue_ask_for_sync(queue);
-    else if (limit < queue->limit)
-        claims_revoke_reserve(queue);
-    queue->limit = limit;
+    machine_set_limit(&queue->machine, limit);
+    timer_start(queue->timer, 0);
 }
 
 bool queue_is_settled(const struct queue *queue)
 {
-    return queue->claim_count == 0 && !queue->is_syncing && results_are_confirmed(queue->results);
+    return queue->machine.claim_count == 0 && queue->machine.sync_state == SYNC_WAITING &&
+           results_are_confirmed(queue->results);
 }

@@ -8,12 +8,11 @@
 
 struct queue;
 
-/* The queue's, and valid until queue_finish. */
+/* It belongs to the queue, and is valid until queue_finish. */
 struct claim {
     int64_t token;   /* names the event, the same at each attempt */
     int64_t attempt; /* from 1 */
     struct record record;
-    void *run; /* for dispatch */
 };
 
 struct queue_callbacks {
@@ -35,9 +34,9 @@ void queue_set_limit(struct queue *queue, int64_t limit);
 /* Nothing is claimed, and Redis has every result. */
 bool queue_is_settled(const struct queue *queue);
 
-/* The hook has the event now. This ends the claim's body, and lets a pause return. */
+/* The hook has the event now. The claim's body is freed, and `pause` no longer waits for it. */
 void queue_started(struct claim *claim);
 
-/* Copies attempt. May come without queue_started. */
+/* Copies attempt. It may be called without queue_started. */
 void queue_finish(struct claim *claim, const struct attempt *attempt);
 #endif

@@ -2,15 +2,15 @@
 #include "base/memory.h"
 #include "os/file.h"
 #include <fcntl.h>
-#include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    ARGUMENTS_EACH = 6
+    ARGUMENTS_EACH = 6,
+    RESULTS_MIRRORED = 1024, /* only the newest so many are in the file */
 };
 
-/* No output and no detail: those may be personal, and `erase` does not look here. */
+/* A slot keeps no output and no detail: they may be personal, and `erase` does not look here. */
 struct slot {
     _Atomic int64_t token; /* 0 in a free slot; written last */
     int64_t sync, attempt, result, retry_wait_ms, started_ms, duration_ms;
@@ -39,15 +39,16 @@ static bool map_mirror(struct results *results, int flags)
     return results->mirror != NULL;
 }
 
-bool results_add(struct results *results, struct claim_key key, const struct attempt *attempt)
+bool results_add(struct results *results, int64_t token, int64_t sync, int64_t number,
+                 const struct attempt *attempt)
 {
     struct buffer line = {0};
     if (attempt->started_ms)
-        attempt_add_line(&line, attempt, key.attempt);
-    command_add_number(&results->unconfirmed, key.token);
-    command_add_number(&results->unconfirmed, key.sync);
+        attempt_add_line(&line, attempt, number);
+    command_add_number(&results->unconfirmed, token);
+    command_add_number(&results->unconfirmed, sync);
     command_add_text(&results->unconfirmed, attempt_next_state(attempt));
-    command_add_number(&results->unconfirmed, key.attempt);
+    command_add_number(&results->unconfirmed, number);
     command_add_number(&results->unconfirmed, attempt->retry_wait_ms);
     command_add(&results->unconfirmed, buffer_slice(&line));
     buffer_release(&line);
@@ -58,17 +59,17 @@ bool results_add(struct results *results, struct claim_key key, const struct att
         return false;
     struct slot *slot = &results->mirror[index];
     slot->token = 0;
-    slot->sync = key.sync;
-    slot->attempt = key.attempt;
+    slot->sync = sync;
+    slot->attempt = number;
     slot->result = attempt->result;
     slot->retry_wait_ms = attempt->retry_wait_ms;
     slot->started_ms = attempt->started_ms;
     slot->duration_ms = attempt->duration_ms;
-    slot->token = key.token;
+    slot->token = token;
     return true;
 }
 
-/* Each moves to a slot no later than its own, and so overwrites none that is still to be read. */
+/* Adds the results that an earlier run left. None moves to a later slot, so none is overwritten. */
 static void take_over(struct results *results)
 {
     struct slot *mirror = results->mirror;
@@ -77,7 +78,7 @@ static void take_over(struct results *results)
         if (!left.token)
             continue;
         if (left.result >= 0 && left.result < ATTEMPT_RESULTS)
-            results_add(results, (struct claim_key){left.token, left.sync, left.attempt},
+            results_add(results, left.token, left.sync, left.attempt,
                         &(struct attempt){.result = (enum attempt_result)left.result,
                                           .retry_wait_ms = left.retry_wait_ms,
                                           .started_ms = left.started_ms,
@@ -114,6 +115,7 @@ void results_send(struct results *results, struct command *command)
 {
     results->sent_count = results->unconfirmed.count;
     results->sent_bytes = results->unconfirmed.arguments.bytes;
+    command_add_text(command, "results");
     command_add_number(command, (int64_t)(results->sent_count / ARGUMENTS_EACH));
     command_add_all(command, &results->unconfirmed);
 }

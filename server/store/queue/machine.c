@@ -1,0 +1,167 @@
+#include "store/queue/machine.h"
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum {
+    POLL_MS = 2000,    /* an idle queue syncs to renew its leases and to find lapsed ones */
+    TRUSTED_MS = 9000, /* a renewal leaves at least 12 s of a lease, and ending a hook takes 1 s */
+    BUSY_RENEWAL_MS = 250,
+    GATHER_MS = 48,   /* results may wait this long while the hooks have a reserve to work on */
+    RESERVE_MS = 150, /* a claim that no hook has room for is put back after this long */
+    PREFETCH_WINDOW_MS = 64,
+    PREFETCH_LEAST = 32,
+    PREFETCH_MOST = 256,
+};
+
+/* Quick hooks get a reserve of claims, so that they never wait for an fsync and one sync serves
+ * many. It is about as large as the number that finished in the last window. */
+static int64_t prefetch_count(const struct prefetch *prefetch, int64_t now_ms)
+{
+    int64_t finished = MAX(prefetch->finished, prefetch->finished_before);
+    bool is_recent = now_ms / PREFETCH_WINDOW_MS <= prefetch->window + 1;
+    return is_recent && finished >= PREFETCH_LEAST ? MIN(finished, PREFETCH_MOST) : 0;
+}
+
+static int64_t wanted(const struct machine *machine, int64_t now_ms)
+{
+    int64_t ahead = machine->limit ? prefetch_count(&machine->prefetch, now_ms) : 0;
+    return machine->limit + ahead - machine->claim_count;
+}
+
+void machine_ask_for_sync(struct machine *machine)
+{
+    machine->sync_due_ms = 0;
+    if (machine->sync_state != SYNC_WAITING)
+        machine->sync_state = SYNC_SENT_URGENT;
+}
+
+/* Results go to Redis at once, unless more than half of the reserve is left. */
+static void note_results(struct machine *machine, int64_t reserve, int64_t now_ms)
+{
+    if (machine->sync_state == SYNC_SENT)
+        machine->sync_state = SYNC_SENT_RESULTS;
+    int64_t wait_ms = reserve > MAX(wanted(machine, now_ms), 0) ? GATHER_MS : 0;
+    machine->sync_due_ms = MIN(machine->sync_due_ms, now_ms + wait_ms);
+}
+
+/* An event that is put back must run next, so all that was claimed after it goes back too. */
+static void revoke_reserve(struct machine *machine)
+{
+    machine->revoked_sync = machine->sync;
+    machine->prefetch = (struct prefetch){0};
+}
+
+void machine_set_limit(struct machine *machine, int64_t limit)
+{
+    if (limit > machine->limit)
+        machine_ask_for_sync(machine);
+    else if (limit < machine->limit)
+        revoke_reserve(machine);
+    machine->limit = limit;
+}
+
+static struct step begin_sync(struct machine *machine, int64_t now_ms)
+{
+    /* Listing a long reserve costs more than the rest of a sync, so a busy queue seldom does. */
+    bool renews = machine->state == QUEUE_PAUSED || !prefetch_count(&machine->prefetch, now_ms) ||
+                  now_ms - machine->renewed_ms > BUSY_RENEWAL_MS;
+    if (renews) {
+        machine->renewing_ms = now_ms;
+        machine->has_unreported_start = false;
+    }
+    machine->sync_state = SYNC_SENT;
+    return (struct step){STEP_SYNC, .wanted = wanted(machine, now_ms), .renews = renews};
+}
+
+void machine_fail_sync(struct machine *machine, int64_t now_ms)
+{
+    machine->sync_state = SYNC_WAITING;
+    machine->sync_due_ms = now_ms + POLL_MS;
+    machine->prefetch = (struct prefetch){0};
+}
+
+void machine_lose(struct machine *machine, int64_t token)
+{
+    struct held_claim *held;
+    TAILQ_FOREACH (held, &machine->claims, next)
+        held->is_lost |= held->claim.token == token;
+}
+
+void machine_add(struct machine *machine, struct held_claim *held, int64_t now_ms)
+{
+    held->sync = machine->sync;
+    held->claimed_ms = now_ms;
+    TAILQ_INSERT_TAIL(&machine->claims, held, next);
+    machine->claim_count++;
+}
+
+void machine_end_sync(struct machine *machine, bool paused, int64_t again_ms, int64_t now_ms)
+{
+    machine->may_load = true;
+    enum sync_state ended = machine->sync_state;
+    machine->sync_state = SYNC_WAITING;
+    machine->state = paused ? QUEUE_PAUSED : QUEUE_ACTIVE;
+    machine->renewed_ms = machine->renewing_ms;
+    machine->sync_due_ms = now_ms + MIN(again_ms, POLL_MS);
+    if (ended == SYNC_SENT_URGENT || (paused && machine->has_unreported_start))
+        machine_ask_for_sync(machine);
+    else if (ended == SYNC_SENT_RESULTS)
+        note_results(machine, machine->claim_count - MAX(machine->limit, machine->given_count),
+                     now_ms);
+}
+
+void machine_finish(struct machine *machine, struct held_claim *held, enum attempt_result result,
+                    bool may_prefetch, int64_t now_ms)
+{
+    struct prefetch *prefetch = &machine->prefetch;
+    int64_t window = now_ms / PREFETCH_WINDOW_MS;
+    if (result == ATTEMPT_INTERRUPTED)
+        revoke_reserve(machine);
+    else if (may_prefetch && window == prefetch->window)
+        prefetch->finished++;
+    else if (may_prefetch)
+        *prefetch =
+            (struct prefetch){window, 1, window == prefetch->window + 1 ? prefetch->finished : 0};
+    TAILQ_REMOVE(&machine->claims, held, next);
+    machine->claim_count--;
+    machine->given_count -= held->state >= CLAIM_GIVEN;
+    note_results(machine, machine->claim_count - machine->given_count, now_ms);
+    buffer_release(&held->large_body);
+    free(held);
+}
+
+/* Decides about the first claim that dispatch does not have yet. The others wait behind it. */
+static struct step hand_out(struct machine *machine, struct held_claim *held, int64_t now_ms)
+{
+    if (!held || held->state == CLAIM_LOADING)
+        return (struct step){STEP_WAIT, .wait_ms = POLL_MS};
+    bool has_room = machine->given_count < machine->limit;
+    int64_t left_ms = held->claimed_ms + RESERVE_MS - now_ms;
+    if (machine->state == QUEUE_PAUSED || held->is_lost || held->sync <= machine->revoked_sync ||
+        now_ms - machine->renewed_ms >= TRUSTED_MS || (!has_room && left_ms <= 0))
+        return (struct step){STEP_PUT_BACK, .held = held};
+    if (!has_room || (!held->claim.record.body.data && !machine->may_load))
+        return (struct step){STEP_WAIT, .wait_ms = has_room ? POLL_MS : left_ms};
+    held->state = held->claim.record.body.data ? CLAIM_GIVEN : CLAIM_LOADING;
+    machine->given_count += held->state == CLAIM_GIVEN;
+    return (struct step){held->state == CLAIM_GIVEN ? STEP_START : STEP_LOAD, .held = held};
+}
+
+struct step machine_next(struct machine *machine, bool is_connected, int64_t now_ms)
+{
+    machine->may_load &= is_connected;
+    int64_t lapse_in_ms = machine->renewed_ms + TRUSTED_MS - now_ms;
+    struct held_claim *held = TAILQ_FIRST(&machine->claims);
+    for (; held && held->state >= CLAIM_GIVEN; held = TAILQ_NEXT(held, next))
+        if (held->state != CLAIM_STOPPING &&
+            (held->is_lost || (machine->stops_on_lapse && lapse_in_ms <= 0))) {
+            held->state = CLAIM_STOPPING;
+            return (struct step){STEP_STOP, .held = held};
+        }
+    struct step step = hand_out(machine, held, now_ms);
+    if (machine->stops_on_lapse && lapse_in_ms > 0)
+        step.wait_ms = MIN(step.wait_ms, lapse_in_ms);
+    if (machine->sync_state == SYNC_WAITING && is_connected)
+        step.wait_ms = MIN(step.wait_ms, machine->sync_due_ms - now_ms);
+    return step.kind == STEP_WAIT && step.wait_ms <= 0 ? begin_sync(machine, now_ms) : step;
+}

@@ -1,0 +1,33 @@
+-- Stores count results, which start at ARGV[first], and returns where the next argument is.
+-- A result counts only while the claim that it belongs to still stands.
+local function take_results(first, count)
+  local EACH, tokens, tried = 6, {}, {}
+  for i = 1, count do
+    tokens[i] = ARGV[first + (i - 1) * EACH]
+  end
+  local values = request.renews and {} or call('HMGET', endpoint .. 'claims', unpack(tokens))
+  for i, token in ipairs(tokens) do
+    local claimed_by, state, tries, wait_ms, line = unpack(ARGV, first + (i - 1) * EACH + 1, first + i * EACH - 1)
+    local claim = values[i] and read_claim(values[i]) or claims[token]
+    claims[token] = claim
+    if claim and claim.number == claimed_by and claim.identity == identity then
+      if state ~= 'pending' then
+        tried[#tried + 1], tried[#tried + 2] = token, tries
+      end
+      if is_full then -- Otherwise a hook that keeps failing would take Redis ever further past its cap.
+        line = line:gsub(',"output":".*', ',"output":""}\n')
+      end
+      if line ~= '' then
+        call('APPEND', endpoint .. 'attempts:' .. token, line)
+      end
+      if state == 'retrying' then
+        call('ZADD', endpoint .. 'due', digits(now_ms + wait_ms), token)
+      end
+      release(token, state)
+    end
+  end
+  if #tried > 0 then
+    call('HSET', endpoint .. 'tries', unpack(tried))
+  end
+  return first + count * EACH
+end
