@@ -12,13 +12,18 @@ from harness import event_body, sign, wait_until
 from harness.wire import Wire, head
 
 COUNT = 1500
+# Claiming ahead starts after 32 quick finishes. One at a time, a loaded machine may never get
+# there; with this many in the worker's input it always does, however slow the disk is.
+WIDE = 64
+# The worker stands at each of two events until a file appears, so the backlog cannot run out early.
 WORKER = """
     import json, os, sys, time
     ran = os.open("ran", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
     for line in sys.stdin:
         event = json.loads(line)
         os.write(ran, f"{event['id']}\\n".encode())
-        while event["id"] == "700" and not os.path.exists("go"):
+        gate = {"700": "go", "1200": "finish"}.get(event["id"])
+        while gate and not os.path.exists(gate):
             time.sleep(0.001)
         print(event["seq"], "ok", flush=True)
 """
@@ -38,46 +43,65 @@ def counts(receiver):
     return receiver.json("status")[0]
 
 
+def announcements(receiver, after="-"):
+    """The ids in the stream. A resume adds one, and so does putting claims back."""
+    [stream] = receiver.redis("KEYS", "*{main}:stream")
+    return [entry[0] for entry in receiver.redis("XRANGE", stream, after, "+")]
+
+
+@pytest.fixture(params=[1, WIDE])
+def concurrency(request):
+    return request.param
+
+
 @pytest.fixture
-def stalled(receiver):
+def stalled(receiver, concurrency):
     """It has raced through half a backlog, and its worker stands at event 700."""
-    receiver.configure(hook=receiver.script("worker", WORKER, sys.executable), hook_mode="worker")
+    worker = receiver.script("worker", WORKER, sys.executable)
+    receiver.configure(hook=worker, hook_mode="worker", concurrency=concurrency)
     receiver.start().run("pause", "main")
     with Wire(receiver.port) as wire:
         for number in range(COUNT):
             wire.sendall(request_for(str(number)))
             assert wire.reply().status == 200
+    last_arrival = announcements(receiver)[-1]
     receiver.run("resume", "main")
     wait_until(lambda: 700 in ran(receiver))
+    if concurrency == WIDE:  # Past the last arrival and the resume, a reserve has gone back.
+        wait_until(lambda: len(announcements(receiver, last_arrival)) > 2)
     return receiver
 
 
-def test_a_stalled_hook_keeps_no_reserve_and_the_order_holds(stalled):
-    wait_until(lambda: [counts(stalled)[state] for state in ("done", "running")] == [700, 1])
+def test_a_stalled_hook_keeps_no_reserve_and_the_order_holds(stalled, concurrency):
+    wait_until(lambda: [counts(stalled)[state] for state in ("done", "running")] == [700, concurrency])
     (stalled.folder / "go").touch()
+    (stalled.folder / "finish").touch()
     wait_until(lambda: counts(stalled)["done"] == COUNT)
     assert ran(stalled) == list(range(COUNT))
     assert {event["attempts"] for event in stalled.events("--limit", COUNT)} == {1}
 
 
-def test_a_kill_repeats_only_the_event_that_was_running(stalled):
+def test_a_kill_repeats_only_the_event_that_was_running(stalled, concurrency):
+    redis_pid = stalled.redis_pid
     (stalled.folder / "go").touch()
     wait_until(lambda: len(ran(stalled)) > 900)
-    redis_pid = stalled.redis_pid
     stalled.kill()
     os.kill(redis_pid, signal.SIGKILL)
+    assert len(ran(stalled)) < COUNT
+    (stalled.folder / "finish").touch()
     stalled.start()
     wait_until(lambda: counts(stalled)["done"] == COUNT)
     runs = Counter(ran(stalled))
-    assert sorted(runs) == list(range(COUNT)) and runs.total() <= COUNT + 1
+    assert sorted(runs) == list(range(COUNT)) and runs.total() <= COUNT + concurrency
 
 
-def test_nothing_in_reserve_starts_after_a_pause(stalled):
+def test_nothing_in_reserve_starts_after_a_pause(stalled, concurrency):
     (stalled.folder / "go").touch()
     stalled.run("pause", "main")
-    started = len(ran(stalled)) + 1  # one may be in the worker's input
+    started = len(ran(stalled)) + concurrency  # So many may be in the worker's input.
+    (stalled.folder / "finish").touch()
     wait_until(lambda: counts(stalled)["running"] == 0)
-    assert len(ran(stalled)) <= started
+    assert len(ran(stalled)) <= started < COUNT
 
 
 def test_a_result_that_redis_never_got_survives_a_kill(make_receiver, redis):
