@@ -1,4 +1,4 @@
-/* backup_file.h: writes and reads a backup, an item at a time. docs/storage.md has the format. */
+/* backup_file.h: writes and reads a backup, an item at a time. See docs/internals/formats.md. */
 #ifndef OPERATIONS_BACKUP_BACKUP_FILE_H
 #define OPERATIONS_BACKUP_BACKUP_FILE_H
 #include "operations/backup/backup_item.h"
