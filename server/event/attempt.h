@@ -1,8 +1,16 @@
-/* attempt.h: how one run of a hook ended, and its line in the event's log. */
+/* attempt.h: one run of a hook: its event, how it ended, and its line in the event's log. */
 #ifndef EVENT_ATTEMPT_H
 #define EVENT_ATTEMPT_H
-#include "base/buffer.h"
+#include "event/record.h"
 #include "stats/stats.h"
+
+/* An event that is claimed for one attempt. It belongs to the queue, and is valid until
+ * queue_finish. */
+struct claim {
+    int64_t token;   /* names the event, the same at each attempt */
+    int64_t attempt; /* from 1 */
+    struct record record;
+};
 
 struct attempt {
     enum attempt_result result; /* ATTEMPT_INTERRUPTED puts the event back where it was */

@@ -2,7 +2,7 @@
  * machine_next says what to do about it. It reads no clock and does no I/O. */
 #ifndef STORE_QUEUE_MACHINE_H
 #define STORE_QUEUE_MACHINE_H
-#include "store/queue/queue.h"
+#include "event/attempt.h"
 #include <sys/queue.h>
 
 /* A sync is one call of queue_sync.lua. Only one is under way at a time, and it carries all that

@@ -1,4 +1,5 @@
 /* Connects the state machine in machine.c to Redis, the clock and dispatch. */
+#include "store/queue/queue.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "store/body/large_body.h"

@@ -8,13 +8,6 @@
 
 struct queue;
 
-/* It belongs to the queue, and is valid until queue_finish. */
-struct claim {
-    int64_t token;   /* names the event, the same at each attempt */
-    int64_t attempt; /* from 1 */
-    struct record record;
-};
-
 struct queue_callbacks {
     /* Run it now. Claims come in order. */
     void (*start)(void *context, struct claim *claim);
