@@ -13,7 +13,7 @@ RUN ldd build/webhook-receiver | awk '/=>/ { print "*/" $1 }' | xargs dpkg --sea
 FROM ${BASE}
 COPY --from=build /library-packages /library-packages
 RUN apt-get update && DEBIAN_FRONTEND=noninteractive xargs --arg-file=/library-packages \
-        apt-get install -y --no-install-recommends ca-certificates curl jq redis-server \
+        apt-get install -y --no-install-recommends ca-certificates curl jq python3 redis-server \
     && rm -rf /library-packages /var/lib/apt/lists/* \
     && groupadd --gid 10001 webhook-receiver \
     && useradd --uid 10001 --gid 10001 --home-dir /var/lib/webhook-receiver \

@@ -21,6 +21,7 @@ put = sed -e 's|@BINDIR@|$(BINDIR)|g' -e 's|@DATADIR@|$(DATADIR)|g' $(1) \
 install-program: $(PROGRAM)
 	install -D -t "$(DESTDIR)$(BINDIR)" $(PROGRAM)
 	install -D -t "$(DESTDIR)$(OWN_DATA)/hooks" $$(find deploy/hooks -maxdepth 1 -type f -executable)
+	install -m 644 -t "$(DESTDIR)$(OWN_DATA)/hooks" deploy/hooks/forms.py
 
 install: install-program $(BUILD)/man/webhook-receiver.1 $(BUILD)/man/receiver.conf.5
 	install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man1" $(BUILD)/man/webhook-receiver.1

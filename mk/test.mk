@@ -81,7 +81,8 @@ lint-shell:
 lint-python:
 	@$(PYTHON) -m pyflakes $(PYTHON_FILES)
 	@for file in $(filter-out tests/%,$(PYTHON_FILES)); do \
-	    $(PYTHON) -m mypy --strict --no-error-summary --cache-dir=$(BUILD)/mypy $$file || exit 1; \
+	    MYPYPATH=$${file%/*} $(PYTHON) -m mypy --strict --no-error-summary \
+	        --cache-dir=$(BUILD)/mypy $$file || exit 1; \
 	done
 
 $(TIDY_CHECKS): tidy/%:

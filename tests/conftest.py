@@ -19,6 +19,19 @@ def redis(make_redis):
 
 
 @pytest.fixture
+def make_mail_server(tmp_path_factory):
+    """Takes the options of MailServer, and starts it."""
+    from harness.mail import MailServer  # Only the tests of mail wait for this import.
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(MailServer(tmp_path_factory.mktemp("mail"), **options))
+
+
+@pytest.fixture
+def mail_server(make_mail_server):
+    return make_mail_server()
+
+
+@pytest.fixture
 def make_receiver(request, make_redis):  # so that receivers stop before their Redis
     """Takes the arguments of Receiver, and does not start it."""
     made = request.node.receivers = []

@@ -2,52 +2,15 @@
 import base64
 import csv
 import hashlib
-import http.server
 import json
 import os
 import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import ROOT
 from harness.outcomes import lines_in
-
-HOOKS = ROOT / "deploy/hooks"
-
-
-@pytest.fixture
-def hook(tmp_path):
-    def run(name, body, *arguments, id="evt_1", type="form.submission", sender="lobsite", **more):
-        environment = {
-            "PATH": "/usr/bin:/bin", "WEBHOOK_ENDPOINT": "forms", "WEBHOOK_SENDER": sender,
-            "WEBHOOK_EVENT_ID": id, "WEBHOOK_EVENT_TYPE": type, "WEBHOOK_ATTEMPT": "1",
-            "WEBHOOK_RECEIVED_AT": "2027-01-01T10:00:00.000Z",
-            "WEBHOOK_CONTENT_TYPE": "application/json", **more}
-        body = body if isinstance(body, bytes) else json.dumps(body).encode()
-        return subprocess.run([HOOKS / name, *arguments], input=body, env=environment, cwd=tmp_path,
-                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=60)
-    return run
-
-
-@pytest.fixture
-def service():
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            server.requests.append((self.headers, body))
-            self.send_response(server.status)
-            self.end_headers()
-            self.wfile.write(b"the service's words")
-
-    server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
-    server.requests, server.status = [], 200
-    server.url = f"http://127.0.0.1:{server.server_port}/leads?a[]=1"
-    threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-    yield server
-    server.shutdown()
-    server.server_close()
+from harness.shipped import HOOKS
 
 
 def lines_of(path):
@@ -116,6 +79,15 @@ def test_a_site_changes_only_after_a_good_build(hook, tmp_path):
     assert len(list(tmp_path.glob("site.builds/build.*"))) == 2
 
 
+def test_a_site_is_built_in_a_setgid_folder_where_chmod_is_denied(hook, tmp_path):
+    tmp_path.chmod(0o2775)
+    deny = ["strace", "-qq", "-f", "-o", "/dev/null", "-e", "inject=/chmod:error=EPERM"]
+    result = hook("rebuild-site", {}, "sh", "-c", 'touch "$OUTPUT_DIR/index.html"', type="page.published",
+                  prefix=deny)
+    assert result.returncode == 0, result.stdout
+    assert (tmp_path / "site").stat().st_mode & 0o7777 == 0o2755
+
+
 def test_a_folder_in_the_place_of_the_site_link_is_left_alone(hook, tmp_path):
     (tmp_path / "site").mkdir()
     result = hook("rebuild-site", {}, "true", type="page.published")
@@ -162,7 +134,7 @@ def test_csv_refuses_what_it_cannot_read(hook, tmp_path):
 def test_forward_sends_the_body_with_its_key_and_token(hook, service):
     body = bytes(range(256)) + b"\n\n"
     assert hook("forward-http", body, FORWARD_URL=service.url, FORWARD_TOKEN='t$o"k').returncode == 0
-    [(headers, received)] = service.requests
+    [(_, headers, received)] = service.requests
     assert received == body
     assert [headers[name] for name in ("Idempotency-Key", "Authorization", "Content-Type")] == [
         "evt_1", 'Bearer t$o"k', "application/json"]
@@ -171,7 +143,7 @@ def test_forward_sends_the_body_with_its_key_and_token(hook, service):
 def test_forward_lets_no_id_write_a_header(hook, service):
     id = "a\r\nX-Admin: yes"
     assert hook("forward-http", {}, id=id, type=id, FORWARD_URL=service.url).returncode == 0
-    [(headers, _)] = service.requests
+    [(_, headers, _)] = service.requests
     assert headers["Idempotency-Key"] == hashlib.sha256(id.encode()).hexdigest()
     assert "X-Admin" not in headers and "Authorization" not in headers
 

@@ -1,11 +1,11 @@
 """Reaching a shared Redis, and refusing one that could lose an event."""
 import re
-import subprocess
 from urllib.parse import quote
 
 import pytest
 
 from harness import ROOT, free_port, wait_until
+from harness.certificates import certificate
 
 PASSWORD = "p@ss/w:rd#1,%zebra"
 ESCAPED = quote(PASSWORD, safe="")
@@ -131,14 +131,6 @@ def test_a_flushed_script_cache_loses_nothing(make_receiver, redis):
     wait_until(lambda: redis("ZCARD", "webhook-receiver:{main}:done") == 1)
     assert receiver.hook.ids() == ["one"]
     assert redis("HLEN", "webhook-receiver:{main}:events") == 1
-
-
-def certificate(folder, name, subject):
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                    "ec_paramgen_curve:prime256v1", "-nodes", "-days", "2", "-subj", f"/CN={name}",
-                    "-addext", f"subjectAltName={subject}", "-keyout", folder / f"{name}.key",
-                    "-out", folder / f"{name}.pem"], check=True, capture_output=True)
-    return folder / f"{name}.pem"
 
 
 @pytest.fixture
