@@ -1,4 +1,5 @@
 /* Naming, listing and writing segments. */
+#include "segment/segment.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "os/file.h"
@@ -13,6 +14,9 @@
 #include <sys/statvfs.h>
 #include <sys/uio.h>
 #include <unistd.h>
+
+_Static_assert(sizeof(struct segment_header) == SEGMENT_HEADER_BYTES, "no padding");
+_Static_assert(sizeof(struct frame_head) == FRAME_HEAD_BYTES, "no padding");
 
 #define NAME_FORMAT "%016" PRIx64 "-%016" PRIx64 ".seg"
 

@@ -51,6 +51,8 @@ int segment_sync(struct segment_writer *writer, struct error *err);
 /* Syncs and closes the open segment, if there is one. A segment without frames is deleted. */
 int segment_close(struct segment_writer *writer, struct error *err);
 bool segment_is_deleted(const struct segment_writer *writer); /* by somebody else */
+/* Writes the pieces whole, and sets errno if it cannot. */
+int segment_write_at(int fd, int64_t offset, const struct slice *pieces, size_t count);
 
 /* Reading, which takes time linear in the file whatever it holds. */
 

@@ -1,9 +1,9 @@
 /* segment_format.h: the bytes of a segment, for its writer and its reader. All little-endian. */
 #ifndef SEGMENT_SEGMENT_FORMAT_H
 #define SEGMENT_SEGMENT_FORMAT_H
-#include "segment/segment.h"
 #include <endian.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <xxhash.h>
 
 #define SEGMENT_MAGIC "WHRSEGMT"
@@ -30,9 +30,6 @@ struct frame_head {
     uint32_t stub_sum, head_sum;
 };
 
-_Static_assert(sizeof(struct segment_header) == SEGMENT_HEADER_BYTES, "no padding");
-_Static_assert(sizeof(struct frame_head) == FRAME_HEAD_BYTES, "no padding");
-
 static inline uint32_t short_sum(const void *data, size_t bytes, uint64_t seed)
 {
     return htole32((uint32_t)XXH3_64bits_withSeed(data, bytes, seed));
@@ -56,7 +53,4 @@ static inline uint32_t head_sum(const struct frame_head *head, uint64_t salt, in
     return short_sum((const char *)head + start, offsetof(struct frame_head, head_sum) - start,
                      salt + (uint64_t)offset);
 }
-
-/* Writes the pieces whole, and sets errno if it cannot. */
-int segment_write_at(int fd, int64_t offset, const struct slice *pieces, size_t count);
 #endif

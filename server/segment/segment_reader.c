@@ -1,5 +1,6 @@
 /* Reading and erasing segments. */
 #include "base/memory.h"
+#include "segment/segment.h"
 #include "segment/segment_format.h"
 #include <errno.h>
 #include <fcntl.h>

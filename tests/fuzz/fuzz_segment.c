@@ -3,6 +3,7 @@
  * in as a frame's content, for the decoders of records and rejections. */
 #include "base/memory.h"
 #include "rejected/rejection_files.h"
+#include "segment/segment.h"
 #include "segment/segment_format.h"
 #include "spool/spool_files.h"
 #include <assert.h>

@@ -4,6 +4,7 @@
 #include "os/file.h"
 #include "os/log.h"
 #include "os/thread.h"
+#include "segment/segment.h"
 #include "segment/segment_format.h"
 #include "spool/spool.h"
 #include "spool/spool_files.h"
