@@ -13,8 +13,8 @@ from typing import Any, Iterable, Optional
 UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e]")
 
 
-class Number(str):
-    """A JSON number as it was written, since a float would round it."""
+class Verbatim(str):
+    """JSON text that stays as it is. Numbers are read as this, since a float would round them."""
 
 
 @dataclass
@@ -47,7 +47,7 @@ def setting(name: str, default: Optional[str] = None) -> str:
 def read_json() -> Any:
     text = sys.stdin.buffer.read().decode(errors="backslashreplace")
     try:
-        return json.loads(text, parse_int=Number, parse_float=Number, strict=False)
+        return json.loads(text, parse_int=Verbatim, parse_float=Verbatim, strict=False)
     except ValueError:
         return None
     except RecursionError:
@@ -66,13 +66,22 @@ def read_submission() -> Submission:
 
 
 def as_json(value: Any) -> str:
-    # With map, a level of nesting takes one frame of the stack, as it did for the parser.
-    if isinstance(value, list):
-        return "[" + ",".join(map(as_json, value)) + "]"
-    if isinstance(value, dict):
-        members = zip(map(as_json, value), map(as_json, value.values()))
-        return "{" + ",".join(map(":".join, members)) + "}"
-    return value if isinstance(value, Number) else json.dumps(value, ensure_ascii=False)
+    """Writes no spaces. It does not recurse, so it can write whatever could be read."""
+    written: list[str] = []
+    waiting = [value]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, Verbatim):
+            written.append(value)
+        elif value and isinstance(value, list):
+            parts = [part for item in value for part in (Verbatim(","), item)]
+            waiting += reversed([Verbatim("["), *parts[1:], Verbatim("]")])
+        elif value and isinstance(value, dict):
+            parts = [part for name in value for part in (Verbatim(","), name, Verbatim(":"), value[name])]
+            waiting += reversed([Verbatim("{"), *parts[1:], Verbatim("}")])
+        else:
+            written.append(json.dumps(value, ensure_ascii=False))
+    return "".join(written)
 
 
 def as_text(value: Any) -> str:
