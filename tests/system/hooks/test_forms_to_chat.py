@@ -8,6 +8,7 @@ import pytest
 
 from harness.certificates import certificate
 from harness.shipped import submission
+from harness.web import WebService
 
 TOKEN = "s3cr3tT0kenOfTheWebhook"
 PATHS = {"slack": f"/services/T01/B01/{TOKEN}", "mattermost": f"/chat/hooks/{TOKEN}",
@@ -126,11 +127,11 @@ def test_a_login_page_is_no_success(chat, service):
     chat()
 
 
-def test_the_certificate_is_checked(chat, make_service, tmp_path):
+def test_the_certificate_is_checked(chat, tmp_path):
     pem = certificate(tmp_path, "chat", "IP:127.0.0.1")
-    server = make_service(pem)
-    assert "certificate verify failed" in chat(status=1, CHAT_URL=server.origin + PATHS["slack"])
-    chat(CHAT_URL=server.origin + PATHS["slack"], SSL_CERT_FILE=str(pem))
+    with WebService(pem) as server:
+        assert "certificate verify failed" in chat(status=1, CHAT_URL=server.origin + PATHS["slack"])
+        chat(CHAT_URL=server.origin + PATHS["slack"], SSL_CERT_FILE=str(pem))
     assert len(server.requests) == 1
 
 
