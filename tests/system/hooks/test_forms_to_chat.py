@@ -75,6 +75,7 @@ def test_markup_stays_text(chat, service, name):
     [(path, headers, _)] = service.requests
     assert path == PATHS[name] + "?wait=true" * (name == "discord")
     assert headers["Content-Type"] == "application/json"
+    assert headers["User-Agent"].startswith("DiscordBot (") == (name == "discord")
 
 
 @pytest.mark.parametrize("name", PATHS)
