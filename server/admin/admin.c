@@ -42,14 +42,6 @@ static void answer(void *context, struct exchange *exchange)
     config_release(exchange->config);
 }
 
-static void announce(const struct config *config, int fd)
-{
-    char *text = address_of_socket(fd);
-    log_info("admin.ready", LOG_TEXT("listen", text),
-             LOG_TEXT("dashboard", config->admin_token ? "on" : "off"));
-    free(text);
-}
-
 struct admin *admin_open(const struct config *config, struct error *err)
 {
     int fd = address_listen(&config->admin_listen, err);
@@ -66,7 +58,10 @@ struct admin *admin_open(const struct config *config, struct error *err)
         admin_close(admin);
         return NULL;
     }
-    announce(config, fd);
+    char *where = address_of_socket(fd);
+    log_info("admin.ready", LOG_TEXT("listen", where),
+             LOG_TEXT("dashboard", config->admin_token ? "on" : "off"));
+    free(where);
     return admin;
 }
 

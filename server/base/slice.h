@@ -76,8 +76,7 @@ static inline bool slice_take_field(struct slice *s, int separator, struct slice
     const char *mark = separator ? memchr(s->data, separator, s->bytes) : NULL;
     size_t bytes = mark ? (size_t)(mark - s->data) : s->bytes;
     *field = slice_trim((struct slice){s->data, bytes});
-    bytes += mark != NULL;
-    *s = slice_after(*s, bytes);
+    *s = slice_after(*s, bytes + (mark != NULL));
     return true;
 }
 #endif

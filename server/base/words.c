@@ -1,6 +1,5 @@
 #include "base/words.h"
 #include "base/memory.h"
-#include <string.h>
 
 char **words_split(const char *text, const char *separators)
 {
@@ -36,4 +35,12 @@ void words_free(char **words)
     for (char **word = words; word && *word; word++)
         free(*word);
     free(words);
+}
+
+bool words_include(const char *spaced, const char *word)
+{
+    for (struct slice rest = slice_of(spaced); rest.bytes;)
+        if (slice_is(slice_take_until(&rest, ' '), word))
+            return true;
+    return false;
 }

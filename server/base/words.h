@@ -1,6 +1,7 @@
 /* words.h: lists of texts that end in NULL, as argv does. A NULL list is empty. */
 #ifndef BASE_WORDS_H
 #define BASE_WORDS_H
+#include <stdbool.h>
 #include <stddef.h>
 
 /* The runs of text between separators. Never NULL. */
@@ -8,4 +9,6 @@ char **words_split(const char *text, const char *separators);
 void words_add(char ***words, char *word); /* takes word over */
 size_t words_count(char *const *words);
 void words_free(char **words);
+/* Whether word is in a text of words with one space between them. */
+bool words_include(const char *spaced, const char *word);
 #endif

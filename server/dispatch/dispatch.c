@@ -208,8 +208,6 @@ void dispatch_close(struct dispatch *dispatch)
 
 void dispatch_stop(struct dispatch *dispatch)
 {
-    if (dispatch->is_stopping)
-        return;
     dispatch->is_stopping = true;
     struct consumer *consumer;
     LIST_FOREACH (consumer, &dispatch->consumers, next)

@@ -344,8 +344,7 @@ struct intake *intake_open(struct event_base *loop, int listener, struct store *
     limits_init(&intake->limits, on_evicted, limits_of(config));
 
     int fd = MHD_get_daemon_info(intake->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-    intake->sockets = memory_checked(event_new(loop, fd, EV_READ | EV_PERSIST, on_sockets, intake));
-    event_add(intake->sockets, NULL);
+    intake->sockets = loop_watch(loop, fd, on_sockets, intake);
     intake->next_run = timer_new(loop, run_daemon, intake);
     intake->next_sweep = timer_new(loop, sweep, intake);
     timer_yield(intake->next_sweep);

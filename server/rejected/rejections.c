@@ -93,14 +93,13 @@ static void write_batch(void *context)
 static void on_written(void *context)
 {
     struct rejections *rejections = context;
-    for (struct job *job = STAILQ_FIRST(&rejections->batch), *next; job; job = next) {
-        next = STAILQ_NEXT(job, next);
+    for (struct job *job; (job = STAILQ_FIRST(&rejections->batch));) {
+        STAILQ_REMOVE_HEAD(&rejections->batch, next);
         rejections->queued_bytes -= job->charged_bytes;
         buffer_release(&job->encoded);
         free(job->endpoint);
         free(job);
     }
-    STAILQ_INIT(&rejections->batch);
     timer_start(rejections->next_batch, PAUSE_MS);
 }
 

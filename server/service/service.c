@@ -69,8 +69,7 @@ static void apply(struct service *service, const struct config *fresh)
         intake_reconfigure(service->intake, fresh);
     if (service->dispatch)
         dispatch_reconfigure(service->dispatch, fresh);
-    if (service->admin)
-        admin_reconfigure(service->admin, fresh);
+    admin_reconfigure(service->admin, fresh);
     config_release(service->config);
     service->config = config_retain(fresh);
     log_endpoints(service);
@@ -92,13 +91,12 @@ static bool reload(void *context, struct buffer *report)
         apply(service, fresh);
         log_info("reload.done", LOG_NUMBER("endpoints", fresh->endpoint_count));
     }
-    for (const char *line = buffer_slice(report).data + given_bytes; *line;) {
-        struct slice text = {line, strcspn(line, "\n")};
+    for (struct slice lines = slice_after(buffer_slice(report), given_bytes); lines.bytes;) {
+        struct slice text = slice_take_until(&lines, '\n');
         if (applies)
             log_info("reload.changed", LOG_SLICE("change", text));
         else
             log_error("reload.failed", LOG_SLICE("cause", text));
-        line += text.bytes + (line[text.bytes] != '\0');
     }
     config_release(fresh);
     return applies;

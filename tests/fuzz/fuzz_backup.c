@@ -27,7 +27,7 @@ static void check_round_trip(const struct item *item, size_t damaged_at)
     struct backup_writer writer = {.file = memory_checked(open_memstream(&data, &bytes))};
     backup_file_add(&writer, item, &err);
     backup_file_add(&writer, &(struct item){.kind = ITEM_END}, &err);
-    backup_writer_release(&writer);
+    buffer_release(&writer.frame);
     fclose(writer.file);
     if (items_in(data, bytes) != 2)
         abort();

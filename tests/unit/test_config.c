@@ -184,11 +184,11 @@ static void test_retry(void **state)
         assert_int_equal(retry_wait_ms(retry, (int64_t)i + 1, 0), waits_ms[i]);
     for (uint32_t bits = 1; bits < UINT32_MAX / 3; bits *= 3)
         assert_in_range(retry_wait_ms(retry, 1, bits), 10001, 11000);
-    retry_free(retry);
+    free(retry);
 
     retry = retry_new("NONE", &err);
     assert_int_equal(retry_wait_ms(retry, 1, 0), -1);
-    retry_free(retry);
+    free(retry);
 
     static const char *const refused[] = {",", "1s none", "1s*", "1s*0", "*2", "1s*2*3", "-1s"};
     for (size_t i = 0; i < COUNT_OF(refused); i++)

@@ -1,18 +1,9 @@
 #include "admin/api/call.h"
 #include "base/clock.h"
 #include "base/units.h"
+#include "base/words.h"
 #include "operations/common/json.h"
 #include <inttypes.h>
-
-static bool is_among(const char *name, const char *words)
-{
-    for (size_t bytes; *words; words += bytes + strspn(words + bytes, " ")) {
-        bytes = strcspn(words, " ");
-        if (slice_is((struct slice){words, bytes}, name))
-            return true;
-    }
-    return false;
-}
 
 /* Every value becomes text, so that a query and a body read alike. A list is joined by commas. */
 static bool add_as_text(struct buffer *out, const cJSON *value)
@@ -35,7 +26,7 @@ static bool add_as_text(struct buffer *out, const cJSON *value)
 static bool add_parameter(struct call *call, const char *accepted, const cJSON *given)
 {
     struct exchange *exchange = call->exchange;
-    if (!is_among(given->string, accepted))
+    if (!words_include(accepted, given->string))
         return exchange_fail(exchange, MHD_HTTP_BAD_REQUEST,
                              "unknown parameter '%.64s'; this call takes: %s", given->string,
                              *accepted ? accepted : "none");

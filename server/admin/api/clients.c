@@ -5,24 +5,16 @@ enum {
     MAX_WORKING = 16
 };
 
-static struct client *open_if_up(const struct config *config, struct error *err)
-{
-    /* The receiver is already trying to reach it; another try would only keep the caller waiting.
-     */
-    if (stats_process_totals().gauges[GAUGE_REDIS_UP])
-        return client_open(config, 0, err);
-    error_set(err, "Redis cannot be reached");
-    return NULL;
-}
-
 struct client *clients_open(struct clients *clients, enum clients_use use,
                             const struct config *config, struct error *err)
 {
     struct client *client = NULL;
     if (use == CLIENTS_WORK && ++clients->working > MAX_WORKING)
         error_set(err, "%d calls are under way already; try again", MAX_WORKING);
-    else
-        client = open_if_up(config, err);
+    else if (stats_process_totals().gauges[GAUGE_REDIS_UP])
+        client = client_open(config, 0, err);
+    else /* The receiver is already trying; another try would only keep the caller waiting. */
+        error_set(err, "Redis cannot be reached");
     if (client)
         client_heed(client, &clients->stopping);
     else if (use == CLIENTS_WORK)

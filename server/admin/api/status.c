@@ -87,8 +87,7 @@ void api_status(struct call *call)
 static void set_paused(struct call *call, bool paused)
 {
     const char *endpoint = call_text(call, "endpoint");
-    if (!call_succeeded(call,
-                        (paused ? pause_hold : pause_lift)(call->client, endpoint, &call->err)))
+    if (!call_succeeded(call, pause_set(call->client, endpoint, paused, &call->err)))
         return;
     log_info(paused ? "admin.paused" : "admin.resumed", LOG_TEXT("endpoint", endpoint));
     cJSON *answer = cJSON_CreateObject();

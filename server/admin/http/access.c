@@ -2,13 +2,6 @@
 #include "handlers/formats/sha256.h"
 #include <openssl/crypto.h>
 
-/* Digests are of one length, so not even the token's length shows in the time taken. */
-static bool is_same_secret(struct slice given, struct slice expected)
-{
-    struct sha256 ours = sha256_of(&expected, 1), theirs = sha256_of(&given, 1);
-    return CRYPTO_memcmp(&ours, &theirs, sizeof ours) == 0;
-}
-
 static bool has_token(const struct exchange *exchange)
 {
     static const char scheme[] = "Bearer ";
@@ -16,7 +9,10 @@ static bool has_token(const struct exchange *exchange)
     if (!value || strncasecmp(value, scheme, strlen(scheme)) != 0)
         return false;
     struct slice given = slice_trim(slice_of(value + strlen(scheme)));
-    return is_same_secret(given, slice_of(exchange->config->admin_token));
+    struct slice expected = slice_of(exchange->config->admin_token);
+    /* Digests are of one length, so not even the token's length shows in the time taken. */
+    struct sha256 ours = sha256_of(&expected, 1), theirs = sha256_of(&given, 1);
+    return CRYPTO_memcmp(&ours, &theirs, sizeof ours) == 0;
 }
 
 /* No browser adds our token by itself, but a proxy with its own sign-in may. Another site's page

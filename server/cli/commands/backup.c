@@ -5,15 +5,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-/* A backup of nothing must not replace a real one because of a wrong configuration. */
-static enum exit_code check_source(const struct config *config)
-{
-    if (config_has_private_redis(config) && access(config->state_dir, F_OK) < 0)
-        return cli_fail(EXIT_NO, "there is nothing to back up: cannot find state_dir %s",
-                        config->state_dir);
-    return EXIT_OK;
-}
-
 static void report(const struct staged_file *file, const char *path, const int64_t *counts)
 {
     int64_t events = counts[ITEM_EVENT] + counts[ITEM_SPOOLED];
@@ -38,8 +29,11 @@ static enum exit_code run(const struct invocation *invocation)
 
     int64_t counts[ITEM_KINDS] = {0};
     enum exit_code code = cli_session_open(&session, invocation);
-    if (code == EXIT_OK)
-        code = check_source(session.config);
+    /* A backup of nothing must not replace a real one because of a wrong configuration. */
+    if (code == EXIT_OK && config_has_private_redis(session.config) &&
+        access(session.config->state_dir, F_OK) < 0)
+        code = cli_fail(EXIT_NO, "there is nothing to back up: cannot find state_dir %s",
+                        session.config->state_dir);
     if (code == EXIT_OK)
         code = cli_session_connect(&session);
     if (code == EXIT_OK &&

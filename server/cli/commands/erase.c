@@ -76,8 +76,7 @@ static enum exit_code erase_matches(struct cli_session *session, struct view *vi
     bool has_failed =
         erase_from_files(session->config->state_dir, &view->erasure, &session->err) < 0 ||
         (code == EXIT_OK && erase_from_redis(session->client, &view->erasure, &session->err) < 0);
-    if (view->table)
-        table_flush(view->table);
+    table_flush(view->table);
     if (has_failed)
         return cli_session_fail(session);
     if (code != EXIT_OK)

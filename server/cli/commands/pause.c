@@ -1,35 +1,25 @@
 #include "operations/endpoints/pause.h"
 #include "cli/common/cli_session.h"
 #include "cli/common/output.h"
-#include "store/query/counts.h"
 
-struct order_given {
-    const char *endpoint; /* NULL for all */
-    bool pauses;
-};
-
-static enum exit_code carry_out(struct cli_session *session, void *context)
+static enum exit_code set_paused(struct cli_session *session, char **names, void *context)
 {
-    const struct order_given *order = context;
-    char **names;
-    enum exit_code code = cli_session_endpoints(session, order->endpoint, &names);
-    for (char **name = names; code == EXIT_OK && *name; name++) {
-        if ((order->pauses ? pause_hold : pause_lift)(session->client, *name, &session->err) < 0)
-            code = cli_session_fail(session);
-        else
-            output_line("%s %s", order->pauses ? "paused" : "resumed", *name);
+    const bool *pauses = context;
+    for (char **name = names; *name; name++) {
+        if (pause_set(session->client, *name, *pauses, &session->err) < 0)
+            return cli_session_fail(session);
+        output_line("%s %s", *pauses ? "paused" : "resumed", *name);
     }
-    words_free(names);
-    return code;
+    return EXIT_OK;
 }
 
 static enum exit_code run(const struct invocation *invocation, bool pauses)
 {
-    struct order_given order = {cli_operand(invocation, 0), pauses};
-    if (!order.endpoint == !cli_option(invocation, "all"))
+    const char *endpoint = cli_operand(invocation, 0);
+    if (!endpoint == !cli_option(invocation, "all"))
         return cli_fail(EXIT_USAGE, "%s needs either an ENDPOINT or --all",
                         pauses ? "pause" : "resume");
-    return cli_session_run(invocation, carry_out, &order);
+    return cli_session_run(invocation, endpoint, set_paused, &pauses);
 }
 
 static enum exit_code run_pause(const struct invocation *invocation)

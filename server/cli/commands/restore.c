@@ -4,6 +4,7 @@
 #include "cli/common/cli_session.h"
 #include "cli/common/output.h"
 #include "os/file.h"
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -54,10 +55,8 @@ static enum exit_code restore_into(struct cli_session *session, struct restore *
                                    const char *name)
 {
     if (make_seekable(&restore->file, session->config->state_dir, &session->err) < 0 ||
-        restore_inspect(restore, &session->err) < 0) {
-        error_set(&session->err, "nothing was restored from %s: %s", name, session->err.message);
-        return cli_session_fail(session);
-    }
+        restore_inspect(restore, &session->err) < 0)
+        return cli_fail(EXIT_NO, "nothing was restored from %s: %s", name, session->err.message);
     enum exit_code code = cli_session_connect(session);
     if (code != EXIT_OK)
         return code;
@@ -80,12 +79,10 @@ static enum exit_code run(const struct invocation *invocation)
                 : merges ? RESTORE_MERGES
                          : RESTORE_REFUSES,
     };
-    struct cli_session session = {0};
-    if (!restore.file) {
-        error_errno(&session.err, "cannot read %s", path);
-        return cli_session_fail(&session);
-    }
+    if (!restore.file)
+        return cli_fail(EXIT_NO, "cannot read %s: %s", path, strerror(errno));
     restore.progress = output_progress();
+    struct cli_session session;
     enum exit_code code = cli_session_open(&session, invocation);
     if (code == EXIT_OK)
         code = restore_into(&session, &restore, is_input ? "standard input" : path);

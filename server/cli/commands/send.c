@@ -8,7 +8,6 @@
 #include "handlers/identify.h"
 #include "handlers/sample/sample.h"
 #include <ctype.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 enum {
@@ -65,15 +64,6 @@ static char *lasting_file(const char *path)
     return lasts ? realpath(path, NULL) : NULL;
 }
 
-static enum exit_code print_command(const struct post *post)
-{
-    struct buffer command = {0};
-    post_as_command(post, &command);
-    puts(command.data);
-    buffer_release(&command);
-    return EXIT_OK;
-}
-
 static enum exit_code deliver(const struct post *post, const struct sender *sender)
 {
     struct buffer reply = {0};
@@ -114,9 +104,13 @@ static enum exit_code send_sample(const struct invocation *invocation,
     post.request = &delivery.request;
     post.content_type = content_type(body);
     post.body_file = body_file;
-    enum exit_code code = cause ? cli_fail(EXIT_USAGE, "cannot sign this body: %s", cause)
-                          : cli_option(invocation, "print") ? print_command(&post)
-                                                            : deliver(&post, verifier->sender);
+    enum exit_code code = EXIT_OK;
+    if (cause)
+        code = cli_fail(EXIT_USAGE, "cannot sign this body: %s", cause);
+    else if (cli_option(invocation, "print"))
+        post_print_command(&post);
+    else
+        code = deliver(&post, verifier->sender);
     free(body_file);
     signed_request_release(&delivery);
     identity_release(&own);

@@ -7,6 +7,7 @@
 #include "operations/endpoints/spooled.h"
 #include "os/state_dir.h"
 #include <inttypes.h>
+#include <stdlib.h>
 
 static void print_json(const struct status *status, const struct spooled *spooled)
 {
@@ -83,7 +84,7 @@ static enum exit_code report(struct cli_session *session, bool as_json)
     struct spooled spooled;
     struct status status = {0};
     if (spooled_count(session->config, &spooled, &session->err) < 0) {
-        spooled_release(&spooled);
+        free(spooled.by_endpoint);
         return cli_session_fail(session);
     }
     enum exit_code code = cli_session_connect(session);
@@ -100,7 +101,7 @@ static enum exit_code report(struct cli_session *session, bool as_json)
         print_machine(session->config, &spooled);
     warn(session->config, &status);
     status_release(&status);
-    spooled_release(&spooled);
+    free(spooled.by_endpoint);
     return code;
 }
 

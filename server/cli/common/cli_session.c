@@ -69,30 +69,7 @@ enum exit_code cli_session_close(struct cli_session *session, enum exit_code cod
     return code;
 }
 
-enum exit_code cli_session_run(const struct invocation *invocation,
-                               enum exit_code (*work)(struct cli_session *session, void *context),
-                               void *context)
-{
-    struct cli_session session;
-    enum exit_code code = cli_session_open(&session, invocation);
-    if (code == EXIT_OK)
-        code = cli_session_connect(&session);
-    if (code == EXIT_OK)
-        code = work(&session, context);
-    return cli_session_close(&session, code);
-}
-
-enum exit_code cli_session_fail(const struct cli_session *session)
-{
-    return cli_fail(EXIT_NO, "%s", session->err.message);
-}
-
-bool cli_session_is_interrupted(void)
-{
-    return is_interrupted;
-}
-
-enum exit_code cli_session_endpoints(struct cli_session *session, const char *typed, char ***names)
+static enum exit_code find_endpoints(struct cli_session *session, const char *typed, char ***names)
 {
     char **all = *names = counts_names(session->client, &session->err);
     if (!all)
@@ -108,6 +85,32 @@ enum exit_code cli_session_endpoints(struct cli_session *session, const char *ty
             free(all[i]);
     all[kept] = NULL;
     return kept || cli_endpoint(session->config, typed) ? EXIT_OK : EXIT_USAGE;
+}
+
+enum exit_code cli_session_run(const struct invocation *invocation, const char *typed,
+                               cli_work_fn *work, void *context)
+{
+    struct cli_session session;
+    char **names = NULL;
+    enum exit_code code = cli_session_open(&session, invocation);
+    if (code == EXIT_OK)
+        code = cli_session_connect(&session);
+    if (code == EXIT_OK)
+        code = find_endpoints(&session, typed, &names);
+    if (code == EXIT_OK)
+        code = work(&session, names, context);
+    words_free(names);
+    return cli_session_close(&session, code);
+}
+
+enum exit_code cli_session_fail(const struct cli_session *session)
+{
+    return cli_fail(EXIT_NO, "%s", session->err.message);
+}
+
+bool cli_session_is_interrupted(void)
+{
+    return is_interrupted;
 }
 
 enum exit_code cli_session_explain_missing(const struct cli_session *session, const char *endpoint,

@@ -19,17 +19,15 @@ enum exit_code cli_session_connect(struct cli_session *session);
 /* Returns code. If a signal came meanwhile, it ends the process instead. */
 enum exit_code cli_session_close(struct cli_session *session, enum exit_code code);
 
-/* Opens, connects, calls work and closes. */
-enum exit_code cli_session_run(const struct invocation *invocation,
-                               enum exit_code (*work)(struct cli_session *session, void *context),
-                               void *context);
+typedef enum exit_code cli_work_fn(struct cli_session *session, char **endpoints, void *context);
+
+/* Opens, connects, calls work and closes. Work gets the endpoint that was typed, in any letter
+ * case, or all if typed is NULL. Those that are no longer configured count too. */
+enum exit_code cli_session_run(const struct invocation *invocation, const char *typed,
+                               cli_work_fn *work, void *context);
 
 enum exit_code cli_session_fail(const struct cli_session *session); /* prints err */
 bool cli_session_is_interrupted(void);
-
-/* Sets names to the endpoint that was typed, in any letter case, or to all if typed is NULL. Those
- * that are no longer configured count too. The caller frees names with words_free. */
-enum exit_code cli_session_endpoints(struct cli_session *session, const char *typed, char ***names);
 
 /* Says why there is no such event, given the token that details_find gave for it. */
 enum exit_code cli_session_explain_missing(const struct cli_session *session, const char *endpoint,

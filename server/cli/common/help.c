@@ -17,13 +17,6 @@ const struct cli_option *command_option(const struct cli_command *command, size_
     return index - own < COUNT_OF(common_options) ? &common_options[index - own] : NULL;
 }
 
-static char *option_label(const struct cli_option *option)
-{
-    char letter[] = {'-', option->letter, ',', 0};
-    return memory_format("%-3s --%s %s", option->letter ? letter : "", option->name,
-                         option->value_name ? option->value_name : "");
-}
-
 void help_command(const struct cli_command *command)
 {
     printf("Usage: webhook-receiver %s", command->name);
@@ -35,7 +28,9 @@ void help_command(const struct cli_command *command)
     puts("\nOptions:");
     const struct cli_option *option = NULL;
     for (size_t i = 0; (option = command_option(command, i)); i++) {
-        char *label = option_label(option);
+        char letter[] = {'-', option->letter, ',', 0};
+        char *label = memory_format("%-3s --%s %s", option->letter ? letter : "", option->name,
+                                    option->value_name ? option->value_name : "");
         printf("  %-24s  %s\n", label, option->help);
         free(label);
     }

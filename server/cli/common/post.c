@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include <curl/curl.h>
+#include <stdio.h>
 
 enum {
     REPLY_MAX_BYTES = 2048,
@@ -76,16 +77,16 @@ long post_send(const struct post *post, struct buffer *reply, struct error *err)
     return error_set(err, "%s", *detail ? detail : curl_easy_strerror(result));
 }
 
-/* Adds an option and its value, in quotes within which a shell changes nothing. */
-static void add_argument(struct buffer *out, const char *before, const char *value)
+/* Prints an option and its value, in quotes within which a shell changes nothing. */
+static void print_argument(const char *before, const char *value)
 {
-    buffer_format(out, "%s'", before);
+    printf("%s'", before);
     for (; *value; value++)
-        buffer_add_slice(out, *value == '\'' ? slice_of("'\\''") : (struct slice){value, 1});
-    buffer_add_text(out, "'");
+        fputs(*value == '\'' ? "'\\''" : (char[]){*value, 0}, stdout);
+    putchar('\'');
 }
 
-void post_as_command(const struct post *post, struct buffer *out)
+void post_print_command(const struct post *post)
 {
     struct slice body = post->request->body;
     struct buffer visible = {0};
@@ -93,22 +94,23 @@ void post_as_command(const struct post *post, struct buffer *out)
     /* What a terminal or an argument cannot hold goes through base64. */
     bool piped = !post->body_file && (visible.bytes != body.bytes || body.bytes > 65536);
     if (piped) {
-        buffer_add_text(out, "echo ");
-        text_add_base64(out, body);
-        buffer_add_text(out, " | base64 -d | ");
+        buffer_clear(&visible);
+        text_add_base64(&visible, body);
+        printf("echo %s | base64 -d | ", visible.data);
     }
-    add_argument(out, "curl -sS --globoff ", post->url);
+    print_argument("curl -sS --globoff ", post->url);
     if (post->unix_path)
-        add_argument(out, " --unix-socket ", post->unix_path);
+        print_argument(" --unix-socket ", post->unix_path);
     else if (post->direct)
-        add_argument(out, " --noproxy ", "*");
+        print_argument(" --noproxy ", "*");
     struct curl_slist *lines = header_lines(post);
     for (const struct curl_slist *line = lines; line; line = line->next)
-        add_argument(out, " \\\n  -H ", line->data);
+        print_argument(" \\\n  -H ", line->data);
     if (piped || post->body_file)
-        add_argument(out, " \\\n  --data-binary @", piped ? "-" : post->body_file);
+        print_argument(" \\\n  --data-binary @", piped ? "-" : post->body_file);
     else
-        add_argument(out, " \\\n  --data-raw ", buffer_slice(&visible).data);
+        print_argument(" \\\n  --data-raw ", buffer_slice(&visible).data);
+    putchar('\n');
     curl_slist_free_all(lines);
     buffer_release(&visible);
 }

@@ -20,5 +20,5 @@ char *post_url(const char *base, const char *path);
 
 /* Returns the status, having added the start of the reply; or -1. */
 long post_send(const struct post *post, struct buffer *reply, struct error *err);
-void post_as_command(const struct post *post, struct buffer *out);
+void post_print_command(const struct post *post); /* on standard output */
 #endif

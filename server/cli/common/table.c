@@ -110,7 +110,7 @@ static const char *print_row(const struct table *table, const char *cell)
 
 void table_flush(struct table *table)
 {
-    if (table->cell_count <= table->column_count)
+    if (!table || table->cell_count <= table->column_count)
         return;
     output_end_progress();
     for (const char *cell = table->cells.data; cell < table->cells.data + table->cells.bytes;)

@@ -19,5 +19,5 @@ void table_add_text(struct table *table, const char *text);
 void table_add_number(struct table *table, int64_t number);
 void table_add_time(struct table *table, int64_t wall_ms);
 
-void table_flush(struct table *table); /* prints the rows so far */
+void table_flush(struct table *table); /* prints the rows so far; accepts NULL */
 #endif

@@ -8,25 +8,16 @@
 
 static const char shell[] = "/bin/sh";
 
-/* Lists for is_listed, with a space on both sides of each word. */
-static const char script_extensions[] = " .sh .py .js .mjs .cjs .rb .pl .php ";
+static const char script_extensions[] = ".sh .py .js .mjs .cjs .rb .pl .php";
 
 /* What only a shell can run. */
-static const char shell_words[] = " . : alias case cd command eval exec exit export for if read "
-                                  "readonly set trap type ulimit umask unset until wait while ";
+static const char shell_words[] = ". : alias case cd command eval exec exit export for if read "
+                                  "readonly set trap type ulimit umask unset until wait while";
 
 /* We set these for each event. */
 static const char event_variables[] =
-    " WEBHOOK_ENDPOINT WEBHOOK_SENDER WEBHOOK_EVENT_ID WEBHOOK_EVENT_TYPE WEBHOOK_ATTEMPT "
-    "WEBHOOK_RECEIVED_AT WEBHOOK_CONTENT_TYPE ";
-
-static bool is_listed(const char *list, const char *word)
-{
-    char *spaced = memory_format(" %s ", word);
-    bool found = strstr(list, spaced) != NULL;
-    free(spaced);
-    return found;
-}
+    "WEBHOOK_ENDPOINT WEBHOOK_SENDER WEBHOOK_EVENT_ID WEBHOOK_EVENT_TYPE WEBHOOK_ATTEMPT "
+    "WEBHOOK_RECEIVED_AT WEBHOOK_CONTENT_TYPE";
 
 static char **find_variable(const struct hook *hook, const char *name)
 {
@@ -68,7 +59,7 @@ int read_variable(struct loading *loading, const char *value, struct error *err)
     char *name = memory_checked(strndup(value, bytes));
     const char *content = value[bytes] ? value + bytes + 1 : getenv(name);
     int result = 0;
-    if (is_listed(event_variables, name))
+    if (words_include(event_variables, name))
         result = error_set(err, "%s is set for each event; choose another name", name);
     else if (content)
         set_variable(&loading->endpoint->hook, name, content);
@@ -118,7 +109,7 @@ static char *first_program(const char *command)
         after[strspn(after, BLANKS)] == '(')
         return NULL;
     char *name = memory_checked(strndup(start, bytes));
-    if (!is_listed(shell_words, name))
+    if (!words_include(shell_words, name))
         return name;
     free(name);
     return NULL;
@@ -136,7 +127,7 @@ static bool is_one_file(const struct loading *loading, const char *command)
 static int check_script(const struct loading *loading, const char *argument, struct error *err)
 {
     const char *extension = argument && *argument != '-' ? strrchr(argument, '.') : NULL;
-    if (!extension || !is_listed(script_extensions, extension))
+    if (!extension || !words_include(script_extensions, extension))
         return 0;
     char *path = loading_path(loading, argument);
     int result = access(path, R_OK) == 0 ? 0 : error_errno(err, "cannot read %s", path);

@@ -42,5 +42,5 @@ void endpoint_release(struct endpoint *endpoint)
     free(endpoint->hook.program);
     words_free(endpoint->hook.argv);
     words_free(endpoint->hook.environment);
-    retry_free(endpoint->retry);
+    free(endpoint->retry);
 }

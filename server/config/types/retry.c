@@ -43,13 +43,8 @@ struct retry *retry_new(const char *text, struct error *err)
     words_free(words);
     if (result == 0)
         return retry;
-    retry_free(retry);
-    return NULL;
-}
-
-void retry_free(struct retry *retry)
-{
     free(retry);
+    return NULL;
 }
 
 int64_t retry_wait_ms(const struct retry *retry, int64_t attempt, uint32_t random_bits)

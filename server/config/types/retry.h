@@ -6,9 +6,8 @@
 
 struct retry;
 
-/* Reads waits such as "10s 1m 1h*168", or "none". */
+/* Reads waits such as "10s 1m 1h*168", or "none". The caller frees it. */
 struct retry *retry_new(const char *text, struct error *err);
-void retry_free(struct retry *retry); /* accepts NULL */
 
 /* The wait after that attempt, counted from 1, or -1 after the last. random_bits adds up to a
  * tenth, so that an outage does not end in a burst. */

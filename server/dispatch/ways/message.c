@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/words.h"
 #include <ctype.h>
 
 enum {
@@ -37,9 +38,7 @@ char **message_environment(const struct endpoint *endpoint, const struct job *jo
     if (job)
         add_event_variables(&ours, job);
 
-    size_t given = 0, added = 0;
-    while (endpoint->hook.environment[given])
-        given++;
+    size_t given = words_count(endpoint->hook.environment), added = 0;
     for (size_t at = 0; at < ours.bytes; at += strlen(ours.data + at) + 1)
         added++;
 

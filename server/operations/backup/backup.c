@@ -79,6 +79,6 @@ int backup_write(struct client *client, FILE *file, int64_t counts[ITEM_KINDS],
                       spool_files_each(state_dir, add_spooled, &backup, err) < 0 ||
                       ids_each(client, add_id, &backup, err) < 0 || add_endpoints(&backup) < 0 ||
                       add(&backup, &(struct item){ITEM_END, .ended_ms = clock_wall_ms()}) < 0;
-    backup_writer_release(&backup.writer);
+    buffer_release(&backup.writer.frame);
     return has_failed ? -1 : 0;
 }

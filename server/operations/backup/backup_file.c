@@ -33,11 +33,6 @@ int backup_file_add(struct backup_writer *writer, const struct item *item, struc
     return 0;
 }
 
-void backup_writer_release(struct backup_writer *writer)
-{
-    buffer_release(&writer->frame);
-}
-
 struct reader {
     FILE *file;
     int64_t file_bytes, offset;

@@ -6,13 +6,12 @@
 
 struct backup_writer {
     FILE *file;
-    uint64_t checksum; /* of the item before */
-    struct buffer frame;
+    uint64_t checksum;   /* of the item before */
+    struct buffer frame; /* the caller releases it */
 };
 
 /* Set only the writer's file before the first call. The last item must be ITEM_END. */
 int backup_file_add(struct backup_writer *writer, const struct item *item, struct error *err);
-void backup_writer_release(struct backup_writer *writer);
 
 /* Visits each item from the start of the file, after checking it, and fails unless the file is
  * whole. visit fails with -1 and err. */

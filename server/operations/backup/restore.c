@@ -70,9 +70,9 @@ static int pause_all(const struct restore *restore, struct client *client, struc
     char **names = counts_names(client, err);
     int result = names ? 0 : -1;
     for (char **name = names; result == 0 && *name; name++)
-        result = pause_hold(client, *name, err);
+        result = pause_set(client, *name, true, err);
     for (size_t i = 0; result == 0 && i < restore->endpoint_count; i++)
-        result = pause_hold(client, restore->endpoints[i].name, err);
+        result = pause_set(client, restore->endpoints[i].name, true, err);
     words_free(names);
     return result;
 }

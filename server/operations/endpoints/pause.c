@@ -8,17 +8,15 @@ enum {
     TIMEOUT_MS = 60000, /* well past a lease */
 };
 
-static bool may_have_receivers(const struct config *config)
+int pause_set(struct client *client, const char *endpoint, bool paused, struct error *err)
 {
-    return !config_has_private_redis(config) || state_dir_is_served(config->state_dir);
-}
-
-int pause_hold(struct client *client, const char *endpoint, struct error *err)
-{
-    if (changes_set_paused(client, endpoint, true, err) < 0)
+    if (changes_set_paused(client, endpoint, paused, err) < 0)
         return -1;
     int64_t deadline_ms = clock_steady_ms() + TIMEOUT_MS;
-    while (may_have_receivers(client_config(client))) {
+    const struct config *config = client_config(client);
+    /* With a private Redis that nobody serves, there is no receiver to wait for. */
+    while (paused &&
+           (!config_has_private_redis(config) || state_dir_is_served(config->state_dir))) {
         int unsettled = changes_count_unsettled(client, endpoint, err);
         if (unsettled <= 0)
             return unsettled;
@@ -27,9 +25,4 @@ int pause_hold(struct client *client, const char *endpoint, struct error *err)
         clock_sleep_ms(POLL_MS);
     }
     return 0;
-}
-
-int pause_lift(struct client *client, const char *endpoint, struct error *err)
-{
-    return changes_set_paused(client, endpoint, false, err);
 }

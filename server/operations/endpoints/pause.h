@@ -3,8 +3,7 @@
 #define OPERATIONS_ENDPOINTS_PAUSE_H
 #include "redis/client.h"
 
-/* Once this has returned, no receiver starts one of its hooks. That takes milliseconds, or the rest
- * of its leases when a receiver has just died. */
-int pause_hold(struct client *client, const char *endpoint, struct error *err);
-int pause_lift(struct client *client, const char *endpoint, struct error *err);
+/* Once a pause has returned, no receiver starts one of its hooks. That takes milliseconds, or the
+ * rest of its leases when a receiver has just died. */
+int pause_set(struct client *client, const char *endpoint, bool paused, struct error *err);
 #endif

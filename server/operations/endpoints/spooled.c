@@ -23,11 +23,6 @@ int spooled_count(const struct config *config, struct spooled *spooled, struct e
     return spool_files_each(config->state_dir, count_record, spooled, err);
 }
 
-void spooled_release(struct spooled *spooled)
-{
-    free(spooled->by_endpoint);
-}
-
 int64_t spooled_for(const struct spooled *spooled, const char *endpoint)
 {
     const struct endpoint *found = config_endpoint(spooled->config, endpoint);

@@ -10,9 +10,8 @@ struct spooled {
     int64_t *by_endpoint; /* in the configuration's order */
 };
 
-/* Reads the whole spool. Borrows config. The caller releases spooled, after a failure too. */
+/* Reads the whole spool. Borrows config. The caller frees by_endpoint, after a failure too. */
 int spooled_count(const struct config *config, struct spooled *spooled, struct error *err);
-void spooled_release(struct spooled *spooled);
 int64_t spooled_for(const struct spooled *spooled, const char *endpoint);
 
 bool spooled_any(const struct config *config); /* reads one record at most */

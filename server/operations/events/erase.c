@@ -11,20 +11,16 @@ struct eraser {
     struct buffer endpoint;
 };
 
-static void report(struct eraser *eraser, struct finding finding)
-{
-    finding.excerpt = search_excerpt(eraser->search);
-    eraser->erasure->found(eraser->erasure->context, &finding);
-}
-
 static void report_record(struct eraser *eraser, enum finding_place place,
                           const struct record *record, const char *state)
 {
-    report(eraser, (struct finding){.place = place,
-                                    .endpoint = record->endpoint,
-                                    .id = record->id,
-                                    .state = state,
-                                    .received_ms = record->received_ms});
+    struct finding finding = {.place = place,
+                              .endpoint = record->endpoint,
+                              .id = record->id,
+                              .state = state,
+                              .received_ms = record->received_ms,
+                              .excerpt = search_excerpt(eraser->search)};
+    eraser->erasure->found(eraser->erasure->context, &finding);
 }
 
 static bool spooled_matches(void *context, const struct record *record)
@@ -53,20 +49,16 @@ static bool rejection_matches(void *context, const struct rejection *rejection)
                               .id = slice_of(rejection->id),
                               .state = "refused",
                               .received_ms = rejection->received_ms};
-    if (search_finds(eraser->search, request->body) ||
-        search_finds(eraser->search, slice_of(rejection->client))) {
-        report(eraser, finding);
-        return true;
-    }
-    for (size_t i = 0; i < request->header_count; i++)
-        if (search_finds(eraser->search, request->headers[i].name) ||
-            search_finds(eraser->search, request->headers[i].value)) {
-            /* No excerpt: the header may be a valid signature. */
-            finding.excerpt = slice_of("(in a header)");
-            eraser->erasure->found(eraser->erasure->context, &finding);
-            return true;
-        }
-    return false;
+    bool is_found = search_finds(eraser->search, request->body) ||
+                    search_finds(eraser->search, slice_of(rejection->client));
+    /* A header gets no excerpt, because it may be a valid signature. */
+    finding.excerpt = is_found ? search_excerpt(eraser->search) : slice_of("(in a header)");
+    for (size_t i = 0; !is_found && i < request->header_count; i++)
+        is_found = search_finds(eraser->search, request->headers[i].name) ||
+                   search_finds(eraser->search, request->headers[i].value);
+    if (is_found)
+        eraser->erasure->found(eraser->erasure->context, &finding);
+    return is_found;
 }
 
 static int list_rejection(void *context, const struct rejection *rejection)

@@ -1,37 +1,15 @@
 #include "operations/events/follow.h"
-#include "base/memory.h"
 #include "base/sort.h"
+#include <stdlib.h>
 
 enum {
     UNFINISHED = 1 << STATE_PENDING | 1 << STATE_RUNNING | 1 << STATE_RETRYING
 };
 
-/* Without a filter on states, each poll starts where the last one ended. With one, it starts at the
- * oldest event that could still change its state, and skips those that matched last time. */
-struct follow {
-    const struct listing *listing;
-    bool has_begun;
-    int64_t after;
-    int64_t quiet_through;         /* the first poll notes, but does not visit, events up to here */
-    struct buffer fitted, fitting; /* rising positions, of the last poll and of this one */
-    event_visit_fn *visit;
-    void *context;
-};
-
-struct follow *follow_new(const struct listing *listing)
+void follow_release(struct follow *follow)
 {
-    struct follow *follow = memory_zeroed(sizeof *follow);
-    follow->listing = listing;
-    return follow;
-}
-
-void follow_free(struct follow *follow)
-{
-    if (!follow)
-        return;
     buffer_release(&follow->fitted);
     buffer_release(&follow->fitting);
-    free(follow);
 }
 
 static enum walk_step note_position(void *position, const struct stored_event *event,

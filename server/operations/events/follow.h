@@ -3,11 +3,20 @@
 #define OPERATIONS_EVENTS_FOLLOW_H
 #include "operations/events/listing.h"
 
-struct follow;
+/* Without a filter on states, each poll starts where the last one ended. With one, it starts at the
+ * oldest event that could still change its state, and skips those that matched last time. */
+struct follow {
+    /* The caller sets this and zeroes the rest. Its limit applies to the first poll alone. */
+    const struct listing *listing;
+    bool has_begun;
+    int64_t after;
+    int64_t quiet_through;         /* the first poll notes, but does not visit, events up to here */
+    struct buffer fitted, fitting; /* rising positions, of the last poll and of this one */
+    event_visit_fn *visit;
+    void *context;
+};
 
-/* Borrows listing, whose limit applies to the events that are there at the first poll. */
-struct follow *follow_new(const struct listing *listing);
-void follow_free(struct follow *follow); /* accepts NULL */
+void follow_release(struct follow *follow);
 
 /* Visits, oldest first, the events that have begun to match since the last poll, by arriving or by
  * changing their state. After a failure, the next poll goes on from the same place. */

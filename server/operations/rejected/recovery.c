@@ -42,14 +42,6 @@ static int flush(struct run *run)
     return result;
 }
 
-static int add(struct run *run, struct record record)
-{
-    /* A replay of it may be among the rejections too, however much later those are recovered. */
-    if (record.guard_ttl_ms)
-        record.guard_ttl_ms = record.dedup_ttl_ms;
-    return record_batch_add_record(&run->record_batch, &record) ? 0 : flush(run);
-}
-
 /* Returns RECOVERY_RECOVERED if the store's own check can decide, else the outcome, or -1. */
 static int check_replay(struct run *run, const struct rejection *rejection,
                         const struct record *record)
@@ -99,9 +91,13 @@ static int recover_one(void *context, const struct rejection *rejection)
     }
     int result = 0;
     for (size_t i = 0; result == 0 && i < admission.record_count; i++) {
-        int outcome = check_replay(run, rejection, &admission.records[i]);
+        struct record *record = &admission.records[i];
+        int outcome = check_replay(run, rejection, record);
+        /* A replay of it may be among the rejections too, however late those are recovered. */
+        if (record->guard_ttl_ms)
+            record->guard_ttl_ms = record->dedup_ttl_ms;
         if (outcome == RECOVERY_RECOVERED)
-            result = add(run, admission.records[i]);
+            result = record_batch_add_record(&run->record_batch, record) ? 0 : flush(run);
         else if (outcome < 0)
             result = -1;
         else

@@ -60,11 +60,10 @@ static enum exit_code change_ids(struct cli_session *session, const struct selec
     return code;
 }
 
-static enum exit_code change_selected(struct cli_session *session, void *context)
+static enum exit_code change_selected(struct cli_session *session, char **names, void *context)
 {
     const struct selection *selection = context;
-    char **names;
-    enum exit_code code = cli_session_endpoints(session, selection->endpoint, &names);
+    enum exit_code code = EXIT_OK;
     for (char **name = names; code == EXIT_OK && *name; name++) {
         bool is_configured = config_endpoint(session->config, *name);
         if (!selection->endpoint && !is_configured)
@@ -78,7 +77,6 @@ static enum exit_code change_selected(struct cli_session *session, void *context
                  counts_read(session->client, *name, &counts, &session->err) == 0 && counts.paused)
             output_note("%s is paused; they run after: webhook-receiver resume %s", *name, *name);
     }
-    words_free(names);
     return code;
 }
 
@@ -133,7 +131,7 @@ static enum exit_code run(const struct invocation *invocation, struct selection 
 {
     enum exit_code code = read_selection(invocation, selection);
     if (code == EXIT_OK)
-        code = cli_session_run(invocation, change_selected, selection);
+        code = cli_session_run(invocation, selection->endpoint, change_selected, selection);
     buffer_release(&selection->ids);
     buffer_release(&selection->input);
     return code;

@@ -6,8 +6,6 @@
 #include "operations/common/attempts.h"
 #include "operations/endpoints/spooled.h"
 #include "operations/events/follow.h"
-#include "store/query/counts.h"
-#include <poll.h>
 #include <stdio.h>
 
 enum {
@@ -57,8 +55,7 @@ static enum exit_code list_once(struct cli_session *session, struct view *view)
     view->listing.progress = view->listing.search || view->listing.type ? output_progress() : NULL;
     if (listing_run(session->client, &view->listing, print_event, view, &next, &session->err) < 0)
         return cli_session_fail(session);
-    if (view->table)
-        table_flush(view->table);
+    table_flush(view->table);
     if (view->table && !view->printed)
         output_note("No events found.");
     if (next && !view->has_own_limit)
@@ -71,49 +68,29 @@ static enum exit_code list_once(struct cli_session *session, struct view *view)
 
 static enum exit_code list_and_follow(struct cli_session *session, struct view *view)
 {
-    struct follow *follow = follow_new(&view->listing);
+    struct follow follow = {.listing = &view->listing};
     bool was_failing = false;
     while (!cli_session_is_interrupted() && !output_reader_has_left() && !ferror(stdout)) {
         int64_t started_ms = clock_steady_ms();
         bool is_failing =
-            follow_poll(follow, session->client, print_event, view, &session->err) < 0;
+            follow_poll(&follow, session->client, print_event, view, &session->err) < 0;
         int64_t rest_ms = is_failing ? 0 : (clock_steady_ms() - started_ms) * FOLLOW_REST_FACTOR;
-        if (view->table)
-            table_flush(view->table);
+        table_flush(view->table);
         if (is_failing && !was_failing && !cli_session_is_interrupted())
             output_note("%s; still trying", session->err.message);
         was_failing = is_failing;
         fflush(stdout);
-        poll(NULL, 0, FOLLOW_EVERY_MS + (view->listing.states ? (int)rest_ms : 0));
+        clock_sleep_ms(FOLLOW_EVERY_MS + (view->listing.states ? rest_ms : 0));
     }
-    follow_free(follow);
+    follow_release(&follow);
     return EXIT_OK;
 }
 
-static enum exit_code list(struct cli_session *session, void *context)
+static enum exit_code list(struct cli_session *session, char **names, void *context)
 {
     struct view *view = context;
-    char **names;
-    enum exit_code code = cli_session_endpoints(session, view->listing.endpoint, &names);
-    if (code == EXIT_OK) {
-        view->listing.endpoint = view->listing.endpoint ? names[0] : NULL;
-        code = view->follows ? list_and_follow(session, view) : list_once(session, view);
-    }
-    words_free(names);
-    return code;
-}
-
-static enum exit_code read_filters(const struct invocation *invocation, struct listing *listing)
-{
-    listing->endpoint = cli_option(invocation, "endpoint");
-    listing->type = cli_option(invocation, "type");
-    listing->search = cli_option(invocation, "search");
-    if (listing->search && !*listing->search)
-        return cli_fail(EXIT_USAGE, "--search needs some text");
-    bool is_read = options_since(invocation, &listing->since_ms) &&
-                   options_limit(invocation, &listing->limit) &&
-                   options_states(invocation, &listing->states);
-    return is_read ? EXIT_OK : EXIT_USAGE;
+    view->listing.endpoint = view->listing.endpoint ? names[0] : NULL;
+    return view->follows ? list_and_follow(session, view) : list_once(session, view);
 }
 
 static enum exit_code run(const struct invocation *invocation)
@@ -122,16 +99,22 @@ static enum exit_code run(const struct invocation *invocation)
     struct view view = {
         .follows = cli_option(invocation, "follow"),
         .has_own_limit = cli_option(invocation, "limit"),
-        .listing.parts = EVENT_ATTEMPT_LOG,
+        .listing = {.endpoint = cli_option(invocation, "endpoint"),
+                    .type = cli_option(invocation, "type"),
+                    .search = cli_option(invocation, "search"),
+                    .parts = EVENT_ATTEMPT_LOG},
     };
     view.listing.limit = view.follows ? FOLLOW_LIMIT : as_json ? 0 : TABLE_LIMIT;
-    enum exit_code code = read_filters(invocation, &view.listing);
-    if (code != EXIT_OK)
-        return code;
+    if (view.listing.search && !*view.listing.search)
+        return cli_fail(EXIT_USAGE, "--search needs some text");
+    if (!options_since(invocation, &view.listing.since_ms) ||
+        !options_limit(invocation, &view.listing.limit) ||
+        !options_states(invocation, &view.listing.states))
+        return EXIT_USAGE;
     if (!as_json)
         view.table =
             table_of("RECEIVED", "ENDPOINT", "ID", "TYPE", "STATE", ">ATTEMPTS", "LAST ERROR");
-    code = cli_session_run(invocation, list, &view);
+    enum exit_code code = cli_session_run(invocation, view.listing.endpoint, list, &view);
     table_free(view.table);
     return code;
 }

@@ -5,7 +5,6 @@
 #include "operations/common/attempts.h"
 #include "operations/common/redact.h"
 #include "operations/events/details.h"
-#include "store/query/counts.h"
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -14,7 +13,7 @@ enum {
 };
 
 struct question {
-    const char *endpoint, *id;
+    const char *id;
     event_visit_fn *print;
 };
 
@@ -77,9 +76,10 @@ static enum walk_step print_raw_body(void *context, const struct stored_event *e
     return WALK_ON;
 }
 
-static enum exit_code show_from(struct cli_session *session, const char *endpoint,
-                                const struct question *question)
+static enum exit_code show(struct cli_session *session, char **names, void *context)
 {
+    const struct question *question = context;
+    const char *endpoint = names[0];
     struct slice id = slice_of(question->id);
     int64_t token;
     if (details_find(session->client, endpoint, &id, 1, &token, &session->err) < 0)
@@ -93,26 +93,15 @@ static enum exit_code show_from(struct cli_session *session, const char *endpoin
     return found ? EXIT_OK : cli_session_explain_missing(session, endpoint, id, token);
 }
 
-static enum exit_code show(struct cli_session *session, void *context)
-{
-    const struct question *question = context;
-    char **names;
-    enum exit_code code = cli_session_endpoints(session, question->endpoint, &names);
-    if (code == EXIT_OK)
-        code = show_from(session, names[0], question);
-    words_free(names);
-    return code;
-}
-
 static enum exit_code run(const struct invocation *invocation)
 {
     bool body_alone = cli_option(invocation, "body"), as_json = cli_option(invocation, "json");
     if (body_alone && as_json)
         return cli_fail(EXIT_USAGE, "give either --body or --json; the JSON holds the body too");
-    struct question question = {cli_operand(invocation, 0), cli_operand(invocation, 1), print_text};
+    struct question question = {cli_operand(invocation, 1), print_text};
     if (body_alone || as_json)
         question.print = as_json ? print_json : print_raw_body;
-    return cli_session_run(invocation, show, &question);
+    return cli_session_run(invocation, cli_operand(invocation, 0), show, &question);
 }
 
 const struct cli_command cli_events_show = {
