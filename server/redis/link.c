@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "os/pool.h"
 #include "redis/dial.h"
+#include "redis/outage.h"
 #include "stats/stats.h"
 
 enum {
@@ -26,7 +27,6 @@ struct link {
     struct private_redis *private_redis;
     struct connection *channels[CHANNELS];
     int64_t up_since_ms, wait_ms;
-    struct error reported; /* each cause is logged once */
     struct pool *dialler;
     struct dialling dialling;
     struct timer *redial, *announce;
@@ -42,11 +42,11 @@ static void free_channels(struct connection **channels)
         connection_free(taken[i]);
 }
 
-static void go_down(struct link *link, const char *why)
+static void go_down(struct link *link, const char *why, bool is_refused)
 {
-    if (strcmp(why, link->reported.message) != 0)
+    if (strcmp(why, outage_now().cause.message) != 0) /* each cause is logged once */
         log_error("redis.down", LOG_TEXT("cause", why));
-    error_set(&link->reported, "%s", why);
+    outage_begin(why, is_refused);
     stats_set(GAUGE_REDIS_UP, 0);
     timer_stop(link->announce);
     timer_start(link->redial, link->wait_ms);
@@ -59,7 +59,7 @@ static void on_lost(void *context)
     if (link_up_for_ms(link) > STABLE_MS)
         link->wait_ms = FIRST_WAIT_MS;
     const char *why = connection_failure(link->channels[CHANNEL_MAIN]);
-    go_down(link, why ? why : connection_failure(link->channels[CHANNEL_WATCH]));
+    go_down(link, why ? why : connection_failure(link->channels[CHANNEL_WATCH]), false);
     free_channels(link->channels);
 }
 
@@ -85,7 +85,7 @@ static void go_up(struct link *link)
         connection_attach(link->channels[i], link->loop, on_lost, link);
     }
     link->up_since_ms = clock_steady_ms();
-    link->reported = (struct error){0};
+    outage_end();
     stats_set(GAUGE_REDIS_UP, 1);
     log_info("redis.up", LOG_TEXT("server", link->private_redis ? "private" : "shared"));
     if (link->dialling.server_check.fsync_unchecked)
@@ -104,7 +104,7 @@ static void on_dialled(void *context)
     else if (link->dialling.channels[CHANNEL_MAIN])
         go_up(link);
     else
-        go_down(link, link->dialling.err.message);
+        go_down(link, link->dialling.err.message, link->dialling.server_check.refused);
 }
 
 static void on_redial(void *context)
