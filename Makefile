@@ -3,7 +3,7 @@ BUILD   ?= build
 PROGRAM := $(BUILD)/webhook-receiver
 
 LIBRARIES := libmicrohttpd hiredis libcjson inih openssl libevent_core \
-             libutf8proc libxxhash libcurl
+             libutf8proc libxxhash libcurl zlib
 
 CFLAGS    ?= -O2 -g
 WARNINGS  := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes

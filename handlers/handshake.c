@@ -1,83 +1,159 @@
 #include "handlers/handshake.h"
-#include "base/memory.h"
 #include "base/text.h"
+#include "handlers/sender/description.h"
 #include "handlers/signature.h"
+#include "handlers/token.h"
+#include <ctype.h>
 
-static const char plain_text[] = "text/plain; charset=utf-8";
+enum {
+    ECHO_MAX_BYTES = 1024,
+    UNSIGNED_MAX_BYTES = 4096, /* of a body that is read before anything is known of its sender */
+    MAX_DIGITS = 20,
+};
 
-/* If the member kind_path of the body is kind, adds the member token_path to token. */
-static bool read_challenge(struct slice body, const char *kind_path, const char *kind,
-                           const char *token_path, struct buffer *token)
+struct trial {
+    const struct handshake_condition *condition;
+    const char *verify_token;
+};
+
+static bool is_digits(struct slice text)
 {
-    struct slice found[2];
-    char *decoded[2];
-    json_find(body, (const char *[]){kind_path, token_path}, 2, found);
-    bool is_challenge = slice_is(json_text(found[0], &decoded[0]), kind);
-    struct slice text = json_text(found[1], &decoded[1]);
-    if (is_challenge)
-        buffer_add_slice(token, text);
-    free(decoded[0]);
-    free(decoded[1]);
-    return is_challenge;
-}
-
-static bool answer_slack(const struct request *request, struct handshake *handshake)
-{
-    struct buffer challenge = {0};
-    if (!read_challenge(request->body, "type", "url_verification", "challenge", &challenge))
-        return false;
-    *handshake = (struct handshake){plain_text, challenge.data};
-    return true;
-}
-
-static bool answer_zoom(const struct verifier *verifier, const struct request *request,
-                        struct handshake *handshake)
-{
-    struct buffer token = {0}, reply = {0};
-    if (!read_challenge(request->body, "event", "endpoint.url_validation", "payload.plainToken",
-                        &token))
-        return false;
-    /* Of several secrets, Zoom expects the one that it signed with. */
-    const struct secret *secret = signature_holds(verifier, request);
-    if (secret) {
-        unsigned char mac[MAC_MAX_BYTES];
-        struct slice plain = buffer_slice(&token);
-        secret_mac(secret, &plain, 1, mac);
-        buffer_add_text(&reply, "{\"plainToken\":");
-        text_add_json(&reply, plain);
-        buffer_add_text(&reply, ",\"encryptedToken\":\"");
-        codec_encode(ENCODING_HEX, mac, mac_bytes(verifier->sender->algorithm), &reply);
-        buffer_add_text(&reply, "\"}");
-        *handshake = (struct handshake){"application/json", reply.data};
-    }
-    buffer_release(&token);
-    return secret != NULL;
-}
-
-/* WooCommerce does not sign its ping, so the answer holds nothing. */
-static bool answer_woocommerce(struct slice body, struct handshake *handshake)
-{
-    if (!slice_take_prefix(&body, "webhook_id=") || body.bytes == 0 || body.bytes > 20)
-        return false;
-    for (size_t i = 0; i < body.bytes; i++)
-        if (body.data[i] < '0' || body.data[i] > '9')
+    for (size_t i = 0; i < text.bytes; i++)
+        if (!isdigit((unsigned char)text.data[i]))
             return false;
-    *handshake = (struct handshake){plain_text, memory_copy_text("ok\n")};
-    return true;
+    return text.bytes > 0 && text.bytes <= MAX_DIGITS;
 }
 
-bool handshake_answer(const struct verifier *verifier, const struct request *request,
-                      enum verdict verdict, struct handshake *handshake)
+static bool value_matches(void *context, struct slice text)
 {
-    switch (verifier->sender->handshake) {
-    case HANDSHAKE_SLACK:
-        return verdict == VERDICT_AUTHENTIC && answer_slack(request, handshake);
-    case HANDSHAKE_ZOOM: /* unverified, its answer would sign any text for anyone */
-        return verdict == VERDICT_AUTHENTIC && answer_zoom(verifier, request, handshake);
-    case HANDSHAKE_WOOCOMMERCE:
-        return answer_woocommerce(request->body, handshake);
-    case HANDSHAKE_NONE:
+    const struct trial *trial = context;
+    struct slice wanted = trial->condition->text;
+    switch (trial->condition->kind) {
+    case CONDITION_TEXT:
+        return slice_equal(text, wanted);
+    case CONDITION_DIGITS:
+        return text.bytes >= wanted.bytes && memcmp(text.data, wanted.data, wanted.bytes) == 0 &&
+               is_digits(slice_after(text, wanted.bytes));
+    case CONDITION_VERIFY_TOKEN:
+        return trial->verify_token && token_equal(text, slice_of(trial->verify_token));
+    case CONDITION_PRESENT:
         break;
     }
+    return true;
+}
+
+static bool conditions_hold(const struct handshake_rule *rule, const struct verifier *verifier,
+                            struct reading *reading, const char **cause)
+{
+    bool has_token = true;
+    for (size_t i = 0; i < rule->condition_count; i++) {
+        const struct handshake_condition *condition = &rule->conditions[i];
+        struct trial trial = {condition, verifier->verify_token};
+        if (reading_any(reading, &condition->source, value_matches, &trial) != condition->negated)
+            continue;
+        if (condition->kind != CONDITION_VERIFY_TOKEN)
+            return false;
+        has_token = false;
+    }
+    if (!has_token)
+        *cause = verifier->verify_token ? "the verify token does not match"
+                                        : "the endpoint has no verify_token";
+    return has_token;
+}
+
+static bool can_echo(struct slice text)
+{
+    if (text.bytes > ECHO_MAX_BYTES)
+        return false;
+    for (size_t i = 0; i < text.bytes; i++)
+        if (iscntrl((unsigned char)text.data[i]))
+            return false;
+    return text_is_utf8(text);
+}
+
+/* Of several secrets, the sender expects the one that it signed with. */
+static void add_hmac(struct buffer *reply, const struct verifier *verifier,
+                     const struct request *request, struct slice text)
+{
+    unsigned char mac[MAC_MAX_BYTES];
+    const struct secret *secret = signature_holds(verifier, request);
+    if (secret)
+        codec_encode(verifier->sender->encoding, mac, secret_mac(secret, &text, 1, mac), reply);
+}
+
+static bool write_reply(const struct handshake_rule *rule, const struct verifier *verifier,
+                        struct reading *reading, struct buffer *reply)
+{
+    struct reply_piece piece;
+    struct error err;
+    for (const char *rest = rule->reply; *rest && reply_piece_take(&rest, &piece, &err) == 0;) {
+        struct value value;
+        reading_value(reading, &piece.source, piece.has_source, &value);
+        if (!can_echo(value.parts[0]))
+            return false;
+        buffer_add_slice(reply, piece.text);
+        if (piece.is_hmac)
+            add_hmac(reply, verifier, reading->request, value.parts[0]);
+        else if (handshake_rule_replies_json(rule))
+            json_add_escaped(reply, value.parts[0]);
+        else
+            buffer_add_slice(reply, value.parts[0]);
+    }
+    return true;
+}
+
+static bool answer(enum handshake_kind kind, const struct verifier *verifier,
+                   struct reading *reading, struct handshake *handshake, const char **cause)
+{
+    const struct sender *sender = verifier->sender;
+    for (size_t i = 0; i < sender->handshake_count; i++) {
+        const struct handshake_rule *rule = &sender->handshakes[i];
+        if (rule->kind != kind || !conditions_hold(rule, verifier, reading, cause))
+            continue;
+        struct buffer reply = {0};
+        bool is_written = write_reply(rule, verifier, reading, &reply);
+        if (!is_written && kind == HANDSHAKE_GET) {
+            buffer_release(&reply);
+            *cause = "the challenge is not one line of at most 1024 bytes";
+            return false;
+        }
+        if (!is_written)
+            buffer_clear(&reply); /* it is still no event */
+        buffer_add_text(&reply, "");
+        bool is_json = is_written && handshake_rule_replies_json(rule);
+        *handshake = (struct handshake){is_json ? "application/json" : "text/plain; charset=utf-8",
+                                        reply.data};
+        return true;
+    }
     return false;
+}
+
+static bool answer_stranger(enum handshake_kind kind, const struct verifier *verifier,
+                            const struct request *request, struct handshake *handshake,
+                            const char **cause)
+{
+    struct reading reading;
+    reading_start(&reading, verifier->sender, NULL, request, 0);
+    bool answered = request->body.bytes <= UNSIGNED_MAX_BYTES &&
+                    answer(kind, verifier, &reading, handshake, cause);
+    reading_release(&reading);
+    return answered;
+}
+
+bool handshake_answer(const struct verifier *verifier, struct reading *reading,
+                      enum verdict verdict, struct handshake *handshake)
+{
+    const char *cause;
+    if (verifier->sender->handshake_count == 0)
+        return false;
+    return (verdict == VERDICT_AUTHENTIC &&
+            answer(HANDSHAKE_SIGNED, verifier, reading, handshake, &cause)) ||
+           answer_stranger(HANDSHAKE_UNSIGNED, verifier, reading->request, handshake, &cause);
+}
+
+bool handshake_answer_get(const struct verifier *verifier, const struct request *request,
+                          struct handshake *handshake, const char **cause)
+{
+    *cause = NULL;
+    return answer_stranger(HANDSHAKE_GET, verifier, request, handshake, cause);
 }

@@ -1,6 +1,7 @@
 /* handshake.h: the requests by which a sender tests an address. They are no events. */
 #ifndef HANDLERS_HANDSHAKE_H
 #define HANDLERS_HANDSHAKE_H
+#include "handlers/reading.h"
 #include "handlers/verify.h"
 
 struct handshake {
@@ -8,7 +9,12 @@ struct handshake {
     char *reply;              /* the caller frees it */
 };
 
-/* Given what verify said of the request: is it a handshake that deserves a 200? */
-bool handshake_answer(const struct verifier *verifier, const struct request *request,
+/* Given what verify said of a POST: is it a handshake that deserves a 200? */
+bool handshake_answer(const struct verifier *verifier, struct reading *reading,
                       enum verdict verdict, struct handshake *handshake);
+
+/* The same for a GET. If it is a handshake in all but its verify token, or its challenge cannot be
+ * echoed, cause becomes a static phrase; otherwise NULL. */
+bool handshake_answer_get(const struct verifier *verifier, const struct request *request,
+                          struct handshake *handshake, const char **cause);
 #endif

@@ -1,66 +1,7 @@
 #include "handlers/identify.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "handlers/formats/sha256.h"
-#include "handlers/reading.h"
-
-/* A value that cannot stand for itself becomes its readable start, this mark and its digest. */
-static const char stand_in_mark[] = "~sha256:";
-
-enum {
-    STAND_IN_START_BYTES = 128,
-    STAND_IN_END_BYTES = sizeof stand_in_mark - 1 + (size_t)2 * SHA256_BYTES,
-};
-
-static bool stands_for_itself(struct slice text)
-{
-    /* One that looks like a stand-in gets a stand-in too, or the two could meet. */
-    bool looks_like_one =
-        text.bytes >= STAND_IN_END_BYTES && memcmp(text.data + text.bytes - STAND_IN_END_BYTES,
-                                                   stand_in_mark, sizeof stand_in_mark - 1) == 0;
-    return text.bytes <= IDENTITY_MAX_BYTES && !looks_like_one &&
-           !memchr(text.data, '\0', text.bytes) && text_is_utf8(text);
-}
-
-static char *stand_in(struct slice joined, const struct value *value)
-{
-    struct sha256 digests[MAX_SOURCES];
-    for (size_t i = 0; i < value->count; i++)
-        digests[i] = sha256_of(&value->parts[i], 1);
-    struct slice all = {(const char *)digests, value->count * sizeof *digests};
-    struct sha256 digest = value->count == 1 ? digests[0] : sha256_of(&all, 1);
-    struct buffer out = {0};
-    if (joined.bytes > STAND_IN_START_BYTES)
-        joined.bytes = STAND_IN_START_BYTES;
-    text_add_visible(&out, joined, "");
-    buffer_add_text(&out, stand_in_mark);
-    codec_encode(ENCODING_HEX, digest.bytes, sizeof digest.bytes, &out);
-    return out.data;
-}
-
-/* Joined, "a" + "b.c" would be the same id as "a.b" + "c". */
-static bool joins_clearly(const struct value *value)
-{
-    for (size_t i = 1; i < value->count; i++)
-        if (memchr(value->parts[i].data, '.', value->parts[i].bytes))
-            return false;
-    return true;
-}
-
-static char *text_of(const struct value *value, bool clear)
-{
-    struct buffer joined = {0};
-    buffer_add_slice(&joined, value->parts[0]);
-    for (size_t i = 1; i < value->count; i++) {
-        buffer_add_text(&joined, ".");
-        buffer_add_slice(&joined, value->parts[i]);
-    }
-    if (clear && stands_for_itself(buffer_slice(&joined)))
-        return joined.data;
-    char *text = stand_in(buffer_slice(&joined), value);
-    buffer_release(&joined);
-    return text;
-}
+#include "handlers/message.h"
+#include <stdlib.h>
 
 static struct digest digest_of(const struct slice *pieces, size_t count)
 {
@@ -74,31 +15,53 @@ static struct digest digest_of(const struct slice *pieces, size_t count)
  * be the one who removed it. */
 static bool needs_guard(const struct sender *sender, size_t sources_asked)
 {
+    if (sender_uses_token(sender))
+        return false; /* whoever can replay a token can send anything */
+    if (!description_is_fenced(sender))
+        return true; /* moving bytes between the message's parts could change any id */
     bool wanted = sender->replay_guard == GUARD_ON ||
                   (sender->replay_guard == GUARD_WITH_TIMESTAMP && sender_has_timestamp(sender));
-    return wanted && !id_is_signed(sender, sources_asked);
+    return wanted && !description_signs_id(sender, sources_asked);
 }
 
-void identify(const struct sender *sender, const struct request *request, struct identity *identity)
+static bool read_guard(const struct verifier *verifier, const struct request *request,
+                       struct digest *guard)
 {
-    struct reading reading;
-    struct value value;
+    /* Addresses that pass under one signature have one variant. */
     struct message message;
-    reading_start(&reading, sender, request);
+    bool is_whole = !message_read(&message, verifier, request, true);
+    if (is_whole)
+        *guard = digest_of(message.pieces, message.count);
+    message_release(&message);
+    return is_whole;
+}
+
+static char *new_id(uint64_t arrival)
+{
+    struct digest digest = digest_of(&(struct slice){(const char *)&arrival, sizeof arrival}, 1);
+    struct buffer hex = {0};
+    codec_encode(ENCODING_HEX, digest.bytes, sizeof digest.bytes, &hex);
+    return hex.data;
+}
+
+void identify(const struct verifier *verifier, struct reading *reading, struct identity *identity)
+{
+    static const struct source body_digest = {.kind = SOURCE_SHA256};
+    const struct sender *sender = verifier->sender;
+    const struct sources *id = &sender->id;
+    struct value value;
     *identity = (struct identity){0};
 
-    reading_value(&reading, sender->id.list, sender->id.count, &value);
-    identity->guarded =
-        needs_guard(sender, value.sources_asked) && !reading_message(&reading, &message);
-    if (identity->guarded)
-        identity->guard = digest_of(message.pieces, message.count);
-    if (value.count == 0)
-        reading_value(&reading, &(struct source){.kind = SOURCE_SHA256}, 1, &value);
-    identity->id = text_of(&value, joins_clearly(&value));
+    reading_value(reading, id->list, id->count, &value);
+    identity->guarded = needs_guard(sender, value.sources_asked) &&
+                        read_guard(verifier, reading->request, &identity->guard);
+    identity->is_new = value.count == 0 && sender_may_lack_id(sender);
+    if (value.count == 0 && !identity->is_new)
+        reading_value(reading, &body_digest, 1, &value);
+    identity->id = identity->is_new ? new_id(reading->request->arrival) : value_unique_text(&value);
 
-    reading_value(&reading, sender->type.list, sender->type.count, &value);
-    identity->type = text_of(&value, true);
-    reading_release(&reading);
+    reading_value(reading, sender->type.list, sender->type.count, &value);
+    identity->type = value_text(&value);
 }
 
 void identity_release(struct identity *identity)

@@ -1,24 +1,221 @@
 #include "handlers/reading.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "handlers/formats/compression.h"
 #include "handlers/formats/sha256.h"
-#include <stdlib.h>
+#include "handlers/formats/urlencoded.h"
+#include "handlers/sender/description.h"
+#include <stddef.h>
 
 void reading_start(struct reading *reading, const struct sender *sender,
-                   const struct request *request)
+                   const struct source_set *set, const struct request *request,
+                   int64_t max_body_bytes)
 {
+    memset(reading, 0, offsetof(struct reading, found_room));
     reading->sender = sender;
     reading->request = request;
-    reading->scanned = false;
-    reading->body_sha256 = (struct buffer){0};
+    reading->paths = set ? &set->paths : &sender->paths;
+    reading->max_body_bytes = (size_t)max_body_bytes;
 }
 
 void reading_release(struct reading *reading)
 {
-    for (size_t i = 0; reading->scanned && i < reading->sender->member_count; i++)
-        free(reading->decoded[i]);
-    buffer_release(&reading->body_sha256);
+    void **owned = (void **)reading->owned.data;
+    for (size_t i = 0; i < reading->owned.bytes / sizeof *owned; i++)
+        free(owned[i]);
+    buffer_release(&reading->owned);
 }
 
-/* Like request_header, these count what they find and set text to the first. */
+static void *own(struct reading *reading, void *memory)
+{
+    if (memory)
+        buffer_add(&reading->owned, (const void *)&memory, sizeof memory);
+    return memory;
+}
+
+static struct slice own_buffer(struct reading *reading, struct buffer buffer)
+{
+    own(reading, buffer.data);
+    return buffer_slice(&buffer);
+}
+
+struct slice reading_body(struct reading *reading)
+{
+    if (!reading->has_body) {
+        struct buffer decoded = {0};
+        struct slice sent = reading->request->body;
+        bool is_plain =
+            compression_decode(sent, reading->max_body_bytes, &decoded) == DECODING_PLAIN;
+        reading->body = is_plain ? sent : own_buffer(reading, decoded);
+        reading->has_body = true;
+    }
+    return reading->body;
+}
+
+static struct slice pairs_of(struct reading *reading, const struct source *source)
+{
+    if (source->kind == SOURCE_QUERY)
+        return reading->request->query;
+    struct slice body = reading_body(reading);
+    return urlencoded_is_likely(body) ? body : slice_of("");
+}
+
+/* Counts the pairs of that name, and sets text to the last, as JSON does with a repeated name. */
+static size_t read_pair(struct reading *reading, struct slice pairs, const char *name,
+                        struct slice *text)
+{
+    size_t count = 0;
+    struct slice encoded;
+    while (urlencoded_find(&pairs, name, &encoded))
+        count++;
+    if (count) {
+        struct buffer decoded = {0};
+        urlencoded_decode(&decoded, encoded);
+        *text = own_buffer(reading, decoded);
+    }
+    return count;
+}
+
+static void scan(struct reading *reading)
+{
+    size_t places = reading->paths->count + 1;
+    reading->found = places <= COUNT_OF(reading->found_room)
+                         ? reading->found_room
+                         : own(reading, memory_resize(NULL, places, sizeof *reading->found));
+    struct slice text = reading_body(reading);
+    if (reading->sender->json_field && urlencoded_is_likely(text))
+        read_pair(reading, text, reading->sender->json_field, &text);
+    json_find(text, reading->paths, reading->found);
+}
+
+/* A raw value, and its place among the paths of the scan while those still lead on. */
+struct position {
+    struct slice raw;
+    size_t place;
+    bool is_on_path;
+};
+
+static void step_down(const struct reading *reading, struct position *at, struct slice step)
+{
+    at->place = at->is_on_path ? json_paths_follow(reading->paths, at->place, step) : 0;
+    at->is_on_path = at->place != 0;
+    at->raw = at->is_on_path ? reading->found[at->place] : json_get(at->raw, step);
+}
+
+/* Takes steps off path up to its end, or up to and with a *. Returns whether it met one. */
+static bool follow(const struct reading *reading, struct position *at, struct slice *path)
+{
+    for (struct slice step; source_take_step(path, &step); step_down(reading, at, step))
+        if (slice_is(step, "*"))
+            return true;
+    return false;
+}
+
+static struct position top_of(struct reading *reading)
+{
+    if (!reading->found)
+        scan(reading);
+    return (struct position){reading->found[0], 0, true};
+}
+
+static struct position position_of(struct reading *reading, const struct source *source)
+{
+    struct position at = top_of(reading);
+    struct slice path = slice_of(source->kind == SOURCE_JSON ? source->name : "");
+    follow(reading, &at, &path);
+    return at;
+}
+
+struct slice reading_json(struct reading *reading, const struct source *source)
+{
+    return position_of(reading, source).raw;
+}
+
+bool reading_is_form(struct reading *reading)
+{
+    const struct sender *sender = reading->sender;
+    if (!reading->knows_form && sender_has_forms(sender)) {
+        struct value type;
+        reading_value(reading, sender->type.list, sender->type.count, &type);
+        reading->is_form = sender_is_form_type(sender, own(reading, value_text(&type)));
+    }
+    reading->knows_form = true;
+    return reading->is_form;
+}
+
+/* Where the value of a json, urlencoded, query or field source lies: one of these two is set. */
+struct location {
+    struct slice raw, pairs;
+};
+
+static struct location locate(struct reading *reading, const struct source *source)
+{
+    struct location location = {slice_of(""), slice_of("")};
+    const struct source *fields = reading->sender->form_fields.list;
+    if (source->kind == SOURCE_JSON) {
+        location.raw = reading_json(reading, source);
+    } else if (source->kind != SOURCE_FIELD) {
+        location.pairs = pairs_of(reading, source);
+    } else if (reading_is_form(reading)) {
+        struct position at = position_of(reading, fields);
+        if (at.raw.bytes == 0 && fields->kind == SOURCE_BODY)
+            location.pairs = pairs_of(reading, source);
+        step_down(reading, &at, slice_of(source->name));
+        location.raw = at.raw;
+    }
+    return location;
+}
+
+static bool is_filled_container(struct slice raw)
+{
+    return (json_is(raw, '[') || json_is(raw, '{')) && slice_trim(slice_after(raw, 1)).bytes > 1;
+}
+
+static bool any_pair(struct slice pairs, const char *name, reading_test_fn *test, void *context)
+{
+    struct buffer text = {0};
+    bool found = false;
+    for (struct slice encoded; !found && urlencoded_find(&pairs, name, &encoded);) {
+        buffer_clear(&text);
+        urlencoded_decode(&text, encoded);
+        found = text.bytes && test(context, buffer_slice(&text));
+    }
+    buffer_release(&text);
+    return found;
+}
+
+static bool add_element(void *context, struct slice text)
+{
+    struct buffer *list = context;
+    buffer_add_text(list, list->bytes ? "," : "[");
+    (text_is_utf8(text) ? text_add_json : buffer_add_slice)(list, text);
+    return false;
+}
+
+/* Like request_header, the read_ functions count what they find, and set text. */
+
+static size_t read_located(struct reading *reading, const struct source *source, bool whole,
+                           struct slice *text)
+{
+    struct location location = locate(reading, source);
+    struct buffer json = {0};
+    char *decoded;
+    *text = json_text(location.raw, &decoded);
+    own(reading, decoded);
+    size_t count =
+        location.pairs.bytes ? read_pair(reading, location.pairs, source->name, text) : 1;
+    if (whole && count > 1) {
+        any_pair(location.pairs, source->name, add_element, &json);
+        buffer_add_text(&json, json.bytes ? "]" : "");
+    } else if (whole && is_filled_container(location.raw)) {
+        /* The strict form would merge bytes that are not UTF-8. As they are, they get a stand-in.
+         */
+        (text_is_utf8(location.raw) ? json_add_strict : buffer_add_slice)(&json, location.raw);
+    }
+    if (json.data)
+        *text = own_buffer(reading, json);
+    return count;
+}
 
 static size_t read_item(const struct reading *reading, const char *name, struct slice *text)
 {
@@ -33,122 +230,140 @@ static size_t read_item(const struct reading *reading, const char *name, struct 
     return count;
 }
 
-static size_t read_member(struct reading *reading, size_t member, struct slice *text)
+static struct slice read_sha256(struct reading *reading)
 {
-    const struct sender *sender = reading->sender;
-    if (!reading->scanned) {
-        json_find(reading->request->body, sender->members, sender->member_count, reading->members);
-        for (size_t i = 0; i < sender->member_count; i++)
-            reading->members[i] = json_text(reading->members[i], &reading->decoded[i]);
-        reading->scanned = true;
+    if (reading->sha256.bytes == 0) {
+        /* Where the address is signed, two real events may differ only in their query strings. */
+        const struct request *request = reading->request;
+        struct slice pieces[] = {request->query, slice_of("\n"), request->body};
+        size_t first = request->query.bytes && sender_signs_url(reading->sender) ? 0 : 2;
+        struct sha256 digest = sha256_of(pieces + first, COUNT_OF(pieces) - first);
+        struct buffer hex = {0};
+        codec_encode(ENCODING_HEX, digest.bytes, sizeof digest.bytes, &hex);
+        reading->sha256 = own_buffer(reading, hex);
     }
-    *text = reading->members[member];
-    return 1;
+    return reading->sha256;
 }
 
-static size_t read_sha256(struct reading *reading, struct slice *text)
+static struct slice read_form_name(struct reading *reading)
 {
-    if (reading->body_sha256.bytes == 0) {
-        struct sha256 digest = sha256_of(&reading->request->body, 1);
-        codec_encode(ENCODING_HEX, digest.bytes, sizeof digest.bytes, &reading->body_sha256);
-    }
-    *text = buffer_slice(&reading->body_sha256);
-    return 1;
+    const struct sources *sources = &reading->sender->form_name;
+    struct value name;
+    reading_value(reading, sources->list, reading_is_form(reading) ? sources->count : 0, &name);
+    return name.count > 1 ? slice_of(own(reading, value_text(&name))) : name.parts[0];
 }
 
-static size_t read_source(struct reading *reading, const struct source *source, struct slice *text)
+static size_t read_source(struct reading *reading, const struct source *source, bool whole,
+                          struct slice *text)
 {
     *text = slice_of("");
     switch (source->kind) {
     case SOURCE_HEADER:
         return request_header(reading->request, source->name, text);
-    case SOURCE_JSON:
-        return read_member(reading, source->member, text);
     case SOURCE_ITEM:
         return read_item(reading, source->name, text);
+    case SOURCE_JSON:
+    case SOURCE_URLENCODED:
+    case SOURCE_QUERY:
+    case SOURCE_FIELD:
+        return read_located(reading, source, whole, text);
     case SOURCE_SHA256:
-        return read_sha256(reading, text);
+        *text = read_sha256(reading);
+        break;
+    case SOURCE_FORM:
+        *text = read_form_name(reading);
+        break;
+    case SOURCE_BODY:
+        *text = reading_body(reading);
+        break;
+    case SOURCE_NONE:
+    case SOURCE_KINDS:
+        break;
     }
-    return 0;
+    return 1;
+}
+
+static void read_first(struct reading *reading, const struct source *list, size_t count, bool whole,
+                       struct value *value)
+{
+    value->count = value->sources_asked = 0;
+    value->repeated = false;
+    bool has_all_parts = true;
+    while (value->sources_asked < count) {
+        const struct source *source = &list[value->sources_asked++];
+        struct slice *part = &value->parts[value->count++];
+        value->repeated |= read_source(reading, source, whole, part) > 1;
+        has_all_parts &= part->bytes > 0;
+        if (source->joins_next)
+            continue;
+        if (has_all_parts)
+            return;
+        value->count = 0;
+        has_all_parts = true;
+    }
+    value->parts[0] = slice_of("");
 }
 
 void reading_value(struct reading *reading, const struct source *list, size_t count,
                    struct value *value)
 {
-    value->count = value->sources_asked = 0;
-    value->repeated = false;
-    bool whole = true;
-    while (value->sources_asked < count) {
-        const struct source *source = &list[value->sources_asked++];
-        struct slice *part = &value->parts[value->count++];
-        value->repeated |= read_source(reading, source, part) > 1;
-        whole &= part->bytes > 0;
-        if (source->joins_next)
-            continue;
-        if (whole)
-            return;
-        value->count = 0;
-        whole = true;
-    }
-    value->parts[0] = slice_of("");
+    read_first(reading, list, count, false, value);
 }
 
-static const char *read_piece(struct reading *reading, const struct piece *piece,
-                              struct slice *text)
+void reading_whole_value(struct reading *reading, const struct source *list, size_t count,
+                         struct value *value)
 {
-    if (piece->kind == PIECE_TEXT || piece->kind == PIECE_BODY) {
-        *text = piece->kind == PIECE_TEXT ? piece->text : reading->request->body;
-        return NULL;
-    }
-    const struct sources *sources =
-        piece->kind == PIECE_ID ? &reading->sender->id : &reading->sender->timestamp;
-    struct value value;
-    if (piece->kind == PIECE_SOURCE)
-        reading_value(reading, &piece->source, 1, &value);
-    else
-        reading_value(reading, sources->list, sources->count, &value);
-    *text = value.parts[0];
-    if (value.repeated)
-        return "a header that the signature covers is repeated";
-    if (value.count == 0)
-        return "a header that the signature covers is missing";
-    if (piece->fence && memchr(text->data, piece->fence, text->bytes))
-        return "a header that the signature covers holds the message's separator";
-    return NULL;
+    read_first(reading, list, count, true, value);
 }
 
-const char *reading_message(struct reading *reading, struct message *message)
+static bool test_raw(struct slice raw, reading_test_fn *test, void *context)
 {
-    const char *cause = NULL;
-    const struct sender *sender = reading->sender;
-    for (message->count = 0; message->count < sender->piece_count && !cause; message->count++)
-        cause =
-            read_piece(reading, &sender->message[message->count], &message->pieces[message->count]);
-    return cause;
+    char *decoded = NULL;
+    struct slice text = is_filled_container(raw) ? raw : json_text(raw, &decoded);
+    bool passes = text.bytes && test(context, text);
+    free(decoded);
+    return passes;
 }
 
-const char *reading_timestamp(struct reading *reading, int64_t *number)
+/* Recurses once for each step *. */
+static bool any_below(const struct reading *reading, struct position at, struct slice path,
+                      reading_test_fn *test, void *context)
 {
-    /* Any longer number counts as this one: far from today, yet safe to turn into milliseconds. */
-    static const int64_t largest = INT64_MAX / 2000;
-    struct value value;
-    reading_value(reading, reading->sender->timestamp.list, reading->sender->timestamp.count,
-                  &value);
-    if (value.repeated)
-        return "the timestamp is repeated";
-    if (value.count == 0)
-        return "the timestamp is missing";
-    /* In {body}{timestamp}, the zeros that end a body could move, and leave the time as it was. */
-    if (*value.parts[0].data == '0' && !message_is_fenced(reading->sender))
-        return "the timestamp starts with a zero";
-    *number = 0;
-    for (size_t i = 0; i < value.parts[0].bytes; i++) {
-        char digit = value.parts[0].data[i];
-        if (digit < '0' || digit > '9')
-            return "the timestamp is not digits";
-        *number = *number * 10 + (digit - '0');
-        if (*number > largest)
-            *number = largest;
+    bool met_star = follow(reading, &at, &path);
+    if (!json_is(at.raw, '['))
+        return !met_star && test_raw(at.raw, test, context);
+    for (struct slice name, element; json_next(&at.raw, &name, &element);)
+        if (met_star ? any_below(reading, (struct position){.raw = element}, path, test, context)
+                     : test_raw(element, test, context))
+            return true;
+    return false;
+}
+
+static bool any_header(const struct request *request, const char *name, reading_test_fn *test,
+                       void *context)
+{
+    for (size_t i = 0; i < request->header_count; i++)
+        if (slice_is_any_case(request->headers[i].name, name) && request->headers[i].value.bytes &&
+            test(context, request->headers[i].value))
+            return true;
+    return false;
+}
+
+bool reading_any(struct reading *reading, const struct source *source, reading_test_fn *test,
+                 void *context)
+{
+    if (source->kind == SOURCE_HEADER)
+        return any_header(reading->request, source->name, test, context);
+    if (source->kind == SOURCE_JSON)
+        return any_below(reading, top_of(reading), slice_of(source->name), test, context);
+    if (source->kind == SOURCE_URLENCODED || source->kind == SOURCE_QUERY ||
+        source->kind == SOURCE_FIELD) {
+        struct location location = locate(reading, source);
+        return any_pair(location.pairs, source->name, test, context) ||
+               any_below(reading, (struct position){.raw = location.raw}, slice_of(""), test,
+                         context);
     }
-    return NULL;
+    struct slice text;
+    read_source(reading, source, false, &text);
+    return text.bytes && test(context, text);
 }

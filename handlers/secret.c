@@ -2,12 +2,21 @@
 #define OPENSSL_API_COMPAT 10101
 #include "handlers/secret.h"
 #include "base/memory.h"
+#include "handlers/public_key.h"
 #include "handlers/sender/description.h"
+#include <ctype.h>
 #include <openssl/hmac.h>
 #include <regex.h>
 #include <stdatomic.h>
 
+enum {
+    /* Anyone can fill a header with signatures, and each takes a public key 0.1 ms or more. */
+    MAX_PUBLIC_KEY_TRIES = 4
+};
+
 struct secret {
+    EVP_PKEY *key; /* or NULL */
+    bool is_public;
     HMAC_CTX *keyed;           /* never used itself, only copied */
     _Atomic(HMAC_CTX *) spare; /* a copy that no thread is using, or NULL */
     size_t bytes;
@@ -16,26 +25,33 @@ struct secret {
 
 static const struct {
     const char *name;
-    size_t bytes;
+    size_t signature_bytes;
+    const char *secret_form;
 } algorithms[ALGORITHMS] = {
-    [ALGORITHM_SHA256] = {"SHA256", 32},
-    [ALGORITHM_SHA1] = {"SHA1", 20},
-    [ALGORITHM_SHA512] = {"SHA512", 64},
+    [ALGORITHM_SHA256] = {"SHA256", 32, NULL},
+    [ALGORITHM_SHA1] = {"SHA1", 20, NULL},
+    [ALGORITHM_SHA512] = {"SHA512", 64, NULL},
+    [ALGORITHM_ED25519] = {"Ed25519", 64, "an Ed25519 public key, as hex, base64 or PEM"},
+    [ALGORITHM_ECDSA_P256] = {"ECDSA", 0,
+                              "an ECDSA public key on the curve P-256, as base64 or PEM"},
+    [ALGORITHM_TOKEN] = {"token", 0, "a token of at least 16 characters, on one line"},
 };
 
-const char *mac_name(enum algorithm algorithm)
+const char *algorithm_name(enum algorithm algorithm)
 {
     return algorithms[algorithm].name;
 }
 
-size_t mac_bytes(enum algorithm algorithm)
+size_t algorithm_signature_bytes(enum algorithm algorithm)
 {
-    return algorithms[algorithm].bytes;
+    return algorithms[algorithm].signature_bytes;
 }
 
 static HMAC_CTX *keyed_hmac(enum algorithm algorithm, const unsigned char *key, size_t bytes)
 {
-    const EVP_MD *digest = EVP_get_digestbyname(algorithms[algorithm].name);
+    const EVP_MD *digest = algorithm < HMAC_ALGORITHMS
+                               ? EVP_get_digestbyname(algorithm_name(algorithm))
+                               : EVP_sha256();
     HMAC_CTX *keyed = memory_checked(HMAC_CTX_new());
     if (digest && HMAC_Init_ex(keyed, key, (int)bytes, digest, NULL))
         return keyed;
@@ -57,8 +73,39 @@ static const char *usual_form(const struct sender *sender)
 {
     if (sender->secret_form)
         return sender->secret_form;
+    if (algorithms[sender->algorithm].secret_form)
+        return algorithms[sender->algorithm].secret_form;
     return sender->key == KEY_BASE64 ? "base64, with or without whsec_ before it"
                                      : "the signing secret, as the sender shows it";
+}
+
+static bool is_token(struct slice text)
+{
+    size_t characters = 0;
+    for (size_t i = 0; i < text.bytes; i++) {
+        if (iscntrl((unsigned char)text.data[i]))
+            return false;
+        characters += (text.data[i] & 0xc0) != 0x80;
+    }
+    return characters >= TOKEN_MIN_BYTES;
+}
+
+bool secret_is_pem(struct slice text)
+{
+    return slice_take_prefix(&text, "-----BEGIN ");
+}
+
+/* Also reads the key, for an algorithm that has a public one. */
+static bool suits_algorithm(struct secret *secret, enum algorithm algorithm)
+{
+    if (algorithm < HMAC_ALGORITHMS) /* keyed with a public key, an HMAC would prove nothing */
+        return !secret_is_pem(secret_text(secret));
+    if (algorithm == ALGORITHM_TOKEN)
+        return is_token(secret_text(secret));
+    bool is_private;
+    secret->key = public_key_parse(algorithm, secret_text(secret), &is_private);
+    secret->is_public = !is_private;
+    return secret->key != NULL;
 }
 
 struct secret *secret_new(const struct sender *sender, struct slice text, const char **expected)
@@ -78,7 +125,7 @@ struct secret *secret_new(const struct sender *sender, struct slice text, const 
     } else {
         memcpy(key, text.data, key_bytes);
     }
-    if (key_bytes &&
+    if (key_bytes && suits_algorithm(secret, sender->algorithm) &&
         !(sender->wrong_secret_pattern && matches(sender->wrong_secret_pattern, secret->text))) {
         secret->keyed = keyed_hmac(sender->algorithm, key, key_bytes);
         if (!secret->keyed)
@@ -96,6 +143,7 @@ void secret_free(struct secret *secret)
 {
     if (!secret)
         return;
+    EVP_PKEY_free(secret->key);
     HMAC_CTX_free(secret->keyed);
     HMAC_CTX_free(secret->spare);
     OPENSSL_cleanse(secret->text, secret->bytes);
@@ -113,8 +161,13 @@ struct slice secret_text(const struct secret *secret)
     return (struct slice){secret->text, secret->bytes};
 }
 
-void secret_mac(const struct secret *secret, const struct slice *pieces, size_t count,
-                unsigned char mac[MAC_MAX_BYTES])
+bool secret_is_public(const struct secret *secret)
+{
+    return secret->is_public;
+}
+
+size_t secret_mac(const struct secret *secret, const struct slice *pieces, size_t count,
+                  unsigned char mac[MAC_MAX_BYTES])
 {
     /* Copying a state costs as much as hashing a small body. */
     _Atomic(HMAC_CTX *) *spare = &((struct secret *)secret)->spare;
@@ -128,7 +181,50 @@ void secret_mac(const struct secret *secret, const struct slice *pieces, size_t 
     }
     for (size_t i = 0; i < count; i++)
         ok &= HMAC_Update(state, (const unsigned char *)pieces[i].data, pieces[i].bytes);
-    ok &= HMAC_Final(state, mac, NULL);
+    unsigned bytes = 0;
+    ok &= HMAC_Final(state, mac, &bytes);
     /* A keyed HMAC fails only for want of memory, and what it leaves must never be compared. */
     HMAC_CTX_free(atomic_exchange(spare, memory_checked(ok ? state : NULL)));
+    return bytes;
+}
+
+/* Ed25519 takes its message in one piece. */
+static struct buffer join(const struct slice *pieces, size_t count)
+{
+    struct buffer joined = {0};
+    for (size_t i = 0; i < count; i++)
+        buffer_add_slice(&joined, pieces[i]);
+    return joined;
+}
+
+size_t secret_sign(const struct secret *secret, const struct slice *pieces, size_t count,
+                   unsigned char signature[SIGNATURE_MAX_BYTES])
+{
+    if (!secret->key)
+        return secret_mac(secret, pieces, count, signature);
+    struct buffer message = join(pieces, count);
+    size_t bytes =
+        public_key_sign(secret->key, buffer_slice(&message), signature, SIGNATURE_MAX_BYTES);
+    buffer_release(&message);
+    return bytes;
+}
+
+bool secret_verifies(const struct secret *secret, const struct slice *pieces, size_t count,
+                     next_signature_fn *next, void *context)
+{
+    unsigned char signature[SIGNATURE_MAX_BYTES], mac[MAC_MAX_BYTES];
+    bool holds = false;
+    size_t bytes;
+    if (!secret->key) {
+        size_t mac_bytes = secret_mac(secret, pieces, count, mac);
+        while (!holds && (bytes = next(context, signature)))
+            holds = bytes == mac_bytes && CRYPTO_memcmp(signature, mac, bytes) == 0;
+        return holds;
+    }
+    struct buffer message = join(pieces, count);
+    for (int i = 0; i < MAX_PUBLIC_KEY_TRIES && !holds && (bytes = next(context, signature)); i++)
+        holds = public_key_verifies(secret->key, buffer_slice(&message),
+                                    (struct slice){(const char *)signature, bytes});
+    buffer_release(&message);
+    return holds;
 }

@@ -14,7 +14,8 @@ struct diagnosis {
     const struct verifier *verifier;
     const struct named_verifier *others;
     size_t other_count;
-    const struct request *request;
+    const struct request *request; /* after verify_restore_body */
+    const struct request *as_sent;
 };
 
 /* If one mistake explains the request, adds its description to out. */

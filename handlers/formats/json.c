@@ -1,5 +1,6 @@
 #include "handlers/formats/json.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "handlers/formats/codec.h"
 #include <endian.h>
 #include <stdint.h>
@@ -142,7 +143,7 @@ STEP const char *skip_mark(const char *at, const char *end, char mark)
 /* closers holds the bracket that each outer container waits for: recursion would overflow. */
 struct scan {
     const char *end;
-    const char *const *paths;
+    const struct json_paths *paths;
     struct slice *found;
     char *closers;
     size_t closer_capacity;
@@ -211,78 +212,195 @@ static struct slice unescape(struct slice inside, char *out)
     return (struct slice){out, (size_t)(next - out)};
 }
 
-static const char *read_object(struct scan *scan, const char *at, uint32_t wanted, size_t offset);
+/* The steps from one place form a list. The step that leads to place n is steps[n - 1]. */
+struct json_step {
+    struct slice name;
+    size_t index; /* in a list, or SIZE_MAX */
+    size_t first_below, next_beside;
+};
 
-/* wanted has a bit for each path that leads to this object; their next step starts at offset. */
-static const char *read_member(struct scan *scan, const char *at, uint32_t wanted, size_t offset)
+static size_t index_of(struct slice step)
 {
-    const char *name_end = skip_string(at, scan->end);
-    const char *value = skip_mark(name_end, scan->end, ':');
-    if (!value)
-        return NULL;
-    char room[6 * JSON_MAX_PATH_BYTES];
-    struct slice name = {at + 1, (size_t)(name_end - at) - 2};
-    if (name.bytes <= sizeof room && memchr(name.data, '\\', name.bytes))
-        name = unescape(name, room);
-
-    uint32_t here = 0, below = 0;
-    for (; wanted; wanted &= wanted - 1) {
-        int i = __builtin_ctz(wanted);
-        const char *step = scan->paths[i] + offset;
-        size_t same = 0;
-        while (same < name.bytes && step[same] && step[same] != '.' &&
-               step[same] == name.data[same])
-            same++;
-        if (same == name.bytes && (step[same] == '\0' || step[same] == '.')) {
-            *(step[same] ? &below : &here) |= UINT32_C(1) << i;
-            scan->found[i] = slice_of(""); /* an earlier member of this name no longer counts */
-        }
+    size_t index = 0;
+    for (size_t i = 0; i < step.bytes; i++) {
+        if (step.data[i] < '0' || step.data[i] > '9' || (i == 1 && index == 0) || i > 9)
+            return SIZE_MAX;
+        index = index * 10 + (size_t)(step.data[i] - '0');
     }
-    at = below && value < scan->end && *value == '{'
-             ? read_object(scan, value, below, offset + name.bytes + 1)
-             : skip_value(scan, value);
-    for (; at && here; here &= here - 1)
-        scan->found[__builtin_ctz(here)] = (struct slice){value, (size_t)(at - value)};
-    return at;
+    return step.bytes ? index : SIZE_MAX;
+}
+
+STEP size_t first_below(const struct json_paths *paths, size_t place)
+{
+    return place ? paths->steps[place - 1].first_below : paths->count > 0;
+}
+
+#define FOR_EACH_BELOW(place, paths, from)                                                         \
+    for (size_t place = first_below(paths, from); (place);                                         \
+         (place) = (paths)->steps[(place)-1].next_beside)
+
+size_t json_paths_follow(const struct json_paths *paths, size_t from, struct slice step)
+{
+    FOR_EACH_BELOW (place, paths, from)
+        if (slice_equal(paths->steps[place - 1].name, step))
+            return place;
+    return 0;
+}
+
+size_t json_paths_add(struct json_paths *paths, size_t from, struct slice step)
+{
+    size_t last = 0;
+    FOR_EACH_BELOW (place, paths, from) {
+        if (slice_equal(paths->steps[place - 1].name, step))
+            return place;
+        last = place;
+    }
+    paths->steps = memory_resize(paths->steps, paths->count + 1, sizeof *paths->steps);
+    paths->steps[paths->count++] =
+        (struct json_step){.name = slice_of(memory_copy_slice(step)), .index = index_of(step)};
+    if (last)
+        paths->steps[last - 1].next_beside = paths->count;
+    else if (from)
+        paths->steps[from - 1].first_below = paths->count;
+    return paths->count;
+}
+
+void json_paths_release(struct json_paths *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        free((char *)paths->steps[i].name.data);
+    free(paths->steps);
+    *paths = (struct json_paths){0};
+}
+
+enum {
+    NAME_ROOM = 6 * JSON_MAX_STEP_BYTES /* a longer name is too long for a step, however escaped */
+};
+
+STEP struct slice name_text(struct slice name, char room[NAME_ROOM])
+{
+    struct slice inside = {name.data + 1, name.bytes - 2};
+    bool is_escaped = inside.bytes <= NAME_ROOM && memchr(inside.data, '\\', inside.bytes);
+    return is_escaped ? unescape(inside, room) : inside;
+}
+
+static size_t place_of_member(const struct json_paths *paths, size_t from, struct slice name)
+{
+    char room[NAME_ROOM];
+    return json_paths_follow(paths, from, name_text(name, room));
+}
+
+static size_t place_of_element(const struct json_paths *paths, size_t from, size_t index)
+{
+    FOR_EACH_BELOW (place, paths, from)
+        if (paths->steps[place - 1].index == index)
+            return place;
+    return 0;
+}
+
+static void forget(struct scan *scan, size_t from)
+{
+    scan->found[from] = slice_of("");
+    FOR_EACH_BELOW (place, scan->paths, from)
+        forget(scan, place);
+}
+
+static const char *read_value(struct scan *scan, const char *at, size_t place);
+
+static const char *read_container(struct scan *scan, const char *at, size_t from)
+{
+    const char *end = scan->end;
+    char closer = *at == '{' ? '}' : ']';
+    at = skip_space(at + 1, end);
+    if (at < end && *at == closer)
+        return at + 1;
+    for (size_t index = 0;; index++) {
+        size_t place;
+        if (closer == '}') {
+            const char *name = at, *name_end = skip_string(at, end);
+            if (!(at = skip_mark(name_end, end, ':')))
+                return NULL;
+            place =
+                place_of_member(scan->paths, from, (struct slice){name, (size_t)(name_end - name)});
+        } else {
+            place = place_of_element(scan->paths, from, index);
+        }
+        at = place ? read_value(scan, at, place) : skip_value(scan, at);
+        if (!at || (at = skip_space(at, end)) == end)
+            return NULL;
+        if (*at != ',')
+            return *at == closer ? at + 1 : NULL;
+        at = skip_space(at + 1, end);
+    }
 }
 
 /* Recurses only as deep as a path is long. */
-static const char *read_object(struct scan *scan, const char *at, uint32_t wanted, size_t offset)
+static const char *read_value(struct scan *scan, const char *at, size_t place)
 {
-    const char *next = at = skip_mark(at, scan->end, '{');
-    if (at && at < scan->end && *at == '}')
-        return at + 1;
-    while (next) {
-        at = read_member(scan, next, wanted, offset);
-        next = skip_mark(at, scan->end, ',');
-        if (!next && at && (at = skip_space(at, scan->end)) < scan->end && *at == '}')
-            return at + 1;
-    }
-    return NULL;
+    if (scan->found[place].bytes)
+        forget(scan, place); /* an earlier member of this name no longer counts */
+    bool goes_on = first_below(scan->paths, place) && at < scan->end && (*at == '{' || *at == '[');
+    const char *end = goes_on ? read_container(scan, at, place) : skip_value(scan, at);
+    if (end)
+        scan->found[place] = (struct slice){at, (size_t)(end - at)};
+    return end;
 }
 
-static void find_nothing(struct slice *found, size_t count)
+bool json_find(struct slice text, const struct json_paths *paths, struct slice *found)
 {
-    for (size_t i = 0; i < count; i++)
-        found[i] = slice_of("");
-}
-
-bool json_find(struct slice text, const char *const *paths, size_t count, struct slice *found)
-{
-    find_nothing(found, count);
+    struct scan scan = {.paths = paths, .found = found};
+    forget(&scan, 0);
     if (text.bytes == 0)
         return false;
     slice_take_prefix(&text, BYTE_ORDER_MARK);
-    struct scan scan = {.end = text.data + text.bytes, .paths = paths, .found = found};
-    const char *at = skip_space(text.data, scan.end);
-    at = at < scan.end && *at == '{'
-             ? read_object(&scan, at, (uint32_t)((UINT64_C(1) << count) - 1), 0)
-             : skip_value(&scan, at);
+    scan.end = text.data + text.bytes;
+    const char *at = read_value(&scan, skip_space(text.data, scan.end), 0);
     free(scan.closers);
     if (at && skip_space(at, scan.end) == scan.end)
         return true;
-    find_nothing(found, count);
+    forget(&scan, 0);
     return false;
+}
+
+bool json_is_valid(struct slice text)
+{
+    struct slice whole;
+    return json_find(text, &(struct json_paths){0}, &whole);
+}
+
+/* Between calls, rest starts at a comma or at the closing bracket, and ends with that bracket. */
+bool json_next(struct slice *rest, struct slice *name, struct slice *value)
+{
+    if (!json_is(*rest, '{') && !json_is(*rest, '[') && !json_is(*rest, ','))
+        return false;
+    struct scan scan = {.end = rest->data + rest->bytes};
+    const char *at = skip_space(rest->data + 1, scan.end);
+    if (at == scan.end - 1)
+        return false;
+    const char *name_end = scan.end[-1] == '}' ? skip_string(at, scan.end) : at;
+    *name = (struct slice){at, (size_t)(name_end - at)};
+    at = name->bytes ? skip_mark(name_end, scan.end, ':') : at;
+    const char *value_end = skip_value(&scan, at);
+    free(scan.closers);
+    *value = (struct slice){at, (size_t)(value_end - at)};
+    *rest = slice_after(*rest, (size_t)(skip_space(value_end, scan.end) - rest->data));
+    return true;
+}
+
+bool json_name_is(struct slice name, struct slice step)
+{
+    char room[NAME_ROOM];
+    return name.bytes && slice_equal(name_text(name, room), step);
+}
+
+struct slice json_get(struct slice raw, struct slice step)
+{
+    struct slice found = slice_of(""), name, value;
+    size_t wanted = index_of(step);
+    for (size_t index = 0; json_next(&raw, &name, &value); index++)
+        if (name.bytes ? json_name_is(name, step) : index == wanted)
+            found = value;
+    return found;
 }
 
 struct slice json_text(struct slice raw, char **decoded)
@@ -297,4 +415,43 @@ struct slice json_text(struct slice raw, char **decoded)
         return inside;
     *decoded = memory_resize(NULL, inside.bytes, 1);
     return unescape(inside, *decoded);
+}
+
+void json_add_escaped(struct buffer *out, struct slice text)
+{
+    size_t start = out->bytes;
+    text_add_json(out, text);
+    size_t inside = out->bytes - start - 2;
+    memmove(out->data + start, out->data + start + 1, inside);
+    out->bytes = start;
+    buffer_commit(out, inside);
+}
+
+/* Adds the string that starts at, and returns where it ends. */
+static const char *add_string(struct buffer *out, const char *at, const char *end)
+{
+    buffer_add(out, at++, 1);
+    while (*at != '"') {
+        const char *plain_end = find_quote_or_backslash(at, end);
+        const char *escapes_end = skip_escapes(plain_end, end);
+        json_add_escaped(out, (struct slice){at, (size_t)(plain_end - at)});
+        buffer_add(out, plain_end, (size_t)(escapes_end - plain_end));
+        at = escapes_end;
+    }
+    buffer_add(out, at, 1);
+    return at + 1;
+}
+
+void json_add_strict(struct buffer *out, struct slice raw)
+{
+    const char *end = raw.data + raw.bytes;
+    for (const char *at = raw.data, *next; (at = skip_space(at, end)) < end; at = next) {
+        if (*at == '"') {
+            next = add_string(out, at, end);
+            continue;
+        }
+        next = strchr("{}[]:,", *at) ? at + 1 : skip_scalar(at, end);
+        struct slice token = {at, (size_t)(next - at)};
+        (next[-1] == 'N' || next[-1] == 'y' ? text_add_json : buffer_add_slice)(out, token);
+    }
 }

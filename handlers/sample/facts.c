@@ -1,4 +1,5 @@
 #include "handlers/sample/facts.h"
+#include "base/clock.h"
 #include "handlers/sender/description.h"
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,7 +10,7 @@ static size_t choose(const struct sources *sources, bool in_body, const struct s
     bool fits = false;
     *first = sources->list;
     for (const struct source *source = *first; source < sources->list + sources->count; source++) {
-        fits |= source->kind != SOURCE_SHA256 && (source->kind == SOURCE_JSON) == in_body;
+        fits |= source->kind < SOURCE_SHA256 && source_is_in_body(source) == in_body;
         if (source->joins_next)
             continue;
         if (fits)
@@ -40,10 +41,12 @@ static void place(const struct sources *sources, const char *text, bool is_id, b
 void facts_place(const struct sender *sender, const struct event_facts *facts, bool in_body,
                  facts_put_fn *put, void *context)
 {
-    char timestamp[24];
-    snprintf(timestamp, sizeof timestamp, "%" PRId64, facts->now_ms / sender->timestamp_unit_ms);
+    struct time_text timestamp = clock_text(facts->now_ms);
+    if (sender->timestamp_unit != TIMESTAMP_RFC3339)
+        snprintf(timestamp.text, sizeof timestamp.text, "%" PRId64,
+                 facts->now_ms / description_unit_ms(sender));
     if (facts->type && *facts->type)
         place(&sender->type, facts->type, false, in_body, put, context);
-    place(&sender->timestamp, timestamp, false, in_body, put, context);
+    place(&sender->timestamp, timestamp.text, false, in_body, put, context);
     place(&sender->id, facts->id, true, in_body, put, context);
 }

@@ -1,9 +1,10 @@
 #include "handlers/sample/sample.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/text.h"
+#include "handlers/formats/urlencoded.h"
 #include "handlers/sample/sample_bodies.h"
 #include "handlers/sender/description.h"
+#include <cJSON.h>
 #include <fnmatch.h>
 
 /* What the $ words of a template stand for. */
@@ -11,14 +12,6 @@ struct filling {
     const struct event_facts *facts;
     const char *hex;
 };
-
-static void add_escaped(struct buffer *out, struct slice text)
-{
-    struct buffer quoted = {0};
-    text_add_json(&quoted, text);
-    buffer_add(out, quoted.data + 1, quoted.bytes - 2);
-    buffer_release(&quoted);
-}
 
 static void add_word(struct buffer *out, struct slice *rest, const struct filling *filling)
 {
@@ -40,11 +33,11 @@ static void add_word(struct buffer *out, struct slice *rest, const struct fillin
     else if (slice_take_prefix(rest, "ms"))
         buffer_add_number(out, filling->facts->now_ms);
     else if (type && slice_take_prefix(rest, "type"))
-        add_escaped(out, slice_of(type));
+        json_add_escaped(out, slice_of(type));
     else if (type && slice_take_prefix(rest, "object"))
-        add_escaped(out, (struct slice){type, dot ? (size_t)(dot - type) : strlen(type)});
+        json_add_escaped(out, (struct slice){type, dot ? (size_t)(dot - type) : strlen(type)});
     else if (slice_take_prefix(rest, "action"))
-        add_escaped(out, slice_of(dot ? dot + 1 : ""));
+        json_add_escaped(out, slice_of(dot ? dot + 1 : ""));
 }
 
 static void fill(struct buffer *out, const char *template, const struct filling *filling)
@@ -59,46 +52,78 @@ static void fill(struct buffer *out, const char *template, const struct filling 
     }
 }
 
+/* It becomes URL-encoded if the description reads any field of such a body. */
 struct custom_body {
     const struct sender *sender;
     cJSON *root;
+    struct buffer pairs;
 };
 
-/* The first value for a member stands. */
+/* The first value for a member stands. Takes over item. */
+static void put_item(cJSON *object, const char *written_path, cJSON *item)
+{
+    struct slice path = slice_of(written_path);
+    for (struct slice step; cJSON_IsObject(object) && source_take_step(&path, &step);) {
+        char *name = memory_copy_slice(step);
+        cJSON *inner = cJSON_GetObjectItemCaseSensitive(object, name);
+        if (!inner && path.bytes)
+            inner = cJSON_AddObjectToObject(object, name);
+        else if (!inner && cJSON_AddItemToObject(object, name, item))
+            item = NULL;
+        object = inner;
+        free(name);
+    }
+    cJSON_Delete(item);
+}
+
 static void put_member(void *context, const struct source *source, struct slice value)
 {
-    const struct custom_body *body = context;
+    struct custom_body *body = context;
+    if (source->kind == SOURCE_URLENCODED)
+        urlencoded_put(&body->pairs, source->name, value);
     if (source->kind != SOURCE_JSON)
         return;
-    char *path = memory_copy_text(source->name), *rest = path;
-    cJSON *object = body->root;
-    char *name = strsep(&rest, ".");
-    for (; rest && cJSON_IsObject(object); name = strsep(&rest, ".")) {
-        cJSON *inner = cJSON_GetObjectItemCaseSensitive(object, name);
-        object = inner ? inner : cJSON_AddObjectToObject(object, name);
-    }
     char *text = memory_copy_slice(value);
     const struct sources *timestamp = &body->sender->timestamp;
-    bool is_number = source >= timestamp->list && source < timestamp->list + timestamp->count;
-    if (cJSON_IsObject(object) && !cJSON_GetObjectItemCaseSensitive(object, name))
-        (is_number ? cJSON_AddRawToObject : cJSON_AddStringToObject)(object, name, text);
+    bool is_number = source >= timestamp->list && source < timestamp->list + timestamp->count &&
+                     body->sender->timestamp_unit != TIMESTAMP_RFC3339;
+    put_item(body->root, source->name, (is_number ? cJSON_CreateRaw : cJSON_CreateString)(text));
     free(text);
+}
+
+static void put_answer(struct custom_body *body, const char *name, const char *text)
+{
+    const char *fields = body->sender->form_fields.list->name;
+    char *path = memory_format("%s%s%s", fields, *fields ? "." : "", name);
+    put_item(body->root, path, cJSON_CreateString(text));
+    if (body->pairs.bytes)
+        urlencoded_put(&body->pairs, name, slice_of(text));
     free(path);
 }
 
 /* Of a sender from the configuration we know only the members that its description names. */
 static void make_custom(const struct sender *sender, struct sample *sample)
 {
-    struct custom_body body = {sender, memory_checked(cJSON_CreateObject())};
+    struct custom_body body = {.sender = sender, .root = memory_checked(cJSON_CreateObject())};
+    struct slice id = slice_of(sample->facts.id);
     facts_place(sender, &sample->facts, true, put_member, &body);
     for (size_t i = 0; i < sender->piece_count; i++)
-        put_member(&body, &sender->message[i].source, slice_of(sample->facts.id));
-    put_member(&body, &(struct source){.kind = SOURCE_JSON, .name = "test_delivery"},
-               slice_of(sample->facts.id));
+        put_member(&body, &sender->message[i].source, id);
+    if (sender_is_form_type(sender, sample->facts.type)) {
+        put_member(&body, sender->form_name.list, slice_of("Contact"));
+        put_answer(&body, "name", "Test visitor");
+        put_answer(&body, "email", "visitor@example.com");
+    }
+    bool is_urlencoded = body.pairs.bytes || description_signs(sender, PIECE_PARAMS);
+    put_member(&body,
+               &(struct source){.kind = is_urlencoded ? SOURCE_URLENCODED : SOURCE_JSON,
+                                .name = "test_delivery"},
+               id);
     char *text = memory_checked(cJSON_PrintUnformatted(body.root));
-    buffer_add_text(&sample->body, text);
+    buffer_add_text(&sample->body, is_urlencoded ? body.pairs.data : text);
     free(text);
     cJSON_Delete(body.root);
+    buffer_release(&body.pairs);
 }
 
 static const struct sample_body *row_of(const struct sender *sender, size_t index)

@@ -1,99 +1,28 @@
-/* The two small languages of a description, lists of sources and the message, and their rules. */
+/* A description's message, what follows from it, and the rules that its settings must keep. */
 #include "handlers/sender/description.h"
 #include "base/memory.h"
-#include <ctype.h>
 
-bool is_header_name(const char *text)
+static int take_placeholder(const char **text, struct piece *piece, struct error *err)
 {
-    const char *next = text;
-    while (isalnum((unsigned char)*next) || (*next && strchr("-_.", *next)))
-        next++;
-    return next > text && *next == '\0';
-}
-
-static bool is_item_name(const char *text)
-{
-    return *text && !strpbrk(text, "=,;");
-}
-
-static bool is_member_path(const char *text)
-{
-    size_t bytes = strlen(text);
-    return bytes && bytes <= JSON_MAX_PATH_BYTES && *text != '.' && text[bytes - 1] != '.' &&
-           !strstr(text, "..") && !strchr(text, ',');
-}
-
-static bool is_empty(const char *text)
-{
-    return *text == '\0';
-}
-
-static const struct {
-    const char *start;
-    bool (*is_name)(const char *text);
-} source_forms[] = {
-    [SOURCE_HEADER] = {"header:", is_header_name},
-    [SOURCE_JSON] = {"json:", is_member_path},
-    [SOURCE_ITEM] = {"item:", is_item_name},
-    [SOURCE_SHA256] = {"sha256", is_empty},
-};
-
-_Static_assert(JSON_MAX_PATHS >= 3 * MAX_SOURCES + MAX_PIECES / 2, "room for every member");
-
-static int source_parse(struct sender *sender, const char *text, struct source *source,
-                        struct error *err)
-{
-    for (size_t kind = 0; kind < COUNT_OF(source_forms); kind++) {
-        size_t skip = strlen(source_forms[kind].start);
-        if (strncasecmp(text, source_forms[kind].start, skip) != 0 ||
-            !source_forms[kind].is_name(text + skip))
-            continue;
-        *source = (struct source){(enum source_kind)kind, text + skip, sender->member_count, false};
-        if (kind != SOURCE_JSON)
-            return 0;
-        if (sender->member_count == JSON_MAX_PATHS)
-            return error_set(err, "too many json sources");
-        sender->members[sender->member_count++] = source->name;
-        return 0;
-    }
-    return error_set(err, "'%s' is no source; write header:Name, json:a.b, item:t or sha256", text);
-}
-
-int sources_parse(struct sender *sender, char *text, struct sources *sources, struct error *err)
-{
-    sources->count = 0;
-    if (strcasecmp(text, "none") == 0)
-        return 0;
-    while (*text) {
-        if (sources->count == MAX_SOURCES)
-            return error_set(err, "more than %d sources", MAX_SOURCES);
-        char *end = text + strcspn(text, " \t+");
-        char *next = end + strspn(end, " \t");
-        bool joins_next = *next == '+';
-        if (joins_next)
-            next += 1 + strspn(next + 1, " \t");
-        if (joins_next && !*next)
-            return error_set(err, "a source must follow the +");
-        *end = '\0';
-        if (source_parse(sender, text, &sources->list[sources->count], err) < 0)
-            return -1;
-        sources->list[sources->count++].joins_next = joins_next;
-        text = next;
-    }
-    return 0;
-}
-
-static int placeholder_parse(struct sender *sender, const char *name, struct piece *piece,
-                             struct error *err)
-{
-    static const char *const names[] = {
-        [PIECE_BODY] = "body", [PIECE_TIMESTAMP] = "timestamp", [PIECE_ID] = "id"};
-    for (piece->kind = PIECE_BODY; piece->kind < PIECE_SOURCE; piece->kind++)
-        if (strcasecmp(name, names[piece->kind]) == 0)
-            return 0;
-    if (source_parse(sender, name, &piece->source, err) < 0)
-        return error_set(err, "{%s} is unknown; write {body}, {timestamp}, {id} or {header:Name}",
-                         name);
+    static const char *const names[] = {[PIECE_BODY] = "body",
+                                        [PIECE_PARAMS] = "params",
+                                        [PIECE_URL] = "url",
+                                        [PIECE_TIMESTAMP] = "timestamp",
+                                        [PIECE_ID] = "id"};
+    const char *end = strchr(++*text, '}');
+    if (!end)
+        return error_set(err, "a { is not closed");
+    struct slice name = {*text, (size_t)(end - *text)};
+    piece->kind = PIECE_BODY;
+    while (piece->kind < PIECE_SOURCE && !slice_is_any_case(name, names[piece->kind]))
+        piece->kind++;
+    if (piece->kind == PIECE_SOURCE &&
+        (source_take(text, SOURCES_OF_SENDER, &piece->source, err) < 0 || *text != end))
+        return error_set(err,
+                         "{%.*s} is unknown; write {body}, {params}, {url}, {timestamp}, {id} or "
+                         "a source, such as {header:Name}",
+                         (int)name.bytes, name.data);
+    *text = end + 1;
     return 0;
 }
 
@@ -101,7 +30,7 @@ static int placeholder_parse(struct sender *sender, const char *name, struct pie
 static void set_fences(struct sender *sender, size_t body)
 {
     for (size_t i = 0; i < sender->piece_count; i++) {
-        if (i == body)
+        if (sender->message[i].kind < PIECE_TIMESTAMP)
             continue;
         const struct piece *inner = &sender->message[i < body ? i + 1 : i - 1];
         if (inner->kind == PIECE_TEXT)
@@ -109,7 +38,7 @@ static void set_fences(struct sender *sender, size_t body)
     }
 }
 
-int message_parse(struct sender *sender, char *text, struct error *err)
+int description_parse_message(struct sender *sender, const char *text, struct error *err)
 {
     size_t bodies = 0, body = 0;
     for (sender->piece_count = 0; *text; sender->piece_count++) {
@@ -118,28 +47,21 @@ int message_parse(struct sender *sender, char *text, struct error *err)
         struct piece *piece = &sender->message[sender->piece_count];
         *piece = (struct piece){.kind = PIECE_TEXT, .text = {text, strcspn(text, "{")}};
         text += piece->text.bytes;
-        if (piece->text.bytes)
-            continue;
-        char *name = text + 1;
-        text = strchr(name, '}');
-        if (!text)
-            return error_set(err, "a { is not closed");
-        *text++ = '\0';
-        if (placeholder_parse(sender, name, piece, err) < 0)
+        if (piece->text.bytes == 0 && take_placeholder(&text, piece, err) < 0)
             return -1;
-        if (piece->kind == PIECE_BODY) {
+        if (piece->kind == PIECE_BODY || piece->kind == PIECE_PARAMS) {
             body = sender->piece_count;
             bodies++;
         }
     }
     if (bodies != 1)
-        return error_set(err, "it must hold {body} exactly once%s",
+        return error_set(err, "it must hold {body} or {params} exactly once%s",
                          bodies ? "" : ", or anyone could change the body");
     set_fences(sender, body);
     return 0;
 }
 
-bool message_has(const struct sender *sender, enum piece_kind kind)
+bool description_signs(const struct sender *sender, enum piece_kind kind)
 {
     for (size_t i = 0; i < sender->piece_count; i++)
         if (sender->message[i].kind == kind)
@@ -147,7 +69,7 @@ bool message_has(const struct sender *sender, enum piece_kind kind)
     return false;
 }
 
-bool message_is_fenced(const struct sender *sender)
+bool description_is_fenced(const struct sender *sender)
 {
     for (size_t i = 0; i < sender->piece_count; i++)
         if (sender->message[i].kind > PIECE_BODY && !sender->message[i].fence)
@@ -157,19 +79,17 @@ bool message_is_fenced(const struct sender *sender)
 
 static bool source_is_signed(const struct sender *sender, const struct source *source)
 {
-    if (source->kind == SOURCE_JSON || source->kind == SOURCE_SHA256)
+    if (source_is_in_body(source) || source->kind == SOURCE_SHA256 ||
+        (source->kind == SOURCE_QUERY && description_signs(sender, PIECE_URL)))
         return true;
-    for (size_t i = 0; i < sender->piece_count; i++) {
-        const struct piece *piece = &sender->message[i];
-        if (piece->kind == PIECE_SOURCE && piece->source.kind == source->kind &&
-            (source->kind == SOURCE_HEADER ? strcasecmp : strcmp)(piece->source.name,
-                                                                  source->name) == 0)
+    for (size_t i = 0; i < sender->piece_count; i++)
+        if (sender->message[i].kind == PIECE_SOURCE &&
+            source_equal(&sender->message[i].source, source))
             return true;
-    }
     return false;
 }
 
-bool sources_are_signed(const struct sender *sender, const struct source *list, size_t count)
+static bool sources_are_signed(const struct sender *sender, const struct source *list, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (!source_is_signed(sender, &list[i]))
@@ -177,10 +97,35 @@ bool sources_are_signed(const struct sender *sender, const struct source *list, 
     return true;
 }
 
-bool id_is_signed(const struct sender *sender, size_t count)
+bool description_signs_id(const struct sender *sender, size_t count)
 {
-    return message_is_fenced(sender) &&
-           (message_has(sender, PIECE_ID) || sources_are_signed(sender, sender->id.list, count));
+    return description_signs(sender, PIECE_ID) ||
+           sources_are_signed(sender, sender->id.list, count);
+}
+
+static void add_paths(const struct sources *sources, struct json_paths *paths)
+{
+    for (size_t i = 0; i < sources->count; i++)
+        source_add_path(&sources->list[i], paths);
+}
+
+void description_add_paths(const struct sender *sender, struct json_paths *paths)
+{
+    add_paths(&sender->id, paths);
+    add_paths(&sender->type, paths);
+    add_paths(&sender->timestamp, paths);
+    for (size_t i = 0; i < sender->piece_count; i++)
+        source_add_path(&sender->message[i].source, paths);
+    for (size_t i = 0; i < sender->handshake_count; i++)
+        for (size_t j = 0; j < sender->handshakes[i].condition_count; j++)
+            source_add_path(&sender->handshakes[i].conditions[j].source, paths);
+}
+
+void description_add_form_paths(const struct sender *sender, struct json_paths *paths)
+{
+    add_paths(&sender->form_name, paths);
+    add_paths(&sender->form_fields, paths);
+    add_paths(&sender->form_test, paths);
 }
 
 static bool uses(const struct sources *sources, enum source_kind kind)
@@ -191,6 +136,15 @@ static bool uses(const struct sources *sources, enum source_kind kind)
     return false;
 }
 
+static bool uses_items(const struct sender *sender)
+{
+    for (size_t i = 0; i < sender->piece_count; i++)
+        if (sender->message[i].source.kind == SOURCE_ITEM)
+            return true;
+    return uses(&sender->timestamp, SOURCE_ITEM) || uses(&sender->id, SOURCE_ITEM) ||
+           uses(&sender->type, SOURCE_ITEM);
+}
+
 static bool joins(const struct sources *sources)
 {
     for (size_t i = 0; i < sources->count; i++)
@@ -199,19 +153,42 @@ static bool joins(const struct sources *sources)
     return false;
 }
 
+static bool reads_token(const struct sender *sender, const struct sources *sources)
+{
+    for (const struct source *source = sources->list; source < sources->list + sources->count;
+         source++) {
+        for (size_t i = 0; i < sender->signature_headers.count; i++)
+            if (source_equal(source, &sender->signature_headers.list[i]))
+                return true;
+        if (source->kind == SOURCE_QUERY && sender->token_parameter &&
+            strcmp(source->name, sender->token_parameter) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool replies_with_hmac(const struct sender *sender)
+{
+    for (size_t i = 0; i < sender->handshake_count; i++)
+        if (strcasestr(sender->handshakes[i].reply, "{hmac:"))
+            return true;
+    return false;
+}
+
 bool description_fits(const struct sender *sender, sender_fault_fn *fault, void *context)
 {
     const struct sources *timestamp = &sender->timestamp;
-    bool signs_timestamp = message_has(sender, PIECE_TIMESTAMP);
-    bool uses_items = uses(timestamp, SOURCE_ITEM) || uses(&sender->id, SOURCE_ITEM) ||
-                      uses(&sender->type, SOURCE_ITEM);
-    for (size_t i = 0; i < sender->piece_count; i++)
-        uses_items |= sender->message[i].source.kind == SOURCE_ITEM;
+    bool signs_timestamp = description_signs(sender, PIECE_TIMESTAMP);
+    bool is_token = sender->algorithm == ALGORITHM_TOKEN;
+    bool is_hmac = sender->algorithm < HMAC_ALGORITHMS;
+    bool describes_form = sender->form_events || sender->form_meta_prefix ||
+                          sender->form_name.count || sender->form_test.count;
     const struct {
         bool broken;
         const char *setting, *message;
     } rules[] = {
-        {!sender->signature_headers.count, NULL, "signature_header is missing"},
+        {!sender->signature_headers.count && !sender->token_parameter, NULL,
+         "signature_header is missing"},
         {!signs_timestamp && !sources_are_signed(sender, timestamp->list, timestamp->count),
          "timestamp",
          "the timestamp is not signed, so anyone could change it; put {timestamp} in message"},
@@ -219,12 +196,30 @@ bool description_fits(const struct sender *sender, sender_fault_fn *fault, void 
          "a timestamp is one header, item or json member"},
         {signs_timestamp && !timestamp->count, "message",
          "message holds {timestamp}, but no timestamp setting says where to find it"},
-        {message_has(sender, PIECE_ID) && (!sender->id.count || joins(&sender->id)), "message",
-         "message holds {id}, so the id setting must say where to find it, without +"},
-        {uses_items && !sender->separator, NULL,
+        {description_signs(sender, PIECE_ID) &&
+             (!sender->id.count || joins(&sender->id) || uses(&sender->id, SOURCE_NONE)),
+         "message",
+         "message holds {id}, so the id setting must say where to find it, without + or none"},
+        {uses_items(sender) && !sender->separator, NULL,
          "an item: source needs a separator: comma, semicolon or space"},
         {sender->separator && strchr(sender->prefix, sender->separator), "prefix",
          "prefix holds the separator, so no signature could match"},
+        {sender->url_variant && !description_signs(sender, PIECE_URL), "url_variant",
+         "url_variant needs {url} in message"},
+        {is_token && (sender->piece_count > 1 || sender->message[0].kind != PIECE_BODY ||
+                      sender->separator || timestamp->count || sender->signs_decoded),
+         "algorithm",
+         "a token signs nothing, so it takes no message, separator, timestamp or signs"},
+        {is_token && (reads_token(sender, &sender->id) || reads_token(sender, &sender->type)),
+         "algorithm", "the token cannot be the id or the type, which are logged and stored"},
+        {!is_token && sender->token_parameter, "token_parameter",
+         "token_parameter needs algorithm = token; a token is never a fallback for a signature"},
+        {!is_hmac && sender->key != KEY_TEXT, "key", "key = base64 is only for HMAC"},
+        {replies_with_hmac(sender) && (!is_hmac || !description_is_fenced(sender)), "handshake",
+         "{hmac:} needs an HMAC algorithm, and a message whose parts cannot move"},
+        {describes_form && !sender->form_fields.count, NULL,
+         "form_fields is missing: it says where a form's answers lie"},
+        {sender->form_fields.count > 1, "form_fields", "form_fields is one json source, or body"},
     };
     bool sound = true;
     for (size_t i = 0; i < COUNT_OF(rules); i++) {

@@ -15,6 +15,18 @@ enum algorithm {
     ALGORITHM_SHA256,
     ALGORITHM_SHA1,
     ALGORITHM_SHA512,
+    HMAC_ALGORITHMS,
+    ALGORITHM_ED25519 = HMAC_ALGORITHMS,
+    ALGORITHM_ECDSA_P256,
+    ALGORITHM_TOKEN,
     ALGORITHMS,
+};
+
+/* How a sender wants to be answered. */
+enum reply_style {
+    REPLY_STYLE_TEXT,
+    REPLY_STYLE_EMPTY,        /* a 200 has no body */
+    REPLY_STYLE_NO_CONTENT,   /* 204 takes the place of 200 */
+    REPLY_STYLE_ALWAYS_EMPTY, /* a refusal has no body either */
 };
 #endif

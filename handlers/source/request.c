@@ -1,4 +1,5 @@
 #include "handlers/source/request.h"
+#include "base/buffer.h"
 
 size_t request_header(const struct request *request, const char *name, struct slice *value)
 {
@@ -12,4 +13,14 @@ size_t request_header(const struct request *request, const char *name, struct sl
             *value = header->value;
     }
     return count;
+}
+
+struct header *request_split_headers(struct slice lines, size_t *count)
+{
+    struct buffer headers = {0};
+    for (*count = 0; lines.bytes; ++*count) {
+        struct slice line = slice_take_until(&lines, '\n'), name = slice_take_until(&line, ':');
+        buffer_add(&headers, &(struct header){name, slice_trim(line)}, sizeof(struct header));
+    }
+    return (void *)headers.data;
 }

@@ -80,6 +80,7 @@ static void read_endpoints(struct loading *loading, const struct document *docum
             document_section(document, SECTION_ENDPOINT, loading->endpoint->name);
         check_secrets(loading, section);
         check_dedup_ttl(loading, section);
+        check_public_url(loading, section);
         check_route(loading, section);
     }
     loading->endpoint = NULL;

@@ -33,6 +33,7 @@ const struct setting server_settings[] = {
 };
 
 #define SECRET .repeats = true, .not_inherited = true
+#define VERIFY_TOKEN .group = "verify_token", .not_inherited = true
 
 const struct setting endpoint_settings[] = {
     {"path", read_path, .not_inherited = true},
@@ -41,10 +42,14 @@ const struct setting endpoint_settings[] = {
     {"secret", read_secret, .source = FROM_TEXT, SECRET, .may_be_empty = true},
     {"secret_env", read_secret, .source = FROM_VARIABLE, SECRET},
     {"secret_file", read_secret, .source = FROM_FILE, SECRET},
+    {"public_url", read_public_url, .not_inherited = true},
+    {"verify_token", read_verify_token, .source = FROM_TEXT, VERIFY_TOKEN},
+    {"verify_token_env", read_verify_token, .source = FROM_VARIABLE, VERIFY_TOKEN},
+    {"verify_token_file", read_verify_token, .source = FROM_FILE, VERIFY_TOKEN},
     {"tolerance", read_duration, .offset = ENDPOINT(verifier.tolerance_ms), .least = 1},
     {"dedup_ttl", read_duration, .offset = ENDPOINT(dedup_ttl_ms), .least = 1},
     /* Redis holds no value above 512 MB. */
-    {"max_body", read_size, "25M", ENDPOINT(max_body_bytes), 1, .most = 500 * MB},
+    {"max_body", read_max_body, "25M", ENDPOINT(max_body_bytes), 1, .most = 500 * MB},
     {"events", read_events, .preset = "*"},
     {"env_file", read_variable_file, .repeats = true},
     {"env", read_variable, .syntax = SYNTAX_VARIABLE, .repeats = true},

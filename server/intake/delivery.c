@@ -1,6 +1,7 @@
 #include "intake/delivery.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "handlers/formats/compression.h"
 
 enum {
     REFUSAL_LINES_A_SECOND = 20,
@@ -56,6 +57,41 @@ static struct reply health_reply(const struct store *store, const char *method)
     return (struct reply){.kind = REPLY_HEALTHY};
 }
 
+static void answer_handshake(struct delivery *delivery)
+{
+    const struct handshake *handshake = &delivery->admission.handshake;
+    const char *endpoint = delivery->route.first->name;
+    delivery->reply = (struct reply){
+        .kind = REPLY_HANDSHAKE, .text = handshake->reply, .content_type = handshake->content_type};
+    count(endpoint, REPLY_HANDSHAKE, clock_wall_ms());
+    /* Some are unsigned, so anyone can cause this line. */
+    if (log_limit_allows(&delivery->context->refusal_lines, REFUSAL_LINES_A_SECOND))
+        log_info("delivery.handshake", LOG_TEXT("endpoint", endpoint),
+                 LOG_TEXT("client", delivery->client.text));
+}
+
+static void answer_other_method(struct delivery *delivery, const char *method)
+{
+    struct admission *admission = &delivery->admission;
+    if (strcmp(method, "GET") == 0)
+        admit_get(&delivery->route, &delivery->request, admission);
+    if (admission->handshake.reply)
+        answer_handshake(delivery);
+    else if (admission->cause)
+        delivery_refuse(delivery, REPLY_BAD_HANDSHAKE, admission->cause);
+    else
+        delivery_refuse(delivery, REPLY_NOT_POST, "only POST is allowed");
+}
+
+/* The library takes the query string apart, and a sender may have signed its bytes. */
+void delivery_note_target(struct delivery *delivery, const char *target)
+{
+    const char *mark = target ? strchr(target, '?') : NULL;
+    free(delivery->query);
+    delivery->query = mark ? memory_copy_text(mark + 1) : NULL;
+    delivery->request.query = slice_of(mark ? delivery->query : "");
+}
+
 void delivery_begin(struct delivery *delivery, struct intake_context *context,
                     struct MHD_Connection *connection, const char *method, const char *path,
                     const struct origin *peer, void *caller)
@@ -76,11 +112,12 @@ void delivery_begin(struct delivery *delivery, struct intake_context *context,
     else if (strcmp(delivery->path, "/healthz") == 0)
         delivery->reply = health_reply(context->store, method);
     else if (!delivery->route.first)
-        refuse_as(delivery,
-                  (struct reply){REPLY_UNKNOWN_PATH, "no endpoint is on at this path", NULL},
-                  delivery->route.off ? "the endpoint is off: it has no secret" : "unknown path");
+        refuse_as(
+            delivery,
+            (struct reply){.kind = REPLY_UNKNOWN_PATH, .text = "no endpoint is on at this path"},
+            delivery->route.off ? "the endpoint is off: it has no secret" : "unknown path");
     else if (strcmp(method, "POST") != 0)
-        delivery_refuse(delivery, REPLY_NOT_POST, "only POST is allowed");
+        answer_other_method(delivery, method);
     else if (delivery->declared_bytes > delivery->route.max_body_bytes)
         delivery_refuse(delivery, REPLY_TOO_LARGE, "the body is larger than max_body");
 }
@@ -133,15 +170,8 @@ static void submit(struct delivery *delivery)
 static void act_on_admission(struct delivery *delivery)
 {
     const struct admission *admission = &delivery->admission;
-    const char *endpoint = delivery->route.first->name;
     if (admission->handshake.reply) {
-        delivery->reply = (struct reply){REPLY_HANDSHAKE, admission->handshake.reply,
-                                         admission->handshake.content_type};
-        count(endpoint, REPLY_HANDSHAKE, delivery->received_ms);
-        /* Some are unsigned, so anyone can cause this line. */
-        if (log_limit_allows(&delivery->context->refusal_lines, REFUSAL_LINES_A_SECOND))
-            log_info("delivery.handshake", LOG_TEXT("endpoint", endpoint),
-                     LOG_TEXT("client", delivery->client.text));
+        answer_handshake(delivery);
     } else if (admission->too_large) {
         delivery_refuse(delivery, REPLY_TOO_LARGE, "the body is larger than max_body");
     } else if (admission->verdict != VERDICT_AUTHENTIC) {
@@ -175,7 +205,8 @@ static void on_admitted(void *context)
 
 bool delivery_is_with_thread(const struct delivery *delivery)
 {
-    return delivery->request.body.bytes >= SLOW_TO_VERIFY_BYTES;
+    struct slice body = delivery->request.body;
+    return body.bytes >= SLOW_TO_VERIFY_BYTES || compression_is_likely(body);
 }
 
 void delivery_take(struct delivery *delivery, struct slice body)
@@ -196,6 +227,7 @@ void delivery_end(struct delivery *delivery)
     free(delivery->submissions);
     free((void *)delivery->request.headers);
     free(delivery->path);
+    free(delivery->query);
     config_release(delivery->config);
     *delivery = (struct delivery){0};
 }

@@ -23,7 +23,7 @@ struct delivery {
     struct intake_context *context;
     void *caller;
     const struct config *config;
-    char *path;
+    char *path, *query;
     struct route route;
     struct request request;
     struct origin client;
@@ -36,6 +36,8 @@ struct delivery {
     struct reply reply;   /* REPLY_NONE until it is decided */
 };
 
+/* Comes first, with the address as it was sent. */
+void delivery_note_target(struct delivery *delivery, const char *target);
 /* Looks at the head, which may be enough to decide the reply. */
 void delivery_begin(struct delivery *delivery, struct intake_context *context,
                     struct MHD_Connection *connection, const char *method, const char *path,

@@ -105,6 +105,9 @@ static void on_evicted(struct slot *slot, enum eviction why)
 
 static enum MHD_Result answer(struct peer *peer)
 {
+    const struct endpoint *endpoint = peer->delivery.route.first;
+    if (endpoint)
+        peer->delivery.reply.style = sender_reply_style(endpoint->verifier.sender);
     peer->is_answered = true;
     return reply_queue(&peer->intake->replies, peer->connection, &peer->delivery.reply,
                        peer->intake->stopping_since_ms);
@@ -218,7 +221,6 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 
 static void *on_request_line(void *context, const char *target, struct MHD_Connection *connection)
 {
-    (void)target;
     struct intake *intake = context;
     struct peer *peer =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
@@ -226,6 +228,7 @@ static void *on_request_line(void *context, const char *target, struct MHD_Conne
     if (peer->has_been_served && !peer->is_hung_up)
         limits_restart_clock(&intake->limits, &peer->slot, intake->run_ms);
     peer->is_in_request = true;
+    delivery_note_target(&peer->delivery, target);
     return peer;
 }
 

@@ -19,6 +19,7 @@ static const struct kind {
     [REPLY_HEALTHY] = {200, DELIVERY_RESULTS, "ok", NULL, NULL},
     [REPLY_TIMESTAMP] = {400, DELIVERY_TIMESTAMP, "timestamp", NULL, NULL},
     [REPLY_SIGNATURE] = {401, DELIVERY_SIGNATURE, "signature", NULL, NULL},
+    [REPLY_BAD_HANDSHAKE] = {403, DELIVERY_SIGNATURE, "handshake", NULL, NULL},
     [REPLY_MALFORMED] = {400, DELIVERY_MALFORMED, "malformed", NULL, NULL},
     [REPLY_UNKNOWN_PATH] = {404, DELIVERY_MALFORMED, "unknown", NULL, NULL},
     [REPLY_NOT_POST] = {405, DELIVERY_MALFORMED, "method", "Allow", "POST"},
@@ -42,9 +43,19 @@ enum delivery_result reply_result(enum reply_kind kind)
     return kinds[kind].result;
 }
 
+static bool is_empty(const struct reply *reply)
+{
+    if (reply->kind == REPLY_HANDSHAKE)
+        return *reply->text == '\0';
+    return reply->style == REPLY_STYLE_ALWAYS_EMPTY ||
+           (reply->style != REPLY_STYLE_TEXT && kinds[reply->kind].status == MHD_HTTP_OK);
+}
+
 /* The first word is for programs, so nothing sticks to it. */
 static const char *write_body(const struct reply *reply, struct body *body)
 {
+    if (is_empty(reply))
+        return "";
     if (reply->kind == REPLY_HANDSHAKE)
         return reply->text;
     char *end = stpcpy(body->text, kinds[reply->kind].word);
@@ -83,15 +94,19 @@ enum MHD_Result reply_queue(struct replies *replies, struct MHD_Connection *conn
 {
     struct MHD_Response **last = &replies->last[reply->kind].response;
     if (!*last || replies->last[reply->kind].text != reply->text ||
-        reply->kind == REPLY_HANDSHAKE || close) {
+        replies->last[reply->kind].style != reply->style || reply->kind == REPLY_HANDSHAKE ||
+        close) {
         if (*last)
             MHD_destroy_response(*last);
         *last = new_response(reply);
         replies->last[reply->kind].text = reply->text;
+        replies->last[reply->kind].style = reply->style;
         if (close) /* we are stopping, so it stays that way */
             MHD_add_response_header(*last, "Connection", "close");
     }
-    return MHD_queue_response(connection, kinds[reply->kind].status, *last);
+    bool no_content = reply->style == REPLY_STYLE_NO_CONTENT && is_empty(reply);
+    return MHD_queue_response(connection,
+                              no_content ? MHD_HTTP_NO_CONTENT : kinds[reply->kind].status, *last);
 }
 
 void reply_and_hang_up(int fd, const struct reply *reply)

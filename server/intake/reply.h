@@ -1,6 +1,7 @@
 /* reply.h: what we answer, and how each answer is logged and counted. */
 #ifndef INTAKE_REPLY_H
 #define INTAKE_REPLY_H
+#include "handlers/sender/setting.h"
 #include "stats/stats.h"
 #include <microhttpd.h>
 
@@ -13,6 +14,7 @@ enum reply_kind {
     REPLY_HEALTHY,
     REPLY_TIMESTAMP,
     REPLY_SIGNATURE,
+    REPLY_BAD_HANDSHAKE,
     REPLY_MALFORMED,
     REPLY_UNKNOWN_PATH,
     REPLY_NOT_POST,
@@ -26,6 +28,7 @@ struct reply {
     enum reply_kind kind;
     const char *text;         /* the cause, static or NULL; for a handshake, all of it */
     const char *content_type; /* NULL for plain text */
+    enum reply_style style;
 };
 
 unsigned reply_status(enum reply_kind kind);
@@ -35,6 +38,7 @@ enum delivery_result reply_result(enum reply_kind kind);
 struct replies {
     struct {
         const char *text;
+        enum reply_style style;
         struct MHD_Response *response;
     } last[REPLY_UNAVAILABLE + 1];
 };

@@ -50,6 +50,17 @@ static void add_number(struct buffer *out, int64_t number)
     buffer_add(out, "", 1);
 }
 
+/* Two more parts of a request are kept among its headers, under names that HTTP does not allow. */
+static const char query_name[] = ":query", digests_name[] = ":token-digests";
+
+static void add_as_header(struct buffer *out, const char *name, struct slice value)
+{
+    if (value.bytes) {
+        add_field(out, slice_of(name));
+        add_field(out, value);
+    }
+}
+
 void rejection_encode(struct buffer *out, const struct rejection *rejection)
 {
     add_field(out, slice_of(rejection->id));
@@ -58,11 +69,17 @@ void rejection_encode(struct buffer *out, const struct rejection *rejection)
     add_field(out, slice_of(rejection_verdict_name(rejection->verdict)));
     add_field(out, slice_of(rejection->cause));
     add_field(out, slice_of(rejection->client));
-    add_number(out, (int64_t)rejection->request.header_count);
-    for (size_t i = 0; i < rejection->request.header_count; i++) {
-        add_field(out, rejection->request.headers[i].name);
-        add_field(out, rejection->request.headers[i].value);
+    const struct request *request = &rejection->request;
+    add_number(out, (int64_t)request->header_count + (request->query.bytes > 0) +
+                        (request->token_digests.bytes > 0));
+    for (size_t i = 0; i < request->header_count; i++) {
+        struct slice name = request->headers[i].name;
+        /* Whatever the client sent, its header must not pass for one of ours. */
+        add_field(out, name.bytes && *name.data == ':' ? slice_of("?") : name);
+        add_field(out, request->headers[i].value);
     }
+    add_as_header(out, query_name, request->query);
+    add_as_header(out, digests_name, request->token_digests);
 }
 
 /* Past the last field, it sets rest's data to NULL. */
@@ -85,13 +102,24 @@ static bool decode(struct slice bytes, struct rejection *rejection, struct buffe
     rejection->cause = take_field(&bytes);
     rejection->client = take_field(&bytes);
     size_t count = strtoul(take_field(&bytes), NULL, 10);
+    struct request *request = &rejection->request;
+    /* An event with no id of its own gets the same one however often it is recovered. */
+    *request = (struct request){.arrival = strtoull(rejection->id, NULL, 16) ^
+                                           (uint64_t)rejection->received_ms << 22};
     buffer_clear(headers);
     for (size_t i = 0; i < count && bytes.data; i++) {
         struct header header = {.name = slice_of(take_field(&bytes))};
         header.value = slice_of(take_field(&bytes));
-        buffer_add(headers, &header, sizeof header);
+        if (slice_is(header.name, query_name))
+            request->query = header.value;
+        else if (slice_is(header.name, digests_name))
+            request->token_digests = header.value;
+        else
+            buffer_add(headers, &header, sizeof header);
     }
-    rejection->request = (struct request){(const void *)headers->data, count, bytes};
+    request->headers = (const void *)headers->data;
+    request->header_count = headers->bytes / sizeof(struct header);
+    request->body = bytes;
     return bytes.data && rejection->received_ms >= 0 && !strchr(rejection->endpoint, '/');
 }
 

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "event/record.h"
+#include "handlers/token.h"
 #include "os/pool.h"
 #include "rejected/rejection_writer.h"
 #include <inttypes.h>
@@ -127,11 +128,39 @@ static bool admit(struct rejections *rejections, struct allowance *allowance, in
     return true;
 }
 
+/* A request as it may be kept: with digests in place of its tokens and passwords. */
+struct cleaned {
+    struct buffer headers, query, digests;
+};
+
+static struct request clean(const struct sender *sender, struct request request,
+                            struct cleaned *room)
+{
+    for (const struct header *header = request.headers;
+         header < request.headers + request.header_count; header++) {
+        bool is_own = sender_is_signature_header(sender, header->name);
+        if (is_own ? sender_uses_token(sender) : record_is_credential(header->name))
+            token_digest_header(sender, header, &room->digests);
+        else if (!token_is_in_header(sender, header))
+            buffer_add(&room->headers, header, sizeof *header);
+    }
+    if (!sender_signs_url(sender)) { /* recovery needs a signed address whole */
+        token_digest_query(sender, request.query, &room->digests);
+        token_strip_query(sender, request.query, &room->query);
+        request.query = buffer_slice(&room->query);
+    }
+    request.headers = (const void *)room->headers.data;
+    request.header_count = room->headers.bytes / sizeof(struct header);
+    request.token_digests = buffer_slice(&room->digests);
+    return request;
+}
+
 static int64_t bytes_of(const struct endpoint *endpoint, const struct rejection *rejection)
 {
     const struct request *request = &rejection->request;
     size_t bytes = OVERHEAD_BYTES + strlen(endpoint->name) + strlen(rejection->cause) +
-                   strlen(rejection->client) + request->body.bytes;
+                   strlen(rejection->client) + request->body.bytes + request->query.bytes +
+                   request->token_digests.bytes;
     for (size_t i = 0; i < request->header_count; i++)
         bytes += request->headers[i].name.bytes + request->headers[i].value.bytes + 2;
     return (int64_t)bytes;
@@ -140,14 +169,6 @@ static int64_t bytes_of(const struct endpoint *endpoint, const struct rejection 
 static void encode(struct rejections *rejections, struct job *job, const struct endpoint *endpoint,
                    const struct rejection *rejection)
 {
-    const struct request *request = &rejection->request;
-    struct header *headers = memory_resize(NULL, request->header_count, sizeof *headers);
-    size_t count = 0;
-    for (size_t i = 0; i < request->header_count; i++)
-        if (!record_is_credential(request->headers[i].name) ||
-            sender_is_signature_header(endpoint->verifier.sender, request->headers[i].name))
-            headers[count++] = request->headers[i];
-
     /* An odd step visits every id before any comes again. */
     char id[16];
     rejections->next_id += UINT64_C(0x9e3779b97f4b);
@@ -156,10 +177,27 @@ static void encode(struct rejections *rejections, struct job *job, const struct 
     struct rejection kept = *rejection;
     kept.id = id;
     kept.endpoint = endpoint->name;
-    kept.request = (struct request){headers, count, {0}};
     rejection_encode(&job->encoded, &kept);
-    buffer_add_slice(&job->encoded, request->body);
-    free(headers);
+    buffer_add_slice(&job->encoded, rejection->request.body);
+}
+
+static void enqueue(struct rejections *rejections, const struct endpoint *current,
+                    const struct rejection *rejection)
+{
+    struct allowance *allowance = &rejections->allowances[current - rejections->config->endpoints];
+    int64_t bytes = bytes_of(current, rejection);
+    if (!admit(rejections, allowance, bytes, current->rejected_bytes)) {
+        allowance->dropped++;
+        return;
+    }
+    struct job *job = memory_zeroed(sizeof *job);
+    *job = (struct job){.endpoint = memory_copy_text(current->name),
+                        .limits = limits_of(current),
+                        .charged_bytes = bytes};
+    encode(rejections, job, current, rejection);
+    STAILQ_INSERT_TAIL(&rejections->gathered, job, next);
+    if (!rejections->is_busy)
+        send_batch(rejections);
 }
 
 void rejections_keep(struct rejections *rejections, const struct endpoint *endpoint,
@@ -169,20 +207,13 @@ void rejections_keep(struct rejections *rejections, const struct endpoint *endpo
     const struct endpoint *current = config_endpoint(rejections->config, endpoint->name);
     if (!current || current->rejected_bytes == 0 || current->rejected_ms == 0)
         return;
-    struct allowance *allowance = &rejections->allowances[current - rejections->config->endpoints];
-    int64_t bytes = bytes_of(endpoint, rejection);
-    if (!admit(rejections, allowance, bytes, current->rejected_bytes)) {
-        allowance->dropped++;
-        return;
-    }
-    struct job *job = memory_zeroed(sizeof *job);
-    *job = (struct job){.endpoint = memory_copy_text(current->name),
-                        .limits = limits_of(current),
-                        .charged_bytes = bytes};
-    encode(rejections, job, endpoint, rejection);
-    STAILQ_INSERT_TAIL(&rejections->gathered, job, next);
-    if (!rejections->is_busy)
-        send_batch(rejections);
+    struct cleaned room = {0};
+    struct rejection cleaned = *rejection;
+    cleaned.request = clean(endpoint->verifier.sender, rejection->request, &room);
+    enqueue(rejections, current, &cleaned);
+    buffer_release(&room.headers);
+    buffer_release(&room.query);
+    buffer_release(&room.digests);
 }
 
 static int sweep_folder(void *context, const char *name)

@@ -2,8 +2,10 @@
  * sign, judge and explain a delivery. */
 #include "base/memory.h"
 #include "handlers/explain/explain.h"
+#include "handlers/handshake.h"
 #include "handlers/identify.h"
 #include "handlers/sample/sample.h"
+#include "tests/unit/secret_for.h"
 
 static void count_fault(void *context, const char *setting, const char *message)
 {
@@ -18,9 +20,16 @@ static void exercise(const struct sender *sender, struct secret *secret)
     struct signed_request sent;
     struct identity identity;
     sample_make(sender, "a.b.c", now_ms, (unsigned char[SAMPLE_RANDOM_BYTES]){1}, &sample);
-    sign(sender, secret, buffer_slice(&sample.body), &sample.facts, &sent);
-    free(explain(&(struct verifier){sender, &secret, 1, 1000}, NULL, 0, &sent.request, now_ms));
-    identify(sender, &sent.request, &identity);
+    struct verifier verifier = verifier_for(sender, &secret);
+    sign(&verifier, buffer_slice(&sample.body), &sample.facts, &sent);
+    free(explain(&verifier, NULL, 0, &sent.request, now_ms));
+    struct reading reading;
+    struct handshake handshake;
+    reading_start(&reading, sender, NULL, &sent.request, verifier.max_body_bytes);
+    identify(&verifier, &reading, &identity);
+    if (handshake_answer(&verifier, &reading, VERDICT_AUTHENTIC, &handshake))
+        free(handshake.reply);
+    reading_release(&reading);
     identity_release(&identity);
     signed_request_release(&sent);
     sample_release(&sample);
@@ -41,8 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     if ((sender == NULL) != (faults > 0))
         abort();
     if (sender) {
-        const char *expected;
-        struct secret *secret = secret_new(sender, slice_of("c2VjcmV0"), &expected);
+        struct secret *secret = secret_for(sender);
         exercise(sender, secret);
         secret_free(secret);
     }

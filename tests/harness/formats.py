@@ -64,7 +64,7 @@ def make(sender, id, now=None, secret=SHOWN):
         "paddle": (flat, {"Paddle-Signature": f"ts={ts};h1={hex_mac(b'%d:' % ts + flat)}"}, id, kind),
         "pagerduty": (nested, {"X-PagerDuty-Signature": "v1=" + hex_mac(nested)}, id, kind),
         "sentry": (action, {"Sentry-Hook-Signature": hex_mac(action),
-                            "Sentry-Hook-Resource": "thing"}, digest(action), kind),
+                            "Sentry-Hook-Resource": "thing", "Request-ID": id}, id, kind),
         "shopify": (plain, {"X-Shopify-Hmac-Sha256": base64_mac(plain), "X-Shopify-Webhook-Id": id,
                             "X-Shopify-Topic": kind}, id, kind),
         "slack": (slack, v0("X-Slack-Signature", "X-Slack-Request-Timestamp", slack), id, kind),

@@ -5,8 +5,8 @@ A line is 1 or 0 for "is JSON", then the text and the value at each of PATHS, ea
 import json
 import random
 
-PATHS = ["id", "delivery_root", "a.id", "a.a.é", "a", "id"]  # as in test_json.c
-NAMES = ["id", "id", "a", "a", "é", "delivery_root", "ID", "i", "idx", "id\0", "a.id", ""]
+PATHS = ["id", "delivery_root", "a.id", "a.a.é", "a", "a.1", "a.0.id"]  # as in test_json.c
+NAMES = ["id", "id", "a", "a", "é", "delivery_root", "ID", "i", "idx", "id\0", "a.id", "", "1"]
 CHARACTERS = 'abc "\\/{}[]:,\n\t\0\x7fé日\U0001f600\ud83d\ude00\udbff'
 SCALARS = ["0", "-0", "12", "9007199254740993", "1" * 400, "-1.50", "1e999", "2E-3", "1.0e+2",
            "true", "false", "null", "NaN", "Infinity", "-Infinity"]
@@ -45,13 +45,15 @@ def value(depth, kind=None):
 
 def read(document, path):
     for name in path.split("."):
+        if isinstance(document, list):
+            document = {str(index): element for index, element in enumerate(document)}
         document = document.get(name) if isinstance(document, dict) else None
     if isinstance(document, bool):
         return json.dumps(document)
     return document if isinstance(document, str) else ""
 
 
-for _ in range(6000):
+for _ in range(7500):
     text = value(0, "o" if rng.random() < 0.95 else None)
     if rng.random() < 0.4:
         at = rng.randrange(len(text) + 1)

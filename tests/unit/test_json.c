@@ -1,13 +1,38 @@
 #include "base/memory.h"
 #include "handlers/formats/codec.h"
 #include "handlers/formats/json.h"
+#include "handlers/source/source.h"
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include <cmocka.h>
 
-static const char *const paths[] = {"id", "delivery_root", "a.id", "a.a.é", "a", "id"};
+static const char *const paths[] = {"json:id", "json:delivery_root", "json:a.id",  "json:a.a.é",
+                                    "json:a",  "json:a.1",           "json:a.0.id"};
+
+/* In one pass, and also a step at a time, which must agree. */
+static bool find(struct slice text, struct slice *values)
+{
+    struct json_paths all = {0};
+    struct sources sources[COUNT_OF(paths)];
+    size_t places[COUNT_OF(paths)];
+    struct slice found[16];
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        assert_int_equal(
+            sources_parse(paths[i], SOURCES_OF_SENDER, &sources[i], &(struct error){0}), 0);
+        places[i] = source_add_path(sources[i].list, &all);
+    }
+    bool valid = json_find(text, &all, found);
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        struct slice path = slice_of(sources[i].list->name), step;
+        for (values[i] = found[0]; source_take_step(&path, &step);)
+            values[i] = json_get(values[i], step);
+        assert_true(slice_equal(values[i], found[places[i]]));
+    }
+    json_paths_release(&all);
+    return valid;
+}
 
 /* In an allocation of its exact size, so that the sanitizer sees a read past the end. */
 static struct slice take_hex(struct slice *line)
@@ -25,7 +50,7 @@ static bool agrees(struct slice line, size_t *values)
     bool valid = slice_take_prefix(&line, "1 ");
     slice_take_prefix(&line, "0 ");
     struct slice text = take_hex(&line), found[COUNT_OF(paths)];
-    bool same = json_find(text, paths, COUNT_OF(paths), found) == valid;
+    bool same = find(text, found) == valid;
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         char *decoded;
         struct slice expected = take_hex(&line);
@@ -57,10 +82,10 @@ static void reads_what_python_reads(void **state)
 
 static void assert_id(struct slice text, const char *id)
 {
-    struct slice found;
+    struct slice found[COUNT_OF(paths)];
     char *decoded;
-    assert_true(json_find(text, paths, 1, &found));
-    assert_true(slice_is(json_text(found, &decoded), id));
+    assert_true(find(text, found));
+    assert_true(slice_is(json_text(found[0], &decoded), id));
     free(decoded);
 }
 

@@ -1,9 +1,11 @@
 /* Properties that hold for every description, built in or written by a user. */
 #include "base/memory.h"
+#include "handlers/formats/urlencoded.h"
 #include "handlers/identify.h"
 #include "handlers/sample/sample.h"
 #include "handlers/sender/description.h"
 #include "handlers/verify.h"
+#include "tests/unit/secret_for.h"
 #include <setjmp.h>
 #include <stdarg.h>
 
@@ -34,11 +36,23 @@ static const struct sender_setting custom[][8] = {
      {"timestamp", "json:meta.at"},
      {"id", "header:Id"},
      {"type", "header:Kind+json:meta.action"}},
+    {{"signature_header", "Sig"},
+     {"message", "{timestamp}.{url}.{body}"},
+     {"timestamp", "header:Time"},
+     {"timestamp_unit", "rfc3339"},
+     {"id", "query:id"},
+     {"type", "json:changes.0.name"}},
+    {{"signature_header", "Sig"},
+     {"timestamp", "urlencoded:at"},
+     {"id", "none"},
+     {"type", "urlencoded:kind"}},
+    {{"token_parameter", "key"}, {"algorithm", "token"}, {"id", "json:id"}},
 };
 
 struct delivery {
     struct sender *sender;
     struct secret *secret;
+    struct verifier verifier;
     struct sample sample;
     struct signed_request sent;
 };
@@ -66,8 +80,8 @@ static void deliver(struct delivery *d, const char *type, unsigned char seed)
     unsigned char random[SAMPLE_RANDOM_BYTES];
     memset(random, seed, sizeof random);
     sample_make(d->sender, type, now_ms, random, &d->sample);
-    assert_null(
-        sign(d->sender, d->secret, buffer_slice(&d->sample.body), &d->sample.facts, &d->sent));
+    assert_null(sign(&d->verifier, buffer_slice(&d->sample.body), &d->sample.facts, &d->sent));
+    d->sent.request.arrival = seed;
 }
 
 static void forget(struct delivery *d)
@@ -80,8 +94,8 @@ static void for_each_sender(void (*check)(struct delivery *d))
 {
     struct delivery d;
     for (size_t i = 0; (d.sender = sender_at(i)); i++) {
-        const char *expected;
-        d.secret = secret_new(d.sender, slice_of("whsec_c2VjcmV0c2VjcmV0"), &expected);
+        d.secret = secret_for(d.sender);
+        d.verifier = verifier_for(d.sender, &d.secret);
         assert_non_null(d.secret);
         deliver(&d, NULL, 0x17);
         check(&d);
@@ -94,8 +108,15 @@ static void for_each_sender(void (*check)(struct delivery *d))
 static enum verdict judge(struct delivery *d, int64_t at_ms)
 {
     const char *cause;
-    struct verifier verifier = {d->sender, &d->secret, 1, 300000};
-    return verify(&verifier, &d->sent.request, at_ms, &cause);
+    return verify(&d->verifier, &d->sent.request, at_ms, &cause);
+}
+
+static void name_event(struct delivery *d, struct identity *identity)
+{
+    struct reading reading;
+    reading_start(&reading, d->sender, NULL, &d->sent.request, d->verifier.max_body_bytes);
+    identify(&d->verifier, &reading, identity);
+    reading_release(&reading);
 }
 
 static bool is_signed_header(const struct sender *sender, struct slice name)
@@ -125,7 +146,9 @@ static void refuses_each_change(struct delivery *d, char *text, size_t bytes)
 static void every_signed_byte_counts(struct delivery *d)
 {
     assert_int_equal(judge(d, now_ms), VERDICT_AUTHENTIC);
-    refuses_each_change(d, d->sample.body.data, d->sample.body.bytes);
+    if (!sender_uses_token(d->sender))
+        refuses_each_change(d, d->sample.body.data, d->sample.body.bytes);
+    refuses_each_change(d, d->sent.query.data, d->sent.query.bytes);
     for (size_t i = 0; i < d->sent.request.header_count; i++)
         if (is_signed_header(d->sender, d->sent.headers[i].name))
             refuses_each_change(d, d->sent.values[i], strlen(d->sent.values[i]));
@@ -143,6 +166,8 @@ static void the_window_is_exact(struct delivery *d)
 static void signed_headers_come_once(struct delivery *d)
 {
     struct request *request = &d->sent.request;
+    if (sender_uses_token(d->sender))
+        return;
     for (size_t i = 0; i < request->header_count; i++) {
         bool is_signed = is_signed_header(d->sender, d->sent.headers[i].name);
         d->sent.headers[request->header_count++] = d->sent.headers[i];
@@ -160,14 +185,15 @@ static bool is_copy(const struct identity *a, const struct identity *b)
 
 static void a_replay_is_a_copy(struct delivery *d)
 {
-    if (!sender_has_timestamp(d->sender) && d->sender->replay_guard != GUARD_ON)
+    if (!sender_has_timestamp(d->sender) && d->sender->replay_guard != GUARD_ON &&
+        description_is_fenced(d->sender))
         return; /* its protocol cannot tell a replay from a second event */
     struct identity first, second;
-    identify(d->sender, &d->sent.request, &first);
+    name_event(d, &first);
     for (size_t i = 0; i < 2 * d->sent.request.header_count; i++) {
         struct header *header = &d->sent.headers[i / 2], original = *header;
         *(i % 2 ? &header->name : &header->value) = slice_of("another");
-        identify(d->sender, &d->sent.request, &second);
+        name_event(d, &second);
         assert_true(judge(d, now_ms) != VERDICT_AUTHENTIC || is_copy(&first, &second));
         identity_release(&second);
         *header = original;
@@ -178,14 +204,15 @@ static void a_replay_is_a_copy(struct delivery *d)
 static void two_events_stay_two(struct delivery *d)
 {
     struct identity first, second;
-    identify(d->sender, &d->sent.request, &first);
+    name_event(d, &first);
     unsigned char seed = 0x18;
     const char *type;
     for (size_t i = 0; (type = sample_type(d->sender, i)) || i == 0; i++) {
         forget(d);
         deliver(d, type ? type : "thing.made", seed++);
-        assert_true(json_find(d->sent.request.body, NULL, 0, NULL));
-        identify(d->sender, &d->sent.request, &second);
+        assert_true(json_is_valid(d->sent.request.body) ||
+                    urlencoded_is_likely(d->sent.request.body));
+        name_event(d, &second);
         assert_false(is_copy(&first, &second));
         assert_string_equal(second.type, d->sender->type.count ? d->sample.facts.type : "");
         identity_release(&second);

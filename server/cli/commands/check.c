@@ -16,6 +16,11 @@ static void report(const struct endpoint *endpoint)
         if (usual)
             printf("    warning: secret %zu is not in the usual form: %s\n", i + 1, usual);
     }
+    if (sender_doubt(verifier->sender))
+        printf("    warning: sender %s: %s\n", sender_name(verifier->sender),
+               sender_doubt(verifier->sender));
+    if (sender_needs_verify_token(verifier->sender) && !verifier->verify_token)
+        puts("    warning: with no verify_token, the sender's test of the address is refused");
 }
 
 static enum exit_code run(const struct invocation *invocation)

@@ -50,7 +50,7 @@ static char *choose_url(const char *given, const struct address *listen, const c
 
 static const char *content_type(struct slice body)
 {
-    if (json_find(body, NULL, 0, NULL))
+    if (json_is_valid(body))
         return "application/json";
     bool is_form = memchr(body.data, '=', body.bytes) && !memchr(body.data, ' ', body.bytes);
     return is_form ? "application/x-www-form-urlencoded" : "application/octet-stream";
@@ -64,18 +64,28 @@ static char *lasting_file(const char *path)
     return lasts ? realpath(path, NULL) : NULL;
 }
 
-static enum exit_code deliver(const struct post *post, const struct sender *sender)
+static struct identity identity_of(const struct verifier *verifier, const struct request *request)
+{
+    struct reading reading;
+    struct identity identity;
+    reading_start(&reading, verifier->sender, NULL, request, verifier->max_body_bytes);
+    identify(verifier, &reading, &identity);
+    reading_release(&reading);
+    return identity;
+}
+
+static enum exit_code deliver(const struct post *post, const struct verifier *verifier)
 {
     struct buffer reply = {0};
     struct error err;
     long status = post_send(post, &reply, &err);
     if (status >= 0) {
         struct slice text = slice_trim(buffer_slice(&reply));
-        struct identity identity;
-        identify(sender, post->request, &identity);
+        struct identity identity = identity_of(verifier, post->request);
         output_line("%ld %.*s", status, (int)text.bytes, text.data);
         output_field("url", slice_of(post->url));
-        output_field("id", slice_of(identity.id));
+        if (!identity.is_new)
+            output_field("id", slice_of(identity.id));
         output_field("type", slice_of(identity.type));
         identity_release(&identity);
     } else {
@@ -93,24 +103,27 @@ static enum exit_code send_sample(const struct invocation *invocation,
 {
     struct slice body = buffer_slice(&sample->body);
     struct event_facts facts = sample->facts;
-    struct identity own; /* a real sender's type header agrees with its body */
-    identify(verifier->sender, &(struct request){.body = body}, &own);
+    /* A real sender's type header agrees with its body. */
+    struct identity own = identity_of(verifier, &(struct request){.body = body});
     if (!cli_option(invocation, "type") && fits_a_header(own.type))
         facts.type = own.type;
 
     struct signed_request delivery;
-    const char *cause = sign(verifier->sender, verifier->secrets[0], body, &facts, &delivery);
+    bool hides_token = cli_option(invocation, "print") && sender_uses_token(verifier->sender);
+    const char *cause = hides_token
+                            ? sign_with_placeholder(verifier->sender, body, &facts, &delivery)
+                            : sign(verifier, body, &facts, &delivery);
     char *body_file = lasting_file(cli_option(invocation, "body"));
     post.request = &delivery.request;
     post.content_type = content_type(body);
     post.body_file = body_file;
     enum exit_code code = EXIT_OK;
     if (cause)
-        code = cli_fail(EXIT_USAGE, "cannot sign this body: %s", cause);
+        code = cli_fail(EXIT_USAGE, "cannot sign this delivery: %s", cause);
     else if (cli_option(invocation, "print"))
         post_print_command(&post);
     else
-        code = deliver(&post, verifier->sender);
+        code = deliver(&post, verifier);
     free(body_file);
     signed_request_release(&delivery);
     identity_release(&own);

@@ -18,8 +18,15 @@ static void print_json(const struct sender *sender)
     text_add_member(object, "name", slice_of(sender_name(sender)));
     cJSON_AddBoolToObject(object, "builtin", sender_is_builtin(sender));
     const struct sender_setting *setting;
+    struct buffer handshakes = {0};
     for (size_t i = 0; (setting = sender_setting(sender, i)); i++)
-        text_add_member(object, setting->name, slice_of(setting->value));
+        if (sender_setting_repeats(setting->name))
+            buffer_format(&handshakes, "%s%s", handshakes.bytes ? "\n" : "", setting->value);
+        else
+            text_add_member(object, setting->name, slice_of(setting->value));
+    if (handshakes.bytes)
+        text_add_member(object, "handshake", buffer_slice(&handshakes));
+    buffer_release(&handshakes);
     output_json(object);
 }
 

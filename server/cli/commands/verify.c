@@ -27,12 +27,30 @@ static bool gather_headers(const struct invocation *invocation, struct buffer *t
     return true;
 }
 
-/* The headers point into text. The caller frees *headers. */
-static bool split_headers(struct slice text, struct header **headers, size_t *count)
+/* A request as the user captured it. */
+struct capture {
+    struct request request;
+    struct header *headers;
+    bool is_get;
+};
+
+static bool read_request_line(struct slice line, struct capture *capture)
 {
+    bool is_get = slice_take_prefix(&line, "GET /");
+    if (!is_get && !slice_take_prefix(&line, "POST /"))
+        return false;
+    capture->is_get |= is_get;
+    capture->request.query = slice_take_until(&line, ' ');
+    slice_take_until(&capture->request.query, '?');
+    return true;
+}
+
+/* The capture points into text. The caller frees its headers. */
+static bool split_headers(struct slice text, struct capture *capture)
+{
+    size_t *count = &capture->request.header_count;
     for (struct slice line, name; slice_take_field(&text, '\n', &line);) {
-        bool is_request_line = *count == 0 && slice_take_prefix(&line, "POST /");
-        if (line.bytes == 0 || is_request_line)
+        if (line.bytes == 0 || (*count == 0 && read_request_line(line, capture)))
             continue;
         if (!memchr(line.data, ':', line.bytes)) {
             /* The message leaves the line out, since it may be a signature. */
@@ -40,8 +58,9 @@ static bool split_headers(struct slice text, struct header **headers, size_t *co
             return false;
         }
         slice_take_field(&line, ':', &name);
-        *headers = memory_resize(*headers, *count + 1, sizeof **headers);
-        (*headers)[(*count)++] = (struct header){name, slice_trim(line)};
+        capture->headers = memory_resize(capture->headers, *count + 1, sizeof(struct header));
+        capture->headers[(*count)++] = (struct header){name, slice_trim(line)};
+        capture->request.headers = capture->headers;
     }
     return true;
 }
@@ -57,66 +76,102 @@ static bool read_now(const char *text, int64_t *now_ms)
     return true;
 }
 
-static void print_event(const struct endpoint *endpoint, const struct request *request)
+static void print_event(const struct endpoint *endpoint, struct reading *reading)
 {
     struct identity identity;
-    identify(endpoint->verifier.sender, request, &identity);
+    identify(&endpoint->verifier, reading, &identity);
     output_line("authentic");
-    output_field("id", slice_of(identity.id));
+    output_field("id", slice_of(identity.is_new ? "(none: every delivery is new)" : identity.id));
     output_field("type", slice_of(identity.type));
     if (!endpoint_takes_type(endpoint, identity.type))
         output_line("This type is not in the endpoint's events, so it would be ignored.");
     identity_release(&identity);
 }
 
-static enum exit_code judge(const struct config *config, const struct endpoint *endpoint,
-                            const struct request *request, int64_t now_ms)
+static enum exit_code print_handshake(const char *kind, struct handshake handshake)
 {
-    if ((int64_t)request->body.bytes > endpoint->max_body_bytes) {
+    output_line("%s handshake: it would get 200, and run no hook", kind);
+    free(handshake.reply);
+    return EXIT_OK;
+}
+
+static enum exit_code judge_get(const struct endpoint *endpoint, const struct request *request)
+{
+    const char *cause;
+    struct handshake handshake;
+    if (handshake_answer_get(&endpoint->verifier, request, &handshake, &cause))
+        return print_handshake("unsigned", handshake);
+    output_line("refused, %s: %s", cause ? "403" : "405", cause ? cause : "only POST is allowed");
+    return EXIT_NO;
+}
+
+static enum exit_code judge_post(const struct config *config, const struct endpoint *endpoint,
+                                 const struct request *as_sent, int64_t now_ms)
+{
+    const struct verifier *verifier = &endpoint->verifier;
+    struct request request = *as_sent;
+    struct buffer decoded = {0};
+    if ((int64_t)request.body.bytes > verifier->max_body_bytes ||
+        !verify_restore_body(verifier, &request, &decoded)) {
         output_line("refused, 413: the body is larger than max_body (%s)",
-                    units_size_text(endpoint->max_body_bytes).text);
+                    units_size_text(verifier->max_body_bytes).text);
         return EXIT_NO;
     }
     const char *cause;
     struct handshake handshake;
-    enum verdict verdict = verify(&endpoint->verifier, request, now_ms, &cause);
-    if (handshake_answer(&endpoint->verifier, request, verdict, &handshake)) {
-        output_line("%s handshake: it would get 200, and run no hook",
-                    verdict == VERDICT_AUTHENTIC ? "authentic" : "unsigned");
-        free(handshake.reply);
-        return EXIT_OK;
+    struct reading reading;
+    enum exit_code code = EXIT_OK;
+    enum verdict verdict = verify(verifier, &request, now_ms, &cause);
+    reading_start(&reading, verifier->sender, NULL, &request, verifier->max_body_bytes);
+    if (handshake_answer(verifier, &reading, verdict, &handshake)) {
+        print_handshake(verdict == VERDICT_AUTHENTIC ? "authentic" : "unsigned", handshake);
+    } else if (verdict == VERDICT_AUTHENTIC) {
+        print_event(endpoint, &reading);
+    } else {
+        output_line("refused, %s: %s", verdict == VERDICT_TIMESTAMP ? "400" : "401", cause);
+        char *explanation = explanation_of(config, endpoint, as_sent, now_ms);
+        output_line("%s", explanation);
+        free(explanation);
+        code = EXIT_NO;
     }
-    if (verdict == VERDICT_AUTHENTIC) {
-        print_event(endpoint, request);
-        return EXIT_OK;
+    reading_release(&reading);
+    buffer_release(&decoded);
+    return code;
+}
+
+static enum exit_code judge(const struct invocation *invocation, const struct config *config,
+                            const struct endpoint *endpoint, struct capture *capture)
+{
+    const char *body_path = cli_option(invocation, "body"),
+               *query = cli_option(invocation, "query");
+    if (query)
+        capture->request.query = slice_of(query + (*query == '?'));
+    if (capture->is_get)
+        return judge_get(endpoint, &capture->request);
+    if (!body_path)
+        return cli_fail(EXIT_USAGE, "verify needs --body FILE, or --body - for standard input");
+    struct buffer body = {0};
+    int64_t now_ms;
+    enum exit_code code = EXIT_USAGE;
+    if (read_now(cli_option(invocation, "now"), &now_ms) && options_read_file(body_path, &body)) {
+        capture->request.body = buffer_slice(&body);
+        code = judge_post(config, endpoint, &capture->request, now_ms);
     }
-    output_line("refused, %s: %s", verdict == VERDICT_TIMESTAMP ? "400" : "401", cause);
-    char *explanation = explanation_of(config, endpoint, request, now_ms);
-    output_line("%s", explanation);
-    free(explanation);
-    return EXIT_NO;
+    buffer_release(&body);
+    return code;
 }
 
 static enum exit_code verify_request(const struct invocation *invocation,
                                      const struct config *config, const struct endpoint *endpoint)
 {
-    const char *body_path = cli_option(invocation, "body");
-    if (!body_path)
-        return cli_fail(EXIT_USAGE, "verify needs --body FILE, or --body - for standard input");
-    struct buffer header_text = {0}, body = {0};
-    struct header *headers = NULL;
-    size_t count = 0;
-    int64_t now_ms;
+    struct buffer header_text = {0};
+    struct capture capture = {.is_get = cli_option(invocation, "get") != NULL};
     enum exit_code code = EXIT_USAGE;
-    if (read_now(cli_option(invocation, "now"), &now_ms) &&
-        gather_headers(invocation, &header_text) &&
-        split_headers(buffer_slice(&header_text), &headers, &count) &&
-        options_read_file(body_path, &body))
-        code =
-            judge(config, endpoint, &(struct request){headers, count, buffer_slice(&body)}, now_ms);
-    free(headers);
+    if (gather_headers(invocation, &header_text) &&
+        split_headers(buffer_slice(&header_text), &capture))
+        code = judge(invocation, config, endpoint, &capture);
+    free(capture.headers);
     buffer_release(&header_text);
-    buffer_release(&body);
     return code;
 }
 
@@ -138,6 +193,8 @@ const struct cli_command cli_verify = {
         (const struct cli_option[]){
             {"header", 'H', "HEADER", "'Name: value', or @FILE with one a line; may be repeated"},
             {"body", 0, "FILE", "the raw body; - for standard input"},
+            {"query", 0, "TEXT", "what follows the ? of the address"},
+            {"get", 0, NULL, "judge it as a GET, which can only be a handshake"},
             {"now", 0, "UNIX", "judge as of this time, in seconds"},
             {0},
         },

@@ -26,6 +26,15 @@ char *post_url(const char *base, const char *path)
     return result;
 }
 
+/* The caller frees it. */
+static char *url_with_query(const struct post *post)
+{
+    struct slice query = post->request->query;
+    const char *mark = strchr(post->url, '?') ? "&" : "?";
+    return query.bytes ? memory_format("%s%s%.*s", post->url, mark, (int)query.bytes, query.data)
+                       : memory_copy_text(post->url);
+}
+
 static struct curl_slist *header_lines(const struct post *post)
 {
     struct buffer line = {0};
@@ -55,7 +64,9 @@ long post_send(const struct post *post, struct buffer *reply, struct error *err)
     char detail[CURL_ERROR_SIZE] = "";
     CURL *curl = memory_checked(curl_easy_init());
     struct curl_slist *lines = header_lines(post);
-    curl_easy_setopt(curl, CURLOPT_URL, post->url);
+    char *url = url_with_query(post);
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    free(url);
     curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, post->unix_path);
     curl_easy_setopt(curl, CURLOPT_NOPROXY, post->direct ? "*" : NULL);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "webhook-receiver/" VERSION);
@@ -98,7 +109,9 @@ void post_print_command(const struct post *post)
         text_add_base64(&visible, body);
         printf("echo %s | base64 -d | ", visible.data);
     }
-    print_argument("curl -sS --globoff ", post->url);
+    char *url = url_with_query(post);
+    print_argument("curl -sS --globoff ", url);
+    free(url);
     if (post->unix_path)
         print_argument(" --unix-socket ", post->unix_path);
     else if (post->direct)

@@ -17,7 +17,7 @@ static const char shell_words[] = ". : alias case cd command eval exec exit expo
 /* We set these for each event. */
 static const char event_variables[] =
     "WEBHOOK_ENDPOINT WEBHOOK_SENDER WEBHOOK_EVENT_ID WEBHOOK_EVENT_TYPE WEBHOOK_ATTEMPT "
-    "WEBHOOK_RECEIVED_AT WEBHOOK_CONTENT_TYPE";
+    "WEBHOOK_RECEIVED_AT WEBHOOK_CONTENT_TYPE WEBHOOK_CONTENT_ENCODING";
 
 static char **find_variable(const struct hook *hook, const char *name)
 {

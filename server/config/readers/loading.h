@@ -17,7 +17,7 @@ struct loading {
 };
 
 /* Where a value that may be confidential comes from. */
-enum source {
+enum value_source {
     FROM_TEXT,
     FROM_VARIABLE,
     FROM_FILE,
@@ -32,7 +32,7 @@ struct setting {
     size_t offset;      /* of its field in struct config, or in struct endpoint */
     int64_t least, most;
     const char *choices; /* in the order of their enum */
-    enum source source;
+    enum value_source source;
     enum value_syntax syntax;
     const char *group; /* of the settings in one group, a section may give only one */
     bool required, repeats, not_inherited, may_be_empty;

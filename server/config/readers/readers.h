@@ -19,12 +19,12 @@ setting_fn read_path, read_events;
 check_fn check_route;
 
 /* secrets.c */
-setting_fn read_secret, read_admin_token, read_redis;
+setting_fn read_secret, read_verify_token, read_admin_token, read_redis;
 check_fn check_secrets;
 
 /* senders.c */
-setting_fn read_sender;
-check_fn check_dedup_ttl;
+setting_fn read_sender, read_public_url, read_max_body;
+check_fn check_dedup_ttl, check_public_url;
 void senders_describe(struct loading *loading, const struct section *section);
 
 /* hook.c */

@@ -4,10 +4,6 @@
 #include <ctype.h>
 #include <errno.h>
 
-enum {
-    MIN_TOKEN_BYTES = 16
-};
-
 struct confidential {
     struct buffer held;
     const char *text; /* what is held, trimmed */
@@ -61,7 +57,7 @@ static int take_line(struct confidential *found, struct error *err)
     found->absent = !*found->text;
     if (found->absent)
         return error_set(err, "%s is empty", found->origin);
-    if (strpbrk(found->text, "\r\n"))
+    if (strpbrk(found->text, "\r\n") && !secret_is_pem(slice_of(found->text)))
         return error_set(err, "%s holds more than one line", found->origin);
     return 0;
 }
@@ -71,7 +67,7 @@ static int read_confidential(struct loading *loading, const char *value, bool op
                              struct error *err)
 {
     struct confidential found = {0};
-    enum source source = loading->setting->source;
+    enum value_source source = loading->setting->source;
     int result = source == FROM_VARIABLE ? fetch_variable(value, &found, err)
                  : source == FROM_FILE
                      ? fetch_file(loading_path(loading, value), value, &found, err)
@@ -114,18 +110,41 @@ void check_secrets(struct loading *loading, const struct section *section)
         section_fault(loading, section, NULL, "needs a secret, secret_env or secret_file");
 }
 
-static int set_token(struct loading *loading, const struct confidential *found, struct error *err)
+static int check_token(const struct confidential *found, struct error *err)
 {
     for (const char *c = found->text; *c; c++)
         if (!isgraph((unsigned char)*c))
             return error_set(err, "%s must be printable ASCII, with no space", found->origin);
-    if (strlen(found->text) < MIN_TOKEN_BYTES)
+    if (strlen(found->text) < TOKEN_MIN_BYTES)
         return error_set(err,
                          "%s is too short to be safe: a token needs %d characters or more; make "
                          "one with openssl rand -hex 32",
-                         found->origin, MIN_TOKEN_BYTES);
-    loading->config->admin_token = memory_copy_text(found->text);
+                         found->origin, TOKEN_MIN_BYTES);
     return 0;
+}
+
+static int set_token(struct loading *loading, const struct confidential *found, struct error *err)
+{
+    loading->config->admin_token = memory_copy_text(found->text);
+    return check_token(found, err);
+}
+
+static int set_verify_token(struct loading *loading, const struct confidential *found,
+                            struct error *err)
+{
+    loading->endpoint->verifier.verify_token = memory_copy_text(found->text);
+    return check_token(found, err);
+}
+
+int read_verify_token(struct loading *loading, const char *value, struct error *err)
+{
+    const struct verifier *verifier = &loading->endpoint->verifier;
+    if (verifier->sender && !sender_needs_verify_token(verifier->sender))
+        return error_set(err, "sender %s has no handshake that asks for one",
+                         sender_name(verifier->sender));
+    if (!(loading->needs & CONFIG_NEEDS_SECRETS) || verifier->verify_token)
+        return 0;
+    return read_confidential(loading, value, loading->endpoint->optional, set_verify_token, err);
 }
 
 int read_admin_token(struct loading *loading, const char *value, struct error *err)

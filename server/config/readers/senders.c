@@ -3,6 +3,7 @@
 #include "base/nearest.h"
 #include "base/units.h"
 #include "config/readers/readers.h"
+#include <sys/param.h>
 
 struct description {
     struct loading *loading;
@@ -30,7 +31,7 @@ static void report(void *context, const char *setting, const char *message)
 static int check_name(const struct section *section, const struct entry *entry, struct error *err)
 {
     const struct entry *first = section_entry(section, entry->name);
-    if (first != entry)
+    if (first != entry && !sender_setting_repeats(entry->name))
         return error_set(err, "repeated; the first is on line %u", first->line);
     struct nearest nearest = {.typed = entry->name};
     const char *known = NULL;
@@ -93,8 +94,46 @@ int read_sender(struct loading *loading, const char *value, struct error *err)
 }
 
 /* A request can be sent again for as long as its timestamp passes, so its id must outlast that. */
+int read_public_url(struct loading *loading, const char *value, struct error *err)
+{
+    struct slice host = slice_of(value);
+    if ((!slice_take_prefix(&host, "https://") && !slice_take_prefix(&host, "http://")) ||
+        strchr("/?#", *host.data) || strpbrk(value, BLANKS))
+        return error_set(err, "expected the whole address that the sender was given, such as "
+                              "https://hooks.example.com/webhooks/shop");
+    loading->endpoint->verifier.public_url = memory_copy_text(value);
+    return 0;
+}
+
+void check_public_url(struct loading *loading, const struct section *section)
+{
+    const struct sender *sender = loading->endpoint->verifier.sender;
+    if (sender && sender_signs_url(sender) && !section_entry(section, "public_url"))
+        section_fault(loading, section, NULL,
+                      "needs a public_url: sender %s signs the address that it posts to",
+                      sender_name(sender));
+}
+
+int read_max_body(struct loading *loading, const char *value, struct error *err)
+{
+    int result = read_size(loading, value, err);
+    loading->endpoint->verifier.max_body_bytes = loading->endpoint->max_body_bytes;
+    return result;
+}
+
+/* A long tolerance that the sender brings is not the user's mistake, so the ids last to match. */
+static void fit_dedup_ttl(struct endpoint *endpoint, const struct section *section)
+{
+    const struct verifier *verifier = &endpoint->verifier;
+    if (verifier->sender && !section_entry(section, "tolerance") &&
+        verifier->tolerance_ms == sender_tolerance_ms(verifier->sender) &&
+        endpoint->dedup_ttl_ms >= INT64_C(2) * SENDER_USUAL_TOLERANCE_MS)
+        endpoint->dedup_ttl_ms = MAX(endpoint->dedup_ttl_ms, 2 * verifier->tolerance_ms);
+}
+
 void check_dedup_ttl(struct loading *loading, const struct section *section)
 {
+    fit_dedup_ttl(loading->endpoint, section);
     const struct endpoint *endpoint = loading->endpoint;
     int64_t least_ms = 2 * endpoint->verifier.tolerance_ms;
     if (endpoint->verifier.sender && endpoint->dedup_ttl_ms < least_ms)

@@ -35,6 +35,8 @@ void endpoint_release(struct endpoint *endpoint)
     for (size_t i = 0; i < endpoint->verifier.secret_count; i++)
         secret_free(endpoint->verifier.secrets[i]);
     free(endpoint->verifier.secrets);
+    free((char *)endpoint->verifier.public_url);
+    free((char *)endpoint->verifier.verify_token);
     free(endpoint->name);
     free(endpoint->path);
     words_free(endpoint->events);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "handlers/formats/compression.h"
 #include <ctype.h>
 
 enum {
@@ -26,6 +27,9 @@ static void add_event_variables(struct buffer *out, const struct job *job)
     add_variable(out, "WEBHOOK_EVENT_TYPE", record->type);
     add_variable(out, "WEBHOOK_RECEIVED_AT", slice_of(clock_text(record->received_ms).text));
     add_variable(out, "WEBHOOK_CONTENT_TYPE", record->content_type);
+    const char *encoding = compression_name(record->body);
+    if (*encoding)
+        add_variable(out, "WEBHOOK_CONTENT_ENCODING", slice_of(encoding));
     buffer_add_text(out, "WEBHOOK_ATTEMPT=");
     buffer_add_number(out, job->attempt);
     buffer_add(out, "", 1);
@@ -73,6 +77,9 @@ void message_add_line(struct buffer *out, int64_t seq, const struct job *job)
     buffer_add_number(out, job->attempt);
     add_member(out, "received_at", slice_of(clock_text(record->received_ms).text));
     add_member(out, "content_type", record->content_type);
+    const char *encoding = compression_name(record->body);
+    if (*encoding)
+        add_member(out, "content_encoding", slice_of(encoding));
     if (text_is_utf8(record->body)) {
         add_member(out, "body", record->body);
     } else {

@@ -50,8 +50,7 @@ static int check_replay(struct run *run, const struct rejection *rejection,
     const struct endpoint *endpoint = config_endpoint(run->config, record->endpoint.data);
     struct replay_check *replay_check = &run->replay_check[endpoint - run->config->endpoints];
     const struct verifier *verifier = &endpoint->verifier;
-    int64_t signed_ms =
-        verify_signed_ms(verifier->sender, &rejection->request, rejection->received_ms);
+    int64_t signed_ms = verify_signed_ms(verifier, &rejection->request, rejection->received_ms);
     int64_t earliest_ms = signed_ms - verifier->tolerance_ms; /* that a copy can have got in */
     if (clock_wall_ms() - earliest_ms >= endpoint->dedup_ttl_ms)
         return RECOVERY_EXPIRED;
@@ -92,7 +91,9 @@ static int recover_one(void *context, const struct rejection *rejection)
     int result = 0;
     for (size_t i = 0; result == 0 && i < admission.record_count; i++) {
         struct record *record = &admission.records[i];
-        int outcome = check_replay(run, rejection, record);
+        struct rejection as_signed = *rejection;
+        as_signed.request = admission.request;
+        int outcome = check_replay(run, &as_signed, record);
         /* A replay of it may be among the rejections too, however late those are recovered. */
         if (record->guard_ttl_ms)
             record->guard_ttl_ms = record->dedup_ttl_ms;

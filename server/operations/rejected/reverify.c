@@ -9,17 +9,28 @@ const char *reverify_result_name(enum reverify_result result)
     return names[result];
 }
 
-static enum reverify_result reverify_with(const struct endpoint *endpoint,
-                                          const struct rejection *rejection)
+static enum reverify_result judge(struct verifier verifier, const struct request *request,
+                                  int64_t received_ms)
 {
-    struct verifier verifier = endpoint->verifier;
     const char *cause;
-    enum verdict verdict = verify(&verifier, &rejection->request, rejection->received_ms, &cause);
+    enum verdict verdict = verify(&verifier, request, received_ms, &cause);
     if (verdict != VERDICT_TIMESTAMP)
         return verdict == VERDICT_AUTHENTIC ? REVERIFY_AUTHENTIC : REVERIFY_REFUSED;
     verifier.tolerance_ms = INT64_MAX;
-    verdict = verify(&verifier, &rejection->request, rejection->received_ms, &cause);
+    verdict = verify(&verifier, request, received_ms, &cause);
     return verdict == VERDICT_AUTHENTIC ? REVERIFY_STALE : REVERIFY_REFUSED;
+}
+
+static enum reverify_result reverify_with(const struct endpoint *endpoint,
+                                          const struct rejection *rejection)
+{
+    struct request request = rejection->request;
+    struct buffer decoded = {0};
+    enum reverify_result result = verify_restore_body(&endpoint->verifier, &request, &decoded)
+                                      ? judge(endpoint->verifier, &request, rejection->received_ms)
+                                      : REVERIFY_REFUSED;
+    buffer_release(&decoded);
+    return result;
 }
 
 /* Sets endpoint to the one on the rejection's path with the best result, or to NULL if it is gone.

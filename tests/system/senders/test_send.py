@@ -24,7 +24,8 @@ def test_each_sender_and_each_time_a_new_event(make_receiver):
         type = json:kind
         """).start()
     for name in names + ["linkharbor", "sentry"]:
-        assert receiver.run("send", name).stdout.startswith("200 accepted"), name
+        assert receiver.run("send", name).stdout.startswith(
+            "200 \n" if name == "slack" else "200 accepted"), name
     runs = receiver.hook.wait_for(len(names) + 2)
     assert {run.endpoint for run in runs} == set(names)
     assert all(json.loads(run.body) and (run.type or run.endpoint == "tailscale") for run in runs)

@@ -10,6 +10,7 @@ import pytest
 
 from harness import ROOT, SENDERS, wait_until
 from harness.formats import FURTHER_SENDERS, SHOWN, make
+from harness.wider_senders import WIDER_SENDERS
 
 ACCEPTED, DUPLICATE = (200, "accepted"), (200, "duplicate")
 
@@ -39,8 +40,9 @@ def test_each_sender_is_verified_named_and_deduplicated(receiver, copied):
     for name in FURTHER_SENDERS:
         expected[name] = delivery = make(name, "first")
         assert post(receiver, name, make(name, "first", secret="whsec_b3RoZXI="))[0] == 401, name
-        assert post(receiver, name, delivery) == ACCEPTED, name
-        assert post(receiver, name, delivery) == DUPLICATE, name
+        for outcome in (ACCEPTED, DUPLICATE):
+            assert post(receiver, name, delivery) == ((200, "") if name == "slack" else outcome), name
+    assert len(receiver.events()) == len(FURTHER_SENDERS)
     assert {run.endpoint: (run.body, run.id, run.type) for run in receiver.hook.wait_for(21)} == {
         name: (each.body, each.id, each.type) for name, each in expected.items()}
 
@@ -107,8 +109,9 @@ def test_handshakes_need_the_signature_and_run_no_hook(make_receiver):
     assert receiver.events() == []
 
     form = b"command=%2Fdeploy&text=a+b"
-    assert receiver.post("/slack", form, v0(form, slack)).outcome == (200, "ignored")
-    assert [event["id"] for event in receiver.events()] == [hashlib.sha256(form).hexdigest()]
+    assert receiver.post("/slack", form, v0(form, slack)).outcome == (200, "")
+    assert [(event["id"], event["state"]) for event in receiver.events()] == [
+        (hashlib.sha256(form).hexdigest(), "ignored")]
 
 
 def test_senders_of_your_own(make_receiver):
@@ -179,6 +182,19 @@ def test_zeros_cannot_move_from_a_body_to_the_timestamp_after_it(make_receiver, 
     ("id = X-Id", "'X-Id' is no source"),
     ("id = item:n", "needs a separator"),
     ("separator = comma\nprefix = v1,", "holds the separator"),
+    ("message = {params}{body}", "exactly once"),
+    ("id = none json:id", "none comes last"),
+    ("type = json:commits.*.id", "only `when`"),
+    ("token_parameter = token", "never a fallback"),
+    ("algorithm = token\nmessage = {url}{body}", "signs nothing"),
+    ("algorithm = token\nid = header:s", "cannot be the id"),
+    ("handshake = get query:c == * reply {hmac:query:c}", "stranger's text"),
+    ("handshake = signed json:c == * reply {hmac:header:C}", "stranger's text"),
+    ('handshake = get query:c == * reply {"c": "{query:c}"}', "only as plain text"),
+    ("handshake = get query:c == * reply {header:Cookie}", "only from the query"),
+    ("handshake = json:type == ping", "starts with signed"),
+    ("handshake = signed json:type = ping", "SOURCE == VALUE"),
+    ("form_name = json:form", "form_fields is missing"),
     ("algorithm = md5", "sha256, sha1, sha512"),
 ])
 def test_check_refuses_an_unsound_description(make_receiver, lines, fault):
@@ -198,7 +214,8 @@ def test_check_refuses_a_secret_of_the_wrong_form(make_receiver, sender, secret,
 
 def test_senders_needs_no_configuration(receiver):
     receiver.config.unlink()
-    assert sorted(row["name"] for row in receiver.json("senders")) == sorted([*SENDERS, *FURTHER_SENDERS])
+    assert sorted(row["name"] for row in receiver.json("senders")) == sorted(
+        [*SENDERS, *FURTHER_SENDERS, *WIDER_SENDERS])
     assert "nosuch" in receiver.run("senders", "nosuch", status=2).stderr
 
 
@@ -206,8 +223,13 @@ def replay_cell(row):
     """What follows from a description for a captured request that is sent again."""
     sources = re.split(r"[ +]", row.get("id", ""))
     message = row.get("message", "")
+    if row.get("algorithm") == "token":
+        return "**nothing**"
     unsigned = "{id}" not in message and any(
-        source.startswith("header:") and source not in message for source in sources)
+        source == "none" or source.startswith("header:") and source not in message
+        for source in sources)
+    if "}{" in message:
+        unsigned, row = True, row | {"replay_guard": "yes"}
     kept = row.get("dedup_ttl", "30d")
     if "timestamp" in row:
         return f"timestamp ({row.get('tolerance', '300s')})" + (", guard" if unsigned else "")
@@ -241,6 +263,14 @@ def test_the_configurations_in_the_docs_pass_check(receiver):
     for text in examples:
         for name in re.findall(r"secrets/\w+", text):
             (receiver.folder / name).write_text(SHOWN)
-        receiver.script(re.search(r"\./(\S+\.sh)", text).group(1), "true")
+        for name in re.findall(r"\./(\S+\.sh)", text):
+            receiver.script(name, "true")
         receiver.config.write_text(text)
         receiver.run("check")
+
+
+@pytest.mark.parametrize("name", ["slack", "zoom", "woocommerce", "none"])
+def test_a_handshake_can_be_borrowed_by_name(make_receiver, name):
+    receiver = make_receiver(sender="mine", extra=f"[sender mine]\nsignature_header = S\nhandshake = {name}\n")
+    output = receiver.run("verify", "main", "--body", "-", input="webhook_id=1", status=None).stdout
+    assert ("unsigned handshake" in output) == (name == "woocommerce") != output.startswith("refused")

@@ -40,7 +40,9 @@ def test_published_vectors(receiver):
     assert {case["valid"] for case in cases} == {True, False}
     for case in cases:
         (receiver.folder / "secret").write_text(case["secret"])
-        receiver.configure(sender=case["sender"], secret=None, secret_file="secret")
+        # Linear's stale case is minutes old, which our default allows for the sake of its retries.
+        receiver.configure(sender=case["sender"], secret=None, secret_file="secret",
+                           tolerance="300s" if case["sender"] == "linear" else None)
         output = verify(receiver, case["headers"], case["body"].encode(), case["now"], None)
         assert output.startswith("authentic" if case["valid"] else "refused"), (case, output)
 
