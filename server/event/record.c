@@ -1,28 +1,54 @@
 #include "event/record.h"
 #include "base/memory.h"
 #include <endian.h>
+#include <xxhash.h>
 
 enum {
-    RECORD_VERSION = 1,
+    RECORD_VERSION = 2,
     FLAG_IGNORED = 1,
     FLAG_ERASED = 2,
-    TEXTS = 6,
     GUARD_MARGIN_MS = 1000, /* timestamps are whole seconds */
+    TEXTS = 8,
+    VERSION_1_TEXTS = 6,
 };
 
-/* Numbers are little-endian. The texts follow, in the order of TEXTS_OF. */
-struct __attribute__((packed)) fixed_part {
+/* Every version starts like this. Numbers are little-endian. */
+struct __attribute__((packed)) start {
     uint8_t version, flags;
     uint64_t received_ms, dedup_ttl_ms, guard_ttl_ms;
-    struct digest id_digest, guard;
-    uint32_t text_bytes[TEXTS];
-    uint32_t body_bytes;
+    struct digest id_digest;
 };
 
-#define TEXTS_OF(r)                                                                                \
+/* The texts follow, then a checksum of all so far, and then the body. */
+struct __attribute__((packed)) fixed_part {
+    struct start start;
+    uint64_t body_sum;
+    uint32_t lengths[TEXTS + 1]; /* of the texts and the body */
+};
+
+struct __attribute__((packed)) version_1_part {
+    struct start start;
+    struct digest guard;
+    uint32_t lengths[VERSION_1_TEXTS + 1];
+};
+
+typedef uint32_t head_sum_t;
+
+#define TEXTS_OF(r, guard)                                                                         \
     {                                                                                              \
-        &(r)->endpoint, &(r)->sender, &(r)->id, &(r)->type, &(r)->content_type, &(r)->headers      \
+        &(r)->endpoint, &(r)->sender, &(r)->id, &(r)->type, &(r)->headers, &(r)->query, &(r)->key, \
+            guard                                                                                  \
     }
+
+static uint64_t body_sum_of(struct slice body)
+{
+    return XXH3_64bits(body.data, body.bytes);
+}
+
+static head_sum_t head_sum_of(const char *head, size_t bytes)
+{
+    return htole32((head_sum_t)XXH3_64bits(head, bytes));
+}
 
 static struct slice content_type_in(struct slice headers)
 {
@@ -47,6 +73,7 @@ struct record record_of(const struct endpoint *endpoint, const struct request *r
         .content_type = content_type_in(headers),
         .headers = headers,
         .body = request->body,
+        .body_sum = body_sum_of(request->body),
         .received_ms = received_ms,
         .id_digest = identity_digest(slice_of(identity->id)),
         .dedup_ttl_ms = endpoint->dedup_ttl_ms,
@@ -101,10 +128,17 @@ void record_add_headers(struct buffer *out, const struct sender *sender,
     }
 }
 
+static struct slice guard_of(const struct record *record)
+{
+    return (struct slice){(const char *)record->guard.bytes,
+                          record->guard_ttl_ms ? DIGEST_BYTES : 0};
+}
+
 size_t record_head_bytes(const struct record *record)
 {
-    const struct slice *texts[TEXTS] = TEXTS_OF(record);
-    size_t bytes = sizeof(struct fixed_part);
+    struct slice guard = guard_of(record);
+    const struct slice *texts[TEXTS] = TEXTS_OF(record, &guard);
+    size_t bytes = sizeof(struct fixed_part) + sizeof(head_sum_t);
     for (size_t i = 0; i < TEXTS; i++)
         bytes += texts[i]->bytes;
     return bytes;
@@ -117,51 +151,107 @@ size_t record_inline_bytes(const struct record *record)
 
 void record_add_head(struct buffer *out, const struct record *record)
 {
-    const struct slice *texts[TEXTS] = TEXTS_OF(record);
+    struct slice guard = guard_of(record);
+    const struct slice *texts[TEXTS] = TEXTS_OF(record, &guard);
     struct fixed_part fixed = {
-        .version = RECORD_VERSION,
-        .flags =
+        .start.version = RECORD_VERSION,
+        .start.flags =
             (uint8_t)((record->ignored ? FLAG_IGNORED : 0) | (record->erased ? FLAG_ERASED : 0)),
-        .received_ms = htole64((uint64_t)record->received_ms),
-        .dedup_ttl_ms = htole64((uint64_t)record->dedup_ttl_ms),
-        .guard_ttl_ms = htole64((uint64_t)record->guard_ttl_ms),
-        .id_digest = record->id_digest,
-        .guard = record->guard,
-        .body_bytes = htole32((uint32_t)record->body.bytes),
+        .start.received_ms = htole64((uint64_t)record->received_ms),
+        .start.dedup_ttl_ms = htole64((uint64_t)record->dedup_ttl_ms),
+        .start.guard_ttl_ms = htole64((uint64_t)record->guard_ttl_ms),
+        .start.id_digest = record->id_digest,
+        .body_sum = htole64(record->body_sum || !record->body.data ? record->body_sum
+                                                                   : body_sum_of(record->body)),
+        .lengths[TEXTS] = htole32((uint32_t)record->body.bytes),
     };
     for (size_t i = 0; i < TEXTS; i++)
-        fixed.text_bytes[i] = htole32((uint32_t)texts[i]->bytes);
+        fixed.lengths[i] = htole32((uint32_t)texts[i]->bytes);
+
+    size_t start = out->bytes;
     buffer_add(out, &fixed, sizeof fixed);
     for (size_t i = 0; i < TEXTS; i++)
         buffer_add_slice(out, *texts[i]);
+    head_sum_t sum = head_sum_of(out->data + start, out->bytes - start);
+    buffer_add(out, &sum, sizeof sum);
+}
+
+/* Each take_ function takes its part off the front of rest, and fails if that is too short. */
+static bool take_text(struct slice *rest, size_t bytes, struct slice *text)
+{
+    if (bytes > rest->bytes)
+        return false;
+    *text = (struct slice){rest->data, bytes};
+    *rest = slice_after(*rest, bytes);
+    return true;
+}
+
+static bool take_copy(struct slice *rest, void *copy, size_t bytes)
+{
+    struct slice taken;
+    return take_text(rest, bytes, &taken) && memcpy(copy, taken.data, bytes);
+}
+
+static bool take_head(struct slice *rest, struct record *record)
+{
+    const char *head = rest->data;
+    struct fixed_part fixed;
+    struct slice guard, *texts[TEXTS] = TEXTS_OF(record, &guard);
+    if (!take_copy(rest, &fixed, sizeof fixed))
+        return false;
+    for (size_t i = 0; i < TEXTS; i++)
+        if (!take_text(rest, le32toh(fixed.lengths[i]), texts[i]))
+            return false;
+    record->body.bytes = le32toh(fixed.lengths[TEXTS]);
+    record->body_sum = le64toh(fixed.body_sum);
+    record->content_type = content_type_in(record->headers);
+    take_copy(&guard, &record->guard, sizeof record->guard);
+
+    head_sum_t stored, sum = head_sum_of(head, (size_t)(rest->data - head));
+    return take_copy(rest, &stored, sizeof stored) && stored == sum;
+}
+
+static bool take_version_1_head(struct slice *rest, struct record *record)
+{
+    struct version_1_part fixed;
+    struct slice *texts[VERSION_1_TEXTS] = {&record->endpoint,     &record->sender,
+                                            &record->id,           &record->type,
+                                            &record->content_type, &record->headers};
+    if (!take_copy(rest, &fixed, sizeof fixed))
+        return false;
+    for (size_t i = 0; i < VERSION_1_TEXTS; i++)
+        if (!take_text(rest, le32toh(fixed.lengths[i]), texts[i]))
+            return false;
+    record->body.bytes = le32toh(fixed.lengths[VERSION_1_TEXTS]);
+    record->guard = fixed.guard;
+    record->query = record->key = slice_of("");
+    return true;
+}
+
+bool record_matches_body(const struct record *record, struct slice body)
+{
+    return body.bytes == record->body.bytes &&
+           (!record->body_sum || record->body_sum == body_sum_of(body));
 }
 
 bool record_decode(struct slice bytes, struct record *record)
 {
-    struct fixed_part fixed;
-    if (bytes.bytes < sizeof fixed)
+    struct start start;
+    if (!take_copy(&(struct slice){bytes.data, bytes.bytes}, &start, sizeof start))
         return false;
-    memcpy(&fixed, bytes.data, sizeof fixed);
     *record = (struct record){
-        .received_ms = (int64_t)le64toh(fixed.received_ms),
-        .dedup_ttl_ms = (int64_t)le64toh(fixed.dedup_ttl_ms),
-        .guard_ttl_ms = (int64_t)le64toh(fixed.guard_ttl_ms),
-        .id_digest = fixed.id_digest,
-        .guard = fixed.guard,
-        .ignored = fixed.flags & FLAG_IGNORED,
-        .erased = fixed.flags & FLAG_ERASED,
-        .body.bytes = le32toh(fixed.body_bytes),
+        .received_ms = (int64_t)le64toh(start.received_ms),
+        .dedup_ttl_ms = (int64_t)le64toh(start.dedup_ttl_ms),
+        .guard_ttl_ms = (int64_t)le64toh(start.guard_ttl_ms),
+        .id_digest = start.id_digest,
+        .ignored = start.flags & FLAG_IGNORED,
+        .erased = start.flags & FLAG_ERASED,
     };
-
-    struct slice *texts[TEXTS] = TEXTS_OF(record);
-    size_t offset = sizeof fixed;
-    for (size_t i = 0; i < TEXTS; i++) {
-        *texts[i] = (struct slice){bytes.data + offset, le32toh(fixed.text_bytes[i])};
-        if (texts[i]->bytes > bytes.bytes - offset)
-            return false;
-        offset += texts[i]->bytes;
-    }
-    if (bytes.bytes - offset == record->body.bytes)
-        record->body.data = bytes.data + offset;
-    return fixed.version == RECORD_VERSION && (record->body.data || offset == bytes.bytes);
+    bool has_head = start.version == 1
+                        ? take_version_1_head(&bytes, record)
+                        : start.version == RECORD_VERSION && take_head(&bytes, record);
+    if (!has_head || (bytes.bytes == 0 && record_has_large_body(record)))
+        return has_head;
+    record->body.data = bytes.data;
+    return record_matches_body(record, bytes);
 }

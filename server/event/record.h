@@ -16,7 +16,10 @@ enum {
 struct record {
     struct slice endpoint, sender, id, type, content_type;
     struct slice headers; /* "Name: value\n" each, without signatures and credentials */
+    struct slice query;   /* as it stood in the address, without the ? and without tokens */
+    struct slice key;     /* a digest of the values that `key` names, or empty */
     struct slice body;    /* data is NULL where the body is kept apart and not loaded */
+    uint64_t body_sum; /* taken at intake; 0 where it is not known, as in a record of version 1 */
     int64_t received_ms;
     struct digest id_digest, guard;
     int64_t dedup_ttl_ms;
@@ -43,6 +46,9 @@ static inline bool record_has_large_body(const struct record *record)
 size_t record_head_bytes(const struct record *record);
 size_t record_inline_bytes(const struct record *record); /* its size without a large body */
 void record_add_head(struct buffer *out, const struct record *record);
-/* Reads a head and, if it follows, the body. The record borrows from bytes. */
+/* Reads a head and, if it follows, the body. The record borrows from bytes. Returns false if either
+ * is damaged. */
 bool record_decode(struct slice bytes, struct record *record);
+/* For a large body that was loaded apart from its head. */
+bool record_matches_body(const struct record *record, struct slice body);
 #endif

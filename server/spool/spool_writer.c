@@ -14,7 +14,9 @@ static struct record stub_of(const struct record *record)
 {
     struct slice none = slice_of("");
     struct record stub = *record;
-    stub.sender = stub.id = stub.type = stub.content_type = stub.headers = stub.body = none;
+    stub.sender = stub.id = stub.type = stub.content_type = stub.headers = none;
+    stub.query = stub.key = stub.body = none;
+    stub.body_sum = 0;
     stub.erased = true;
     return stub;
 }
