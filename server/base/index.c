@@ -9,20 +9,32 @@ struct index_cell {
 };
 
 /* Returns the name's cell, or the empty one where it belongs. Half the cells are always empty. */
-static struct index_cell *find(const struct index *index, const char *name)
+static struct index_cell *find(const struct index *index, struct slice name)
 {
     uint32_t hash = 2166136261U; /* FNV-1a */
-    for (const char *c = name; *c; c++)
-        hash = (hash ^ (uint32_t)tolower((unsigned char)*c)) * 16777619U;
+    for (size_t i = 0; i < name.bytes; i++)
+        hash = (hash ^ (uint32_t)tolower((unsigned char)name.data[i])) * 16777619U;
     size_t at = hash % index->capacity;
-    while (index->cells[at].name && strcasecmp(index->cells[at].name, name) != 0)
+    while (index->cells[at].name && !slice_is_any_case(name, index->cells[at].name))
         at = (at + 1) % index->capacity;
     return &index->cells[at];
 }
 
-void *index_get(const struct index *index, const char *name)
+void *index_find(const struct index *index, struct slice name)
 {
     return index->count ? find(index, name)->value : NULL;
+}
+
+void *index_get(const struct index *index, const char *name)
+{
+    return index_find(index, slice_of(name));
+}
+
+void *index_next(const struct index *index, size_t *at)
+{
+    while (*at < index->capacity && !index->cells[*at].name)
+        ++*at;
+    return *at < index->capacity ? index->cells[(*at)++].value : NULL;
 }
 
 void *index_put(struct index *index, const char *name, void *value)
@@ -33,10 +45,10 @@ void *index_put(struct index *index, const char *name, void *value)
         index->cells = memory_zeroed(index->capacity * sizeof *index->cells);
         for (size_t i = 0; i < old.capacity; i++)
             if (old.cells[i].name)
-                *find(index, old.cells[i].name) = old.cells[i];
+                *find(index, slice_of(old.cells[i].name)) = old.cells[i];
         index_release(&old);
     }
-    struct index_cell *cell = find(index, name), before = *cell;
+    struct index_cell *cell = find(index, slice_of(name)), before = *cell;
     *cell = (struct index_cell){name, value};
     index->count += !before.name;
     return before.value;

@@ -1,6 +1,7 @@
 #include "redis/dial.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "redis/format.h"
 #include "redis/protocol/scripts.h"
 #include "redis/protocol/transport.h"
 
@@ -128,9 +129,10 @@ static int prepare(struct connection *connection, const struct config *config,
 {
     if (log_in(connection, &config->redis, &server_check->refused, err) < 0 ||
         select_database(connection, config->redis.database, &server_check->refused, err) < 0 ||
-        server_check_run(connection, config, server_check, err) < 0)
+        server_check_run(connection, config, server_check, err) < 0 ||
+        load_scripts(connection, &server_check->refused, err) < 0)
         return -1;
-    return load_scripts(connection, &server_check->refused, err);
+    return format_ensure(connection, config->redis_prefix, &server_check->refused, err);
 }
 
 static struct connection *prepared(BIO *stream, const struct config *config,

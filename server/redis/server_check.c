@@ -1,6 +1,5 @@
 #include "redis/server_check.h"
 
-#define STORE_FORMAT "1"
 #define OR_RELAX ", or accept the risk with durability = relaxed"
 
 /* Fails for good: REFUSE(vetting, err, format, ...). */
@@ -55,39 +54,6 @@ static int require_setting(struct connection *connection, const char *name, cons
     return result;
 }
 
-static struct command format_command(const char *verb, const struct config *config)
-{
-    struct command command = command_of(verb);
-    command_add_joined(&command, slice_of(config->redis_prefix), slice_of(":meta"));
-    command_add_text(&command, "format");
-    return command;
-}
-
-static int check_format(struct connection *connection, const struct config *config,
-                        struct server_check *server_check, struct error *err)
-{
-    /* A full Redis refuses the first, and must still be drained. */
-    struct command set = format_command("HSETNX", config), get = format_command("HGET", config);
-    command_add_text(&set, STORE_FORMAT);
-    connection_send(connection, &set, NULL, NULL);
-    redisReply *format = connection_call(connection, &get, err);
-    if (!format)
-        return -1;
-    int result = 0;
-    if (format->type == REDIS_REPLY_ERROR) {
-        result = error_set(err, "%s", format->str);
-        server_check->refused =
-            reply_is_error(format, "NOPERM") || reply_is_error(format, "WRONGTYPE");
-    } else if (format->type == REDIS_REPLY_STRING && strcmp(format->str, STORE_FORMAT) != 0) {
-        result = REFUSE(server_check, err,
-                        "its data has format %s, and this release reads format " STORE_FORMAT
-                        ": upgrade webhook-receiver",
-                        format->str);
-    }
-    freeReplyObject(format);
-    return result;
-}
-
 int server_check_run(struct connection *connection, const struct config *config,
                      struct server_check *server_check, struct error *err)
 {
@@ -101,5 +67,5 @@ int server_check_run(struct connection *connection, const struct config *config,
         (require_setting(connection, "appendfsync", "always", server_check, err) < 0 ||
          require_setting(connection, "no-appendfsync-on-rewrite", "no", server_check, err) < 0))
         return -1;
-    return check_format(connection, config, server_check, err);
+    return 0;
 }

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -18,7 +19,8 @@
 _Static_assert(sizeof(struct segment_header) == SEGMENT_HEADER_BYTES, "no padding");
 _Static_assert(sizeof(struct frame_head) == FRAME_HEAD_BYTES, "no padding");
 
-#define NAME_FORMAT "%016" PRIx64 "-%016" PRIx64 ".seg"
+#define NAME_FORMAT "%016" PRIx64 "-%016" PRIx64 "%s%s.seg"
+#define NAME_PARTS(s) (s)->number, (s)->salt, (s)->label[0] ? "." : "", (s)->label
 
 enum {
     MAX_PIECES = 4
@@ -26,7 +28,7 @@ enum {
 
 char *segment_path(const char *folder, const struct segment *segment)
 {
-    return memory_format("%s/" NAME_FORMAT, folder, segment->number, segment->salt);
+    return memory_format("%s/" NAME_FORMAT, folder, NAME_PARTS(segment));
 }
 
 void segment_delete(const char *folder, const struct segment *segment)
@@ -38,10 +40,13 @@ void segment_delete(const char *folder, const struct segment *segment)
 
 static bool parse_name(const char *name, struct segment *segment)
 {
-    char *rest, canonical[64];
-    segment->number = strtoull(name, &rest, 16);
-    segment->salt = *rest ? strtoull(rest + 1, NULL, 16) : 0;
-    snprintf(canonical, sizeof canonical, NAME_FORMAT, segment->number, segment->salt);
+    char *rest, canonical[NAME_MAX + 1];
+    *segment = (struct segment){.number = strtoull(name, &rest, 16)};
+    segment->salt = *rest ? strtoull(rest + 1, &rest, 16) : 0;
+    const char *ending = strrchr(rest, '.');
+    if (ending && ending > rest)
+        snprintf(segment->label, sizeof segment->label, "%.*s", (int)(ending - rest - 1), rest + 1);
+    snprintf(canonical, sizeof canonical, NAME_FORMAT, NAME_PARTS(segment));
     return strcmp(name, canonical) == 0;
 }
 
@@ -107,6 +112,14 @@ int segment_write_at(int fd, int64_t offset, const struct slice *pieces, size_t 
     }
 }
 
+struct segment_writer segment_writer_for(char *folder, struct slice label)
+{
+    struct segment_writer writer = {.folder = folder, .fd = -1};
+    snprintf(writer.segment.label, sizeof writer.segment.label, "%.*s", (int)label.bytes,
+             label.data);
+    return writer;
+}
+
 /* A writer's first segment follows those that the folder already has. */
 static int start_segment(struct segment_writer *writer, struct error *err)
 {
@@ -117,7 +130,9 @@ static int start_segment(struct segment_writer *writer, struct error *err)
         return -1;
     uint64_t last = list.count ? list.segments[list.count - 1].number : writer->segment.number;
     free(list.segments);
-    writer->segment = (struct segment){.number = last + 1, .salt = random_bits()};
+    writer->segment.number = last + 1;
+    writer->segment.salt = random_bits();
+    writer->segment.bytes = 0;
     writer->synced_bytes = 0;
 
     struct segment_header header = {.version = htole32(SEGMENT_VERSION)};

@@ -8,11 +8,14 @@
 enum {
     SEGMENT_HEADER_BYTES = 32,
     FRAME_HEAD_BYTES = 40,
+    SEGMENT_LABEL_BYTES = 64,
 };
 
-/* The number and the salt make the file's name, where damage to its content cannot reach them. */
+/* The number, the salt and the label make the file's name, where damage to its content cannot
+ * reach them. */
 struct segment {
     uint64_t number, salt;
+    char label[SEGMENT_LABEL_BYTES + 1]; /* may be empty */
     int64_t bytes, modified_ms;
 };
 
@@ -34,6 +37,9 @@ struct segment_writer {
     struct segment segment; /* the one that is open, or else the last */
     int64_t synced_bytes;
 };
+
+/* Borrows folder. */
+struct segment_writer segment_writer_for(char *folder, struct slice label);
 
 /* What a frame holds. Its content is the pieces joined. Erasure leaves only the stub. */
 struct frame_parts {

@@ -1,149 +1,54 @@
-/* The spool's state, which only the event loop touches. Threads get a writer or a batch. */
 #include "spool/spool.h"
-#include "base/clock.h"
+#include "base/index.h"
 #include "base/memory.h"
-#include "os/pool.h"
-#include "spool/spool_batch.h"
+#include "base/share.h"
 #include "spool/spool_files.h"
-#include "spool/spool_writer.h"
-#include "stats/stats.h"
+#include "spool/spool_import.h"
+#include "spool/spool_queue.h"
+#include <sys/param.h>
 
 enum {
-    THREADS = 3, /* a write, a read that waits for erasure, and the rest */
-    ROOM_CHECK_MS = 500,
-    READ_RETRY_MS = 1000,
+    THREADS = 5, /* for the writes of a few endpoints, beside a read that waits for erasure */
+    DISK_CHECK_MS = 500,
     LEAST_FREE_BYTES = 64 << 10,
 };
 
-/* A segment that is not yet deleted. Its size counts only what is durable. */
-struct spool_segment {
-    TAILQ_ENTRY(spool_segment) next;
-    struct spool *spool;
-    struct segment segment;
-    int64_t position;
-};
-
-struct read {
-    struct spool *spool;
-    struct spool_segment *from; /* NULL for an empty spool */
-    struct spool_batch batch;
-    bool failed;
-    void (*done)(void *context, const struct record *records, size_t count);
-    void *context;
+/* A look at the disk. A thread has it while the timer is not running. */
+struct disk_check {
+    bool with_probe, has_failed, has_imports;
+    int64_t free_bytes;
 };
 
 struct spool {
-    char *state_dir;
-    struct pool *pool;
-    TAILQ_HEAD(segments, spool_segment) segments;
-    int64_t backlog_bytes, cap_bytes, damaged;
+    struct spool_queues queues;
+    struct index by_endpoint;
+    struct spool_read *read; /* from spool_read to spool_settle */
+    uint64_t last_import;    /* the number of the newest imported segment that was adopted */
 
-    struct spool_appends waiting;
-    struct spool_writer writer; /* belongs to a thread while is_writing */
-    bool is_writing;
-    struct read *read; /* from spool_read to spool_settle */
-
-    struct timer *room_timer;
-    int64_t wanted_bytes; /* of the last append, if the cap refused it */
-    bool write_failed, disk_is_full;
-    struct {
-        bool with_probe, is_full;
-    } check; /* belongs to a thread while the timer is not running */
-    struct log_limit failures;
+    int64_t cap_bytes;
+    int64_t disk_bytes; /* what the spool held at the last check, plus what was free */
+    bool disk_is_full;
+    struct disk_check check;
+    struct timer *next_check;
 };
 
-static void add_backlog(struct spool *spool, int64_t bytes)
+static struct spool_queue *queue_of(struct spool *spool, struct slice endpoint)
 {
-    spool->backlog_bytes += bytes;
-    stats_set(GAUGE_SPOOL_BYTES, spool->backlog_bytes);
-}
-
-static void add_damaged(struct spool *spool, int64_t records)
-{
-    spool->damaged += records;
-    stats_set(GAUGE_SPOOL_DAMAGED_RECORDS, spool->damaged);
-}
-
-static void add_segment(struct spool *spool, const struct segment *segment, int64_t position)
-{
-    struct spool_segment *held = memory_zeroed(sizeof *held);
-    *held = (struct spool_segment){.spool = spool, .segment = *segment, .position = position};
-    TAILQ_INSERT_TAIL(&spool->segments, held, next);
-}
-
-static void delete_segment(void *context)
-{
-    struct spool_segment *held = context;
-    segment_delete(held->spool->writer.file.folder, &held->segment);
-}
-
-static void delete_drained(struct spool *spool)
-{
-    struct spool_segment *oldest;
-    while ((oldest = TAILQ_FIRST(&spool->segments)) && oldest->position >= oldest->segment.bytes) {
-        if (!TAILQ_NEXT(oldest, next)) {
-            if (spool->is_writing)
-                return;
-            segment_close(&spool->writer.file, &(struct error){0});
-        }
-        TAILQ_REMOVE(&spool->segments, oldest, next);
-        pool_run(spool->pool, delete_segment, free, oldest);
+    struct spool_queue *queue = index_find(&spool->by_endpoint, endpoint);
+    if (!queue) {
+        queue = spool_queue_new(&spool->queues, endpoint);
+        index_put(&spool->by_endpoint, queue->endpoint, queue);
     }
+    return queue;
 }
 
-/* Appending. */
-
-static void write_group(void *context)
+/* A small disk is shared like a small spool_size. Otherwise one endpoint could fill it, and stop
+ * the private Redis that lives there too. */
+static bool has_room_for(const struct spool *spool, const struct spool_queue *queue, int64_t bytes)
 {
-    spool_writer_write(&((struct spool *)context)->writer);
-}
-
-static void note_write(struct spool *spool)
-{
-    const struct spool_writer *writer = &spool->writer;
-    if (writer->refused) {
-        spool->write_failed = true;
-        if (log_limit_allows(&spool->failures, 1))
-            log_error("spool.failed", LOG_TEXT("folder", writer->file.folder),
-                      LOG_TEXT("error", writer->err.message));
-    }
-    if (!writer->stored)
-        return;
-    spool->write_failed = false;
-    struct spool_segment *newest = TAILQ_LAST(&spool->segments, segments);
-    if (newest && newest->segment.number == writer->file.segment.number)
-        newest->segment = writer->file.segment;
-    else
-        add_segment(spool, &writer->file.segment, SEGMENT_HEADER_BYTES);
-}
-
-static void start_write(struct spool *spool);
-
-static void on_written(void *context)
-{
-    struct spool *spool = context;
-    struct spool_writer *writer = &spool->writer;
-    note_write(spool);
-    for (size_t i = 0; i < writer->stored + writer->refused; i++) {
-        struct spool_append *append = STAILQ_FIRST(&writer->group);
-        STAILQ_REMOVE_HEAD(&writer->group, next);
-        if (writer->refused)
-            add_backlog(spool, -frame_bytes(&append->parts));
-        spool_append_finish(append, !writer->refused);
-    }
-    spool->is_writing = false;
-    start_write(spool);
-    delete_drained(spool);
-}
-
-static void start_write(struct spool *spool)
-{
-    if (spool->is_writing)
-        return;
-    STAILQ_CONCAT(&spool->writer.group, &spool->waiting);
-    spool->is_writing = !STAILQ_EMPTY(&spool->writer.group);
-    if (spool->is_writing)
-        pool_run(spool->pool, write_group, on_written, spool);
+    int64_t limit = MIN(spool->cap_bytes, spool->disk_bytes), held = spool->queues.bytes;
+    return held ? share_allows((struct room){limit, limit - held}, queue->bytes, 0, bytes)
+                : bytes <= limit;
 }
 
 static void do_nothing(void *context)
@@ -159,134 +64,42 @@ static void refuse(void *append)
 void spool_append(struct spool *spool, const struct record *record,
                   void (*done)(void *context, bool stored), void *context)
 {
+    struct spool_queue *queue = queue_of(spool, record->endpoint);
     struct spool_append *append = spool_append_new(record);
     append->done = done;
     append->context = context;
     int64_t bytes = frame_bytes(&append->parts);
-    if (bytes > spool->cap_bytes - spool->backlog_bytes) {
-        spool->wanted_bytes = bytes;
-        if (log_limit_allows(&spool->failures, 1))
-            log_error("spool.full", LOG_NUMBER("bytes", spool->backlog_bytes),
-                      LOG_NUMBER("spool_size", spool->cap_bytes));
-        pool_run(spool->pool, do_nothing, refuse, append);
+    queue->refused_bytes = has_room_for(spool, queue, bytes) ? 0 : bytes;
+    if (!queue->refused_bytes) {
+        spool_queue_append(queue, append);
         return;
     }
-    spool->wanted_bytes = 0;
-    add_backlog(spool, bytes);
-    STAILQ_INSERT_TAIL(&spool->waiting, append, next);
-    start_write(spool);
+    if (log_limit_allows(&spool->queues.failures, 1))
+        log_error("spool.full", LOG_TEXT("endpoint", queue->endpoint),
+                  LOG_NUMBER("bytes", queue->bytes), LOG_NUMBER("spool_size", spool->cap_bytes),
+                  LOG_NUMBER("disk_bytes", spool->disk_bytes));
+    pool_run(spool->queues.pool, do_nothing, refuse, append);
 }
 
-/* Draining. */
-
-static void read_batch(void *context)
+int64_t spool_backlog_bytes(const struct spool *spool, struct slice endpoint)
 {
-    struct read *read = context;
-    struct error err;
-    read->failed = read->from && spool_batch_read(&read->batch, &err) < 0;
-    if (!read->failed)
-        return;
-    /* The fault may pass, so nothing is given up. The pause keeps the caller from spinning. */
-    char *path = segment_path(read->batch.folder, &read->batch.segment);
-    log_error("spool.unreadable", LOG_TEXT("file", path), LOG_TEXT("error", err.message));
-    free(path);
-    clock_sleep_ms(READ_RETRY_MS);
+    const struct spool_queue *queue =
+        spool->queues.bytes ? index_find(&spool->by_endpoint, endpoint) : NULL;
+    return queue ? queue->bytes : 0;
 }
 
-static void release_batch(void *context)
+/* A record that is larger than the whole spool must not make an empty one count as full. */
+bool spool_is_full_for(const struct spool *spool, struct slice endpoint)
 {
-    struct read *read = context;
-    if (read->from)
-        spool_batch_release(&read->batch);
-}
-
-static void on_read(void *context)
-{
-    struct read *read = context;
-    struct spool *spool = read->spool;
-    add_damaged(spool, read->batch.damaged);
-    if (read->from && !read->failed && read->batch.count == 0) {
-        /* Nothing readable was left in that segment, but there may be in the next. */
-        struct read again = *read;
-        spool_settle(spool, 0);
-        spool_read(spool, again.batch.max_count, again.batch.max_bytes, again.done, again.context);
-        return;
-    }
-    read->done(read->context, read->batch.records, read->batch.count);
-}
-
-void spool_read(struct spool *spool, size_t max_count, size_t max_bytes,
-                void (*done)(void *context, const struct record *records, size_t count),
-                void *context)
-{
-    struct read *read = spool->read = memory_zeroed(sizeof *read);
-    *read = (struct read){.spool = spool, .done = done, .context = context};
-    struct spool_segment *oldest = TAILQ_FIRST(&spool->segments);
-    if (oldest && oldest->position < oldest->segment.bytes) {
-        read->from = oldest;
-        read->batch = (struct spool_batch){.folder = spool->writer.file.folder,
-                                           .segment = oldest->segment,
-                                           .position = oldest->position,
-                                           .max_count = max_count,
-                                           .max_bytes = max_bytes};
-    }
-    pool_run(spool->pool, read_batch, on_read, read);
-}
-
-void spool_settle(struct spool *spool, size_t drained)
-{
-    struct read *read = spool->read;
-    spool->read = NULL;
-    if (drained)
-        read->batch.position = read->batch.frames[drained - 1].end;
-    if (read->from) {
-        add_backlog(spool, read->from->position - read->batch.position);
-        read->from->position = read->batch.position;
-    }
-    /* The next read waits for this job, which holds the folder's lock. */
-    pool_run(spool->pool, release_batch, free, read);
-    delete_drained(spool);
-}
-
-/* Room. */
-
-/* Free space tells of a full disk before any write fails. Only a write tells of the end of a
- * quota or of an I/O error. */
-static void check_room(void *context)
-{
-    struct spool *spool = context;
-    spool->check.is_full =
-        segment_disk_room(spool->state_dir).free_bytes < LEAST_FREE_BYTES ||
-        (spool->check.with_probe && !spool_writer_probe(spool->writer.file.folder));
-}
-
-static void on_room_checked(void *context)
-{
-    struct spool *spool = context;
-    spool->disk_is_full = spool->check.is_full;
-    if (spool->check.with_probe && !spool->check.is_full)
-        spool->write_failed = false;
-    timer_start(spool->room_timer, ROOM_CHECK_MS);
-}
-
-static void on_room_timer(void *context)
-{
-    struct spool *spool = context;
-    spool->check.with_probe = spool->write_failed;
-    pool_run(spool->pool, check_room, on_room_checked, spool);
+    const struct spool_queue *queue =
+        spool->queues.bytes ? index_find(&spool->by_endpoint, endpoint) : NULL;
+    return queue && queue->refused_bytes && !has_room_for(spool, queue, queue->refused_bytes);
 }
 
 bool spool_has_room(const struct spool *spool)
 {
-    /* A record larger than the whole cap must not leave an empty spool without room. */
-    int64_t wanted = spool->backlog_bytes && spool->wanted_bytes ? spool->wanted_bytes : 1;
-    return !spool->write_failed && !spool->disk_is_full &&
-           wanted <= spool->cap_bytes - spool->backlog_bytes;
-}
-
-int64_t spool_backlog_bytes(const struct spool *spool)
-{
-    return spool->backlog_bytes;
+    return !spool->queues.write_failed && !spool->disk_is_full &&
+           spool->queues.bytes < spool->cap_bytes;
 }
 
 void spool_set_cap(struct spool *spool, int64_t cap_bytes)
@@ -294,57 +107,102 @@ void spool_set_cap(struct spool *spool, int64_t cap_bytes)
     spool->cap_bytes = cap_bytes;
 }
 
-/* Opening and closing. */
-
-static int adopt(struct spool *spool, const struct segment *segment, struct error *err)
+size_t spool_waiting_count(const struct spool *spool)
 {
-    struct segment_reader reader;
-    if (segment_open(&reader, spool->writer.file.folder, segment, err) < 0)
-        return -1;
-    if (reader.header_is_damaged) {
-        char *path = segment_path(spool->writer.file.folder, segment);
-        log_error("spool.damaged", LOG_TEXT("file", path), LOG_NUMBER("offset", 0),
-                  LOG_NUMBER("bytes", SEGMENT_HEADER_BYTES));
-        free(path);
-        add_damaged(spool, 1);
+    return spool->queues.waiting_count;
+}
+
+const char *spool_next_waiting(struct spool *spool)
+{
+    struct spool_queue *first = TAILQ_FIRST(&spool->queues.waiting);
+    TAILQ_REMOVE(&spool->queues.waiting, first, next_waiting);
+    TAILQ_INSERT_TAIL(&spool->queues.waiting, first, next_waiting);
+    return first->endpoint;
+}
+
+void spool_read(struct spool *spool, const char *endpoint, size_t max_count, size_t max_bytes,
+                spool_read_fn *done, void *context)
+{
+    spool->read =
+        spool_queue_read(queue_of(spool, slice_of(endpoint)), max_count, max_bytes, done, context);
+}
+
+void spool_settle(struct spool *spool, size_t drained)
+{
+    spool_queue_settle(spool->read, drained);
+    spool->read = NULL;
+}
+
+/* Takes in the folder's segments, or only those that have been imported since the last call. */
+static int adopt_segments(struct spool *spool, bool only_imports, struct error *err)
+{
+    struct segment_list list;
+    uint64_t adopted = spool->last_import;
+    int result = segment_list(spool->queues.folder, &list, err);
+    for (size_t i = list.count; result == 0 && i-- > 0;) {
+        const struct segment *segment = &list.segments[i];
+        bool is_import = segment->number < SPOOL_IMPORT_NUMBERS;
+        if (is_import)
+            spool->last_import = MAX(spool->last_import, segment->number);
+        spool->queues.last_number = MAX(spool->queues.last_number, segment->number);
+        if (!only_imports || (is_import && segment->number > adopted))
+            result = spool_queue_adopt(queue_of(spool, slice_of(segment->label)), segment, err);
     }
-    if (reader.bookmark < segment->bytes) {
-        add_segment(spool, segment, reader.bookmark);
-        add_backlog(spool, segment->bytes - reader.bookmark);
-    } else {
-        segment_delete(spool->writer.file.folder, segment);
-    }
-    spool->writer.file.segment.number = segment->number;
-    segment_release(&reader);
-    return 0;
+    free(list.segments);
+    return result;
+}
+
+/* Free space shows a full disk before any write fails. But only a write shows that a quota has been
+ * raised, or that an I/O error is over. */
+static void check_disk(void *context)
+{
+    struct spool *spool = context;
+    struct disk_check *check = &spool->check;
+    check->free_bytes = segment_disk_room(spool->queues.state_dir).free_bytes;
+    check->has_failed = check->free_bytes < LEAST_FREE_BYTES ||
+                        (check->with_probe && !spool_writer_probe(spool->queues.folder));
+    check->has_imports = spool_import_take_notice(spool->queues.folder);
+}
+
+static void on_disk_checked(void *context)
+{
+    struct spool *spool = context;
+    const struct disk_check *check = &spool->check;
+    struct error err;
+    if (check->has_imports && adopt_segments(spool, true, &err) < 0)
+        log_error("spool.unreadable", LOG_TEXT("file", spool->queues.folder),
+                  LOG_TEXT("error", err.message));
+    spool->disk_is_full = check->has_failed;
+    spool->disk_bytes = spool->queues.bytes + MIN(check->free_bytes, INT64_MAX / 2);
+    if (check->with_probe && !check->has_failed)
+        spool->queues.write_failed = false;
+    timer_start(spool->next_check, DISK_CHECK_MS);
+}
+
+static void start_disk_check(void *context)
+{
+    struct spool *spool = context;
+    spool->check.with_probe = spool->queues.write_failed;
+    pool_run(spool->queues.pool, check_disk, on_disk_checked, spool);
 }
 
 struct spool *spool_open(struct event_base *loop, const char *state_dir, int64_t cap_bytes,
                          struct error *err)
 {
     struct spool *spool = memory_zeroed(sizeof *spool);
-    *spool = (struct spool){.state_dir = memory_copy_text(state_dir),
-                            .pool = pool_new(loop, THREADS),
+    *spool = (struct spool){.queues = {.state_dir = memory_copy_text(state_dir),
+                                       .folder = spool_folder(state_dir),
+                                       .pool = pool_new(loop, THREADS),
+                                       .last_number = SPOOL_IMPORT_NUMBERS},
                             .cap_bytes = cap_bytes,
-                            .writer.file = {.folder = spool_folder(state_dir), .fd = -1},
-                            .room_timer = timer_new(loop, on_room_timer, spool)};
-    TAILQ_INIT(&spool->segments);
-    STAILQ_INIT(&spool->waiting);
-    STAILQ_INIT(&spool->writer.group);
-    add_backlog(spool, 0);
-    add_damaged(spool, 0);
-
-    struct segment_list list;
-    int result = segment_list(spool->writer.file.folder, &list, err);
-    for (size_t i = 0; result == 0 && i < list.count; i++)
-        result = adopt(spool, &list.segments[i], err);
-    free(list.segments);
-    if (result < 0) {
+                            .next_check = timer_new(loop, start_disk_check, spool)};
+    TAILQ_INIT(&spool->queues.waiting);
+    if (spool_import_format_1(state_dir, err) < 0 || adopt_segments(spool, false, err) < 0) {
         spool_close(spool);
         return NULL;
     }
-    check_room(spool);
-    on_room_checked(spool);
+    check_disk(spool);
+    on_disk_checked(spool);
     return spool;
 }
 
@@ -352,17 +210,15 @@ void spool_close(struct spool *spool)
 {
     if (!spool)
         return;
-    pool_free(spool->pool);
+    pool_free(spool->queues.pool);
     if (spool->read)
-        release_batch(spool->read);
-    free(spool->read);
-    timer_free(spool->room_timer);
-    segment_close(&spool->writer.file, &(struct error){0});
-    for (struct spool_segment *held = TAILQ_FIRST(&spool->segments), *next; held; held = next) {
-        next = TAILQ_NEXT(held, next);
-        free(held);
-    }
-    free(spool->writer.file.folder);
-    free(spool->state_dir);
+        spool_queue_abandon(spool->read);
+    timer_free(spool->next_check);
+    struct spool_queue *queue;
+    for (size_t at = 0; (queue = index_next(&spool->by_endpoint, &at));)
+        spool_queue_free(queue);
+    index_release(&spool->by_endpoint);
+    free(spool->queues.folder);
+    free(spool->queues.state_dir);
     free(spool);
 }

@@ -6,7 +6,7 @@
 
 struct spool_batch {
     /* What to read. */
-    const char *folder;
+    const char *state_dir, *folder;
     struct segment segment;
     size_t max_count, max_bytes;
     int64_t position; /* all before it is dealt with; the read moves it past what is unreadable */

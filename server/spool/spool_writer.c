@@ -5,8 +5,7 @@
 #include <unistd.h>
 
 enum {
-    SEGMENT_BYTES = 8 << 20,
-    PROBE_BYTES = 16 << 10,
+    PROBE_BYTES = 16 << 10
 };
 
 /* What erasure leaves: enough to keep blocking the event's duplicates. */
@@ -36,11 +35,16 @@ struct spool_append *spool_append_new(const struct record *record)
     return append;
 }
 
+void spool_append_free(struct spool_append *append)
+{
+    buffer_release(&append->heads);
+    free(append);
+}
+
 void spool_append_finish(struct spool_append *append, bool stored)
 {
     append->done(append->context, stored);
-    buffer_release(&append->heads);
-    free(append);
+    spool_append_free(append);
 }
 
 /* A record is refused only if a new segment will not take it either. */
@@ -53,12 +57,12 @@ void spool_writer_write(struct spool_writer *writer)
          append = STAILQ_NEXT(append, next)) {
         bool is_written = segment_append(file, &append->parts, &writer->err) == 0;
         written += is_written;
-        takes_more = is_written && file->segment.bytes < SEGMENT_BYTES;
+        takes_more = is_written && file->segment.bytes < SPOOL_SEGMENT_BYTES;
     }
     bool is_synced = written && segment_sync(file, &writer->err) == 0;
     writer->stored = is_synced ? written : 0;
     writer->refused = is_synced || !is_new ? 0 : written ? written : 1;
-    if (!takes_more || !is_synced)
+    if (!takes_more || !is_synced || writer->closes_file)
         segment_close(file, &(struct error){0});
 }
 

@@ -5,6 +5,10 @@
 #include "segment/segment.h"
 #include <sys/queue.h>
 
+enum {
+    SPOOL_SEGMENT_BYTES = 8 << 20 /* a segment takes no more once it is this large */
+};
+
 struct spool_append {
     STAILQ_ENTRY(spool_append) next;
     struct buffer heads; /* the heads of the stub and the record, which parts points into */
@@ -16,10 +20,12 @@ STAILQ_HEAD(spool_appends, spool_append);
 
 /* Borrows the record's body. Does not block. */
 struct spool_append *spool_append_new(const struct record *record);
+void spool_append_free(struct spool_append *append);
 void spool_append_finish(struct spool_append *append, bool stored); /* calls done, and frees it */
 
 struct spool_writer {
     struct segment_writer file;
+    bool closes_file; /* after the write, however little it holds */
 
     /* A write stores or refuses the group's first records, and leaves the rest for the next. */
     struct spool_appends group;

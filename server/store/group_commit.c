@@ -23,23 +23,36 @@ struct submission {
     struct batch_item item; /* first, so that a batch's item can be cast to its submission */
     STAILQ_ENTRY(submission) next;
     struct group_commit *commit;
-    int64_t submitted_us, queued_us;
+    struct account *account; /* while it has room reserved in Redis */
+    int64_t submitted_us;
     void (*done)(void *context, enum stored stored);
     void *context;
 };
+
+STAILQ_HEAD(submissions, submission);
 
 struct group_commit {
     struct link *link;
     struct watch *watch;
     struct spool *spool;
+    struct shares *shares;
     struct drain *drain;
     struct page_cache *page_cache;
-    STAILQ_HEAD(, submission) waiting;
+    struct submissions waiting;  /* for the next batch */
+    struct submissions deferred; /* until the spool has drained their endpoints' earlier events */
     struct timer *flush;
     unsigned in_flight;
     size_t waiting_weight, sent_weight, threshold;
     bool redis_fails; /* the last write to it failed */
 };
+
+static void settle(struct submission *submission, bool is_kept)
+{
+    if (submission->account)
+        shares_settle(submission->commit->shares, submission->account, submission->item.record,
+                      is_kept);
+    submission->account = NULL;
+}
 
 static void complete(struct submission *submission, enum stored stored)
 {
@@ -56,6 +69,7 @@ static void on_spooled(void *context, bool stored)
 
 static void send_to_spool(struct submission *submission)
 {
+    settle(submission, false);
     spool_append(submission->commit->spool, submission->item.record, on_spooled, submission);
 }
 
@@ -64,12 +78,10 @@ static size_t weight_of(const struct submission *submission)
     return EVENT_WEIGHT + submission->item.record->body.bytes;
 }
 
-static void enqueue(struct group_commit *commit, struct submission *submission, int64_t now_us)
+static void enqueue(struct group_commit *commit, struct submission *submission)
 {
-    submission->queued_us = now_us;
     STAILQ_INSERT_TAIL(&commit->waiting, submission, next);
     commit->waiting_weight += weight_of(submission);
-    timer_start(commit->flush, 0);
 }
 
 static struct submission *dequeue(struct group_commit *commit)
@@ -115,11 +127,12 @@ static void on_batch(void *context, struct batch_item *const *items, size_t coun
     for (size_t i = 0; i < count; i++) {
         struct submission *submission = (struct submission *)items[i];
         commit->sent_weight -= weight_of(submission);
-        if (failure) {
+        if (items[i]->state == BATCH_ITEM_FAILED) {
             send_to_spool(submission);
         } else if (items[i]->state == BATCH_ITEM_UNSTORED) {
-            enqueue(commit, submission, now_us); /* other events may pass before its next piece */
+            enqueue(commit, submission); /* other events may pass before its next piece */
         } else {
+            settle(submission, items[i]->state == BATCH_ITEM_NEW);
             page_cache_count(commit->page_cache, items[i]->record->body.bytes);
             stats_count_commit(now_us - submission->submitted_us);
             complete(submission, items[i]->state == BATCH_ITEM_NEW ? STORED_NEW : STORED_DUPLICATE);
@@ -144,23 +157,46 @@ static void send_batch(struct group_commit *commit, struct connection *connectio
     batch_send(batch, on_batch, commit);
 }
 
-/* While the spool holds events, new ones go there too, to keep the order. Under steady traffic it
- * would then never empty, so they wait here while it is nearly drained, or while it is full. */
-static bool is_worth_waiting(const struct group_commit *commit)
+/* While the spool holds an endpoint's events, its new ones go there too, to keep the order. Under
+ * steady traffic it would then never empty, so they wait while it is nearly drained, or full. */
+static bool is_worth_deferring(const struct group_commit *commit,
+                               const struct submission *submission, int64_t backlog)
 {
-    int64_t backlog = spool_backlog_bytes(commit->spool);
-    int64_t waited_ms = (clock_steady_us() - STAILQ_FIRST(&commit->waiting)->queued_us) / 1000;
-    return waited_ms < REDIS_TIMEOUT_MS &&
-           (backlog == 0 || (!commit->redis_fails &&
-                             (backlog < BATCH_MAX_BYTES || !spool_has_room(commit->spool))));
+    struct slice endpoint = submission->item.record->endpoint;
+    return clock_steady_us() - submission->submitted_us < REDIS_TIMEOUT_MS * 1000 &&
+           !commit->redis_fails && !drain_is_stalled(commit->drain, endpoint) &&
+           (backlog < BATCH_MAX_BYTES || spool_is_full_for(commit->spool, endpoint) ||
+            !spool_has_room(commit->spool));
+}
+
+static void route(struct group_commit *commit, struct submission *submission)
+{
+    const struct record *record = submission->item.record;
+    bool is_up = link_connection(commit->link, CHANNEL_MAIN);
+    int64_t backlog = spool_backlog_bytes(commit->spool, record->endpoint);
+    if (is_up && backlog == 0 && (submission->account = shares_reserve(commit->shares, record)))
+        enqueue(commit, submission);
+    else if (is_up && backlog > 0 && is_worth_deferring(commit, submission, backlog))
+        STAILQ_INSERT_TAIL(&commit->deferred, submission, next);
+    else
+        send_to_spool(submission);
+}
+
+static void route_deferred(struct group_commit *commit)
+{
+    struct submissions earlier = STAILQ_HEAD_INITIALIZER(earlier);
+    STAILQ_CONCAT(&earlier, &commit->deferred);
+    for (struct submission *first; (first = STAILQ_FIRST(&earlier));) {
+        STAILQ_REMOVE_HEAD(&earlier, next);
+        route(commit, first);
+    }
 }
 
 /* Returns the connection, or NULL while Redis is away. */
 static struct connection *send_batches(struct group_commit *commit)
 {
     struct connection *connection = link_connection(commit->link, CHANNEL_MAIN);
-    while (connection && spool_backlog_bytes(commit->spool) == 0 &&
-           !STAILQ_EMPTY(&commit->waiting) &&
+    while (connection && !STAILQ_EMPTY(&commit->waiting) &&
            (commit->in_flight == 0 ||
             (commit->in_flight < BATCHES_IN_FLIGHT && commit->waiting_weight >= commit->threshold)))
         send_batch(commit, connection);
@@ -170,13 +206,12 @@ static struct connection *send_batches(struct group_commit *commit)
 static void flush(void *context)
 {
     struct group_commit *commit = context;
-    struct connection *connection = send_batches(commit);
-    if (STAILQ_EMPTY(&commit->waiting))
-        return;
-    if (connection && is_worth_waiting(commit))
-        timer_start(commit->flush, LOOK_AGAIN_MS);
-    else
+    route_deferred(commit);
+    if (!send_batches(commit))
         spool_waiting(commit);
+    /* A batch that is under way ends in a flush in any case, if only by its timeout. */
+    if (!STAILQ_EMPTY(&commit->deferred))
+        timer_start(commit->flush, LOOK_AGAIN_MS);
 }
 
 void group_commit_submit(struct group_commit *commit, const struct record *record,
@@ -188,7 +223,12 @@ void group_commit_submit(struct group_commit *commit, const struct record *recor
                                       .submitted_us = clock_steady_us(),
                                       .done = done,
                                       .context = context};
-    enqueue(commit, submission, submission->submitted_us);
+    /* It must not pass those that are deferred. */
+    if (STAILQ_EMPTY(&commit->deferred))
+        route(commit, submission);
+    else
+        STAILQ_INSERT_TAIL(&commit->deferred, submission, next);
+    timer_start(commit->flush, 0);
     if (commit->waiting_weight < commit->threshold)
         return;
     /* Redis can start on these while our caller reads more. */
@@ -197,11 +237,12 @@ void group_commit_submit(struct group_commit *commit, const struct record *recor
         connection_push(connection);
 }
 
-/* With an empty spool and no traffic, no write would ever tell us that Redis is well again. */
-void group_commit_note_room(struct group_commit *commit)
+void group_commit_note_shares(struct group_commit *commit)
 {
-    if (spool_backlog_bytes(commit->spool) == 0)
+    /* With an empty spool and no traffic, no write would ever tell us that Redis is well again. */
+    if (spool_waiting_count(commit->spool) == 0)
         commit->redis_fails = false;
+    drain_poke(commit->drain);
 }
 
 static bool is_disk_full(const char *path)
@@ -210,30 +251,38 @@ static bool is_disk_full(const char *path)
     return statvfs(path, &disk) == 0 && disk.f_bavail * disk.f_frsize < LOW_DISK_BYTES;
 }
 
+static bool redis_has_room(const struct group_commit *commit)
+{
+    const struct config *config = link_config(commit->link);
+    const struct usage *usage = shares_usage(commit->shares);
+    return link_connection(commit->link, CHANNEL_MAIN) && !commit->redis_fails &&
+           (!usage || usage_allows(usage, &(struct account){0}, USAGE_EVENT_BYTES)) &&
+           !(config_has_private_redis(config) && is_disk_full(config->state_dir));
+}
+
+/* One endpoint that is full must not make a proxy take the receiver away from the others. */
 bool group_commit_is_healthy(const struct group_commit *commit)
 {
     const struct config *config = link_config(commit->link);
-    return spool_has_room(commit->spool) ||
-           (link_connection(commit->link, CHANNEL_MAIN) && !commit->redis_fails &&
-            !(config_has_private_redis(config) && is_disk_full(config->state_dir)));
+    for (size_t i = 0; i < config->endpoint_count; i++)
+        if (!spool_is_full_for(commit->spool, slice_of(config->endpoints[i].name)))
+            return spool_has_room(commit->spool) || redis_has_room(commit);
+    return config->endpoint_count == 0;
 }
 
 struct group_commit *group_commit_new(struct event_base *loop, struct link *link,
-                                      struct watch *watch, struct spool *spool)
+                                      struct watch *watch, struct spool *spool,
+                                      struct shares *shares)
 {
     struct group_commit *commit = memory_zeroed(sizeof *commit);
     *commit = (struct group_commit){
-        .link = link, .watch = watch, .spool = spool, .threshold = MIN_THRESHOLD};
+        .link = link, .watch = watch, .spool = spool, .shares = shares, .threshold = MIN_THRESHOLD};
     STAILQ_INIT(&commit->waiting);
+    STAILQ_INIT(&commit->deferred);
     commit->flush = timer_new(loop, flush, commit);
-    commit->drain = drain_new(loop, link, spool, note_write, commit);
+    commit->drain = drain_new(loop, link, spool, shares, note_write, commit);
     commit->page_cache = page_cache_new(loop, link_config(link)->state_dir);
     return commit;
-}
-
-void group_commit_link_up(struct group_commit *commit)
-{
-    drain_poke(commit->drain);
 }
 
 /* Closing the link fails the batches under way, and their events go to the spool too. */
@@ -242,6 +291,10 @@ void group_commit_close(struct group_commit *commit)
     drain_halt(commit->drain);
     link_close(commit->link);
     spool_waiting(commit);
+    for (struct submission *first; (first = STAILQ_FIRST(&commit->deferred));) {
+        STAILQ_REMOVE_HEAD(&commit->deferred, next);
+        send_to_spool(first);
+    }
     spool_close(commit->spool);
     drain_free(commit->drain);
     page_cache_free(commit->page_cache);

@@ -1,8 +1,10 @@
 /* group_commit.h: each turn of the loop sends the events that wait to Redis as one batch, or to the
- * spool while Redis cannot take them. An idle Redis is never kept waiting for a fuller batch. */
+ * spool while Redis cannot take them or their endpoint is past its share. An idle Redis is never
+ * kept waiting for a fuller batch. */
 #ifndef STORE_GROUP_COMMIT_H
 #define STORE_GROUP_COMMIT_H
 #include "spool/spool.h"
+#include "store/shares/shares.h"
 #include "store/watch.h"
 
 enum stored {
@@ -13,7 +15,8 @@ enum stored {
 };
 
 struct group_commit *group_commit_new(struct event_base *loop, struct link *link,
-                                      struct watch *watch, struct spool *spool);
+                                      struct watch *watch, struct spool *spool,
+                                      struct shares *shares);
 /* Completes every submission. To do so, it also closes the link and the spool. */
 void group_commit_close(struct group_commit *commit);
 
@@ -22,6 +25,6 @@ void group_commit_submit(struct group_commit *commit, const struct record *recor
                          void (*done)(void *context, enum stored stored), void *context);
 bool group_commit_is_healthy(const struct group_commit *commit);
 
-void group_commit_link_up(struct group_commit *commit);
-void group_commit_note_room(struct group_commit *commit); /* Redis is below its memory limit */
+/* The shares have new figures, as they do soon after every new connection. */
+void group_commit_note_shares(struct group_commit *commit);
 #endif

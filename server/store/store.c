@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "os/state_dir.h"
-#include "store/maintenance.h"
+#include "store/maintenance/maintenance.h"
 #include "store/store_parts.h"
 #include <inttypes.h>
 
@@ -24,7 +24,12 @@ static void on_link_up(void *context)
     struct store *store = context;
     maintenance_apply(store->maintenance);
     watch_link_up(store->parts.watch);
-    group_commit_link_up(store->commit);
+    shares_refresh(store->parts.shares);
+}
+
+static void on_shares_refreshed(void *context)
+{
+    group_commit_note_shares(((struct store *)context)->commit);
 }
 
 struct store *store_open(struct event_base *loop, const struct config *config, bool *misconfigured,
@@ -48,8 +53,9 @@ struct store *store_open(struct event_base *loop, const struct config *config, b
     parts->loop = loop;
     parts->syncs = clock_wall_ms() * 1000;
     parts->watch = watch_new(loop, parts->link);
-    store->commit = group_commit_new(loop, parts->link, parts->watch, store->spool);
-    store->maintenance = maintenance_new(loop, parts->link, store->commit);
+    parts->shares = shares_new(loop, parts->link, on_shares_refreshed, store);
+    store->commit = group_commit_new(loop, parts->link, parts->watch, store->spool, parts->shares);
+    store->maintenance = maintenance_new(loop, parts->link);
     return store;
 }
 
@@ -58,6 +64,7 @@ void store_reconfigure(struct store *store, const struct config *config)
     link_reconfigure(store->parts.link, config);
     spool_set_cap(store->spool, config->spool_bytes);
     maintenance_apply(store->maintenance);
+    shares_refresh(store->parts.shares);
 }
 
 void store_close(struct store *store)
@@ -66,6 +73,7 @@ void store_close(struct store *store)
         return;
     group_commit_close(store->commit);
     maintenance_free(store->maintenance);
+    shares_free(store->parts.shares);
     watch_free(store->parts.watch);
     free(store->parts.holder);
     free(store);

@@ -1,6 +1,7 @@
 /* store_parts.h: what the store lends to its queues. */
 #ifndef STORE_STORE_PARTS_H
 #define STORE_STORE_PARTS_H
+#include "store/shares/shares.h"
 #include "store/watch.h"
 
 struct store;
@@ -9,6 +10,7 @@ struct store_parts {
     struct event_base *loop;
     struct link *link;
     struct watch *watch;
+    struct shares *shares;
     char *holder;  /* "IDENTITY:RUN": whose claims ours are */
     int64_t syncs; /* numbers them; from the clock, so that no two runs share a number */
 };

@@ -1,4 +1,5 @@
 #include "store/watch.h"
+#include "base/index.h"
 #include "base/memory.h"
 #include "redis/dial.h"
 #include <stdio.h>
@@ -8,24 +9,37 @@ enum {
     REST_MS = 20, /* between reads, so that one read covers many arrivals */
 };
 
+/* During a reload an endpoint may have two queues, one of them closing. */
+struct watched {
+    char *endpoint;
+    LIST_HEAD(, watcher) watchers;
+};
+
 struct watch {
     struct link *link;
-    LIST_HEAD(, watcher) watchers;
+    struct index by_endpoint;
+    char seen[48]; /* the last stream entry read; from "0", old entries wake their queues once */
     struct timer *resume;
     bool reading;
 };
 
-static void take_entries(struct watcher *watcher, const redisReply *entries)
+static void tell(const struct watched *watched, enum news news)
 {
-    enum news news = NEWS_ARRIVED;
+    for (struct watcher *each = watched ? LIST_FIRST(&watched->watchers) : NULL; each;
+         each = LIST_NEXT(each, next))
+        each->tell(each->context, news);
+}
+
+static void take_entries(struct watch *watch, const redisReply *entries)
+{
     for (size_t i = 0; i < entries->elements; i++) {
-        const redisReply *id = entries->element[i]->element[0];
         const redisReply *fields = entries->element[i]->element[1];
-        snprintf(watcher->seen, sizeof watcher->seen, "%s", id->str);
-        if (!slice_is(reply_slice(fields->element[0]), "arrived"))
-            news = NEWS_CHANGED;
+        snprintf(watch->seen, sizeof watch->seen, "%s", entries->element[i]->element[0]->str);
+        enum news news =
+            slice_is(reply_slice(fields->element[0]), "arrived") ? NEWS_ARRIVED : NEWS_CHANGED;
+        for (struct slice names = reply_slice(fields->element[1]); names.bytes;)
+            tell(index_find(&watch->by_endpoint, slice_take_until(&names, ' ')), news);
     }
-    watcher->tell(watcher->context, news);
 }
 
 static void on_read(void *context, const redisReply *reply)
@@ -36,32 +50,23 @@ static void on_read(void *context, const redisReply *reply)
         timer_start(watch->resume, BLOCK_MS);
         return;
     }
-    for (size_t i = 0; i < reply->elements; i++) {
-        const char *name = strrchr(reply->element[i]->element[0]->str, '{') + 1;
-        struct slice endpoint = {name, strcspn(name, "}")};
-        struct watcher *watcher;
-        LIST_FOREACH (watcher, &watch->watchers, next)
-            if (slice_is(endpoint, watcher->endpoint))
-                take_entries(watcher, reply->element[i]->element[1]);
-    }
+    if (reply->elements)
+        take_entries(watch, reply->element[0]->element[1]);
     timer_start(watch->resume, reply->elements ? REST_MS : 0);
 }
 
-static void read_streams(void *context)
+static void read_news(void *context)
 {
     struct watch *watch = context;
     struct connection *connection = link_connection(watch->link, CHANNEL_WATCH);
-    if (!connection || watch->reading || LIST_EMPTY(&watch->watchers))
+    if (!connection || watch->reading || !watch->by_endpoint.count)
         return;
     const char *prefix = link_config(watch->link)->redis_prefix;
     struct command read = command_of("XREAD", "BLOCK");
     command_add_number(&read, BLOCK_MS);
     command_add_text(&read, "STREAMS");
-    struct watcher *watcher;
-    LIST_FOREACH (watcher, &watch->watchers, next)
-        command_add_key(&read, prefix, slice_of(watcher->endpoint), "stream", 0);
-    LIST_FOREACH (watcher, &watch->watchers, next)
-        command_add_text(&read, watcher->seen);
+    command_add_joined(&read, slice_of(prefix), slice_of(":news"));
+    command_add_text(&read, watch->seen);
     connection_set_timeout(connection, BLOCK_MS + REDIS_TIMEOUT_MS);
     connection_send(connection, &read, on_read, watch);
     watch->reading = true;
@@ -70,8 +75,8 @@ static void read_streams(void *context)
 struct watch *watch_new(struct event_base *loop, struct link *link)
 {
     struct watch *watch = memory_zeroed(sizeof *watch);
-    watch->link = link;
-    watch->resume = timer_new(loop, read_streams, watch);
+    *watch = (struct watch){.link = link, .seen = "0"};
+    watch->resume = timer_new(loop, read_news, watch);
     return watch;
 }
 
@@ -79,13 +84,23 @@ void watch_free(struct watch *watch)
 {
     if (!watch)
         return;
+    struct watched *watched;
+    for (size_t at = 0; (watched = index_next(&watch->by_endpoint, &at)); free(watched))
+        free(watched->endpoint);
+    index_release(&watch->by_endpoint);
     timer_free(watch->resume);
     free(watch);
 }
 
 void watch_add(struct watch *watch, struct watcher *watcher)
 {
-    LIST_INSERT_HEAD(&watch->watchers, watcher, next);
+    struct watched *watched = index_get(&watch->by_endpoint, watcher->endpoint);
+    if (!watched) {
+        watched = memory_zeroed(sizeof *watched);
+        watched->endpoint = memory_copy_text(watcher->endpoint);
+        index_put(&watch->by_endpoint, watched->endpoint, watched);
+    }
+    LIST_INSERT_HEAD(&watched->watchers, watcher, next);
     timer_start(watch->resume, 0);
 }
 
@@ -96,18 +111,14 @@ void watch_remove(struct watcher *watcher)
 
 void watch_link_up(struct watch *watch)
 {
-    struct watcher *watcher;
-    LIST_FOREACH (watcher, &watch->watchers, next) {
-        snprintf(watcher->seen, sizeof watcher->seen, "0");
-        watcher->tell(watcher->context, NEWS_CHANGED);
-    }
+    struct watched *watched;
+    for (size_t at = 0; (watched = index_next(&watch->by_endpoint, &at));)
+        tell(watched, NEWS_CHANGED);
+    snprintf(watch->seen, sizeof watch->seen, "0");
     timer_start(watch->resume, 0);
 }
 
 void watch_expect(struct watch *watch, struct slice endpoint)
 {
-    struct watcher *watcher;
-    LIST_FOREACH (watcher, &watch->watchers, next)
-        if (slice_is(endpoint, watcher->endpoint))
-            watcher->tell(watcher->context, NEWS_ARRIVED);
+    tell(index_find(&watch->by_endpoint, endpoint), NEWS_ARRIVED);
 }

@@ -15,7 +15,6 @@ struct watcher {
     const char *endpoint;
     void (*tell)(void *context, enum news news);
     void *context;
-    char seen[48]; /* the last stream entry read; from "0", old entries wake the queue once */
     LIST_ENTRY(watcher) next;
 };
 

@@ -43,6 +43,11 @@ int fdatasync(int fildes)
     return -1;
 }
 
+static int64_t backlog(void)
+{
+    return spool_backlog_bytes(spool, slice_of("main"));
+}
+
 static void reopen(void)
 {
     spool_close(spool);
@@ -132,7 +137,7 @@ static size_t read_batch(size_t max_count)
 {
     size_t count;
     pending++;
-    spool_read(spool, max_count, 1 << 20, on_read, &count);
+    spool_read(spool, "main", max_count, 1 << 20, on_read, &count);
     wait_for_callbacks();
     return count;
 }
@@ -141,9 +146,11 @@ static size_t read_batch(size_t max_count)
 static const char *drain(void)
 {
     letters_read[0] = '\0';
-    for (size_t count = 1; count;)
-        spool_settle(spool, count = read_batch(2));
-    assert_int_equal(spool_backlog_bytes(spool), 0);
+    for (int64_t before = INT64_MAX; backlog() < before;) {
+        before = backlog();
+        spool_settle(spool, read_batch(2));
+    }
+    assert_int_equal(backlog(), 0);
     return letters_read;
 }
 
@@ -207,7 +214,7 @@ static void drains_in_order_and_leaves_no_file(void **state)
     append("abc", "body");
     reopen();
     append("de", "body");
-    assert_int_equal(stats_process_totals().gauges[GAUGE_SPOOL_BYTES], spool_backlog_bytes(spool));
+    assert_int_equal(stats_process_totals().gauges[GAUGE_SPOOL_BYTES], backlog());
     assert_string_equal(drain(), "abcde");
     append("f", "body");
     assert_string_equal(drain(), "f");
@@ -374,19 +381,22 @@ static void a_failed_write_refuses_only_what_does_not_fit(void **state)
 static void the_cap_refuses_until_there_is_room(void **state)
 {
     (void)state;
-    append("ab", "body");
-    spool_set_cap(spool, spool_backlog_bytes(spool) + 10);
-    assert_true(spool_has_room(spool));
-    append("c", "body");
+    struct slice main = slice_of("main");
+    append("abcdefgh", "body");
+    spool_set_cap(spool, backlog() + 10);
+    assert_false(spool_is_full_for(spool, main));
+    append("i", "body");
     assert_int_equal(refused, 1);
-    assert_false(spool_has_room(spool));
-    spool_settle(spool, read_batch(1));
-    assert_true(spool_has_room(spool));
-    assert_string_equal(drain(), "b");
+    assert_true(spool_is_full_for(spool, main));
+    assert_false(spool_is_full_for(spool, slice_of("other")));
+    spool_settle(spool, read_batch(2));
+    assert_false(spool_is_full_for(spool, main));
+    assert_string_equal(drain(), "cdefgh");
 
     spool_set_cap(spool, 10);
-    append("d", "body");
+    append("j", "body");
     assert_int_equal(refused, 2);
+    assert_false(spool_is_full_for(spool, main));
     assert_true(spool_has_room(spool));
 }
 

@@ -3,7 +3,7 @@
 #include "cli/common/output.h"
 #include "cli/common/table.h"
 #include "operations/common/json.h"
-#include "store/aof_rewrite.h"
+#include "store/maintenance/aof_rewrite.h"
 #include <inttypes.h>
 
 static const char *const place_names[FINDING_PLACES] = {

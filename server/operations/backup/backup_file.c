@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 #define TITLE "webhook-receiver backup "
-#define FIRST_LINE TITLE "1\n"
+#define FIRST_LINE TITLE "2\n"
 
 /* A frame is this head, the content, and a checksum of both. Each checksum is seeded with the one
  * before it, so that a frame which is missing, repeated or out of place is noticed too. */
@@ -62,13 +62,14 @@ static int read_first_line(struct reader *reader, struct error *err)
         return ferror(reader->file) ? -1 : error_set(err, "it is not a webhook-receiver backup");
 
     struct slice line = buffer_slice(&reader->frame);
-    if (slice_is(line, FIRST_LINE))
+    /* Format 1 differs only in its records and ids, which say so themselves. */
+    if (slice_is(line, FIRST_LINE) || slice_is(line, TITLE "1\n"))
         return 0;
     if (slice_take_prefix(&line, "\x1f\x8b"))
         return error_set(err, "it is compressed; pipe it through gzip -d into restore -");
     if (!slice_take_prefix(&line, TITLE))
         return error_set(err, "it is not a webhook-receiver backup");
-    if (slice_is(line, "1\r"))
+    if (slice_is(line, "1\r") || slice_is(line, "2\r"))
         return error_set(err, "its line ends were changed, as by a terminal or a text-mode copy");
     return error_set(err, "it is in a format that this version does not know");
 }

@@ -47,7 +47,7 @@ void item_encode(struct buffer *out, const struct item *item)
         break;
     case ITEM_ID:
         add_number(out, item->id.is_guard);
-        add_number(out, item->id.token);
+        add_number(out, item->id.value);
         add_number(out, item->id.expires_ms);
         buffer_add(out, item->id.digest.bytes, DIGEST_BYTES);
         buffer_add_slice(out, item->id.endpoint);
@@ -117,7 +117,7 @@ static bool read_record(struct slice bytes, struct record *record)
 static bool read_id(struct cursor *cursor, struct remembered *id)
 {
     id->is_guard = take_number(cursor, 0, 1);
-    id->token = take_number(cursor, 0, INT64_MAX);
+    id->value = take_number(cursor, 0, INT64_MAX);
     id->expires_ms = take_number(cursor, 0, number_limit);
     struct slice digest = take_bytes(cursor, DIGEST_BYTES);
     memcpy(id->digest.bytes, digest.data, digest.bytes);

@@ -16,18 +16,24 @@ static struct slice content_of(struct slice name)
     abort(); /* names are fixed in our source */
 }
 
-static void add_script(const char *name, struct slice rest)
+/* A line "--include NAME" stands for that file. */
+static void add_source(struct buffer *source, struct slice rest)
+{
+    while (rest.bytes) {
+        struct slice line = slice_take_until(&rest, '\n');
+        bool is_include = slice_take_prefix(&line, "--include ");
+        buffer_add_slice(source, is_include ? content_of(line) : line);
+        buffer_add_text(source, "\n");
+    }
+}
+
+static void add_script(const char *name, struct slice content)
 {
     scripts = memory_resize(scripts, script_count + 1, sizeof *scripts);
     struct script *script = &scripts[script_count++];
     *script = (struct script){.name = {name, strcspn(name, ".")}};
-    buffer_add_slice(&script->source, content_of(slice_of("prelude.lua")));
-    while (rest.bytes) {
-        struct slice line = slice_take_until(&rest, '\n');
-        bool is_include = slice_take_prefix(&line, "--include ");
-        buffer_add_slice(&script->source, is_include ? content_of(line) : line);
-        buffer_add_text(&script->source, "\n");
-    }
+    add_source(&script->source, content_of(slice_of("prelude.lua")));
+    add_source(&script->source, content);
 
     unsigned char digest[SHA_DIGEST_LENGTH];
     SHA1((const unsigned char *)script->source.data, script->source.bytes, digest);

@@ -1,78 +1,162 @@
 -- Queues the events whose records were just written, remembers their ids, and drops duplicates.
--- ARGV: a shape for each event (see shape_of in batch_item.c). Then follow each event's token, id key
--- and TTL, its guard key and TTL if it is guarded, and its body's size if that is large.
--- Returns a letter for each event: n if it is new, and d if it is a duplicate.
-local GUARDED, LARGE, IGNORED, ERASED = 1, 2, 4, 8
-local shapes, argument = ARGV[1], ARGV
-local count = #shapes
+--
+-- ARGV: the number of endpoints. Then for each its name, a shape for each event (see batch_item.c),
+-- the bytes of those events, and the number of their arguments. Then, event by event: its token, id
+-- key and TTL; if guarded, its guard key and TTL; if large, its body's size; if late, its age in ms;
+-- if keyed, its key.
+-- Returns for each endpoint a letter per event, n(ew) or d(uplicate), or else '!' and an error.
+--include ids.values.lua
+local GUARDED, LARGE, IGNORED, ERASED, LATE, KEYED = 1, 2, 4, 8, 16, 32
+local argument, band, endpoint_count = ARGV, bit.band, tonumber(ARGV[1])
 
-local function is(i, flags)
-  return bit.band(shapes:byte(i) - 48, flags) > 0
+local names, fields, event_count = {}, {}, 0
+for i = 1, endpoint_count do
+  names[i], event_count = argument[4 * i - 2], event_count + #argument[4 * i - 1]
+  fields[2 * i - 1], fields[2 * i] = names[i] .. ' events', names[i] .. ' ids'
 end
+local balances = call('HMGET', store .. 'accounts', unpack(fields))
 
--- Most batches hold none but plain events, and skip these questions.
-local is_mixed = shapes:find('[^0]')
-local starts, at = {}, 2
-for i = 1, count do
-  starts[i] = at
-  at = at + (is_mixed and is(i, GUARDED) and 5 or 3)
-  if is_mixed and is(i, LARGE) then
-    if call('STRLEN', body_key(argument[starts[i]])) ~= tonumber(argument[at]) then
-      return redis.error_reply('INCOMPLETE the first pieces of a body have expired')
-    end
-    at = at + 1
-  end
-end
-
-call('HLEN', endpoint .. 'events') -- fails if the records could not be written
+-- This writes even among duplicates, whose 200 must wait for an fsync too.
 write_even_if_full()
-local position = math.max(time[1] * 1000000 + time[2], tonumber(call('HGET', store .. 'meta', 'position') or 0))
-call('HSET', store .. 'meta', 'position', digits(position + count))
-call('SADD', store .. 'endpoints', endpoint:match('{([^{]*)}:$'))
-announce('arrived', count) -- a write even among duplicates, whose 200 must wait for an fsync too
-
--- Redis never rolls a script back. Queueing before remembering means that a failure half way can
--- run an event twice, but never lose one.
-local queued, length = {}, 0
-for i = 1, count do
-  local token = argument[starts[i]]
-  if is_mixed and is(i, LARGE) then
-    call('PERSIST', body_key(token))
+local now_us = time[1] * 1000000 + time[2]
+local position = math.max(now_us, tonumber(call('HGET', store .. 'meta', 'last_position') or 0))
+call('HSET', store .. 'meta', 'last_position', digits(position + event_count))
+for i = 1, endpoint_count do
+  if not balances[2 * i - 1] then
+    use_endpoint(names[i])
+    register_endpoint()
   end
-  if is_mixed and is(i, IGNORED) then
-    enter(token, 'ignored', digits(position + i))
-  else
-    queued[length + 1], queued[length + 2], length = digits(position + i), token, length + 2
-  end
+  balances[2 * i - 1], balances[2 * i] = tonumber(balances[2 * i - 1]) or 0, tonumber(balances[2 * i]) or 0
 end
-if length > 0 then
-  call('ZADD', endpoint .. 'pending', unpack(queued))
+-- After the clock was set back, a position no longer tells when its event arrived.
+local usual_age_ms = position - now_us > 1000000 and 0 or nil
+
+-- What has been done for the endpoint at hand, so that it can be undone.
+local tokens, remembered
+
+-- Returns whether the event is the first with that id. Two copies are one event if they arrived less
+-- than the TTL apart. The key of a late event lasts longer, as its copies are probably late too.
+local function remember(key, ttl_ms, place, age_ms)
+  local value, lifetime_ms = place, ttl_ms
+  if age_ms then
+    value, lifetime_ms = place .. ' ' .. digits(now_ms - age_ms), digits(ttl_ms + age_ms)
+  end
+  if not call('SET', key, value, 'NX', 'PX', lifetime_ms) then
+    local arrived_ms, other_ms = now_ms - (age_ms or 0), arrival_of_id(call('GET', key))
+    if not other_ms or math.abs(arrived_ms - other_ms) < tonumber(ttl_ms) then
+      return false
+    elseif arrived_ms < other_ms then
+      return true
+    end
+    call('SET', key, value, 'PX', lifetime_ms)
+  end
+  remembered[#remembered + 1] = key
+  return true
 end
 
-local function remember()
-  local outcomes, dropped = {}, {}
-  for i = 1, count do
-    local start = starts[i]
-    local token = argument[start]
-    -- A replay under a new id stops at the guard, so that the new id is not remembered.
-    local is_new = (not (is_mixed and is(i, GUARDED)) or
-        call('SET', argument[start + 3], '1', 'NX', 'PX', argument[start + 4])) and
-        call('SET', argument[start + 1], token, 'NX', 'PX', argument[start + 2])
+-- Reads the arguments that only some events have. Returns whether the event is new, its key, and
+-- where the next event starts.
+local function remember_unusual(shape, at, place)
+  local guard_at, size, age_ms, key, after = nil, nil, usual_age_ms, nil, at + 3
+  if band(shape, GUARDED) > 0 then
+    guard_at, after = after, after + 2
+  end
+  if band(shape, LARGE) > 0 then
+    size, after = tonumber(argument[after]), after + 1
+  end
+  if band(shape, LATE) > 0 then
+    age_ms, after = tonumber(argument[after]), after + 1
+  end
+  if band(shape, KEYED) > 0 then
+    key, after = argument[after], after + 1
+  end
+  if size and call('STRLEN', body_key(argument[at])) ~= size then
+    error('INCOMPLETE the first pieces of a body have expired', 0)
+  elseif size then
+    call('PERSIST', body_key(argument[at]))
+  end
+  -- A replay under a new id stops at the guard, so that the new id is not remembered.
+  local is_new = (not guard_at or remember(argument[guard_at], argument[guard_at + 1], place, age_ms)) and
+      remember(argument[at + 1], argument[at + 2], place, age_ms)
+  return is_new, key, after
+end
+
+-- Returns the outcomes, and the bytes of the events that were not kept.
+local function accept(shapes, at)
+  call('HLEN', endpoint .. 'events') -- This fails if the records could not be written.
+  local outcomes, queued, length, keys, ignored, ignored_places, dropped = {}, {}, 0, {}, {}, {}, {}
+  for i = 1, #shapes do
+    position = position + 1
+    local shape, token, place, is_new, key = shapes:byte(i) - 48, argument[at], digits(position)
+    if shape == 0 then
+      is_new, at = remember(argument[at + 1], argument[at + 2], place, usual_age_ms), at + 3
+    else
+      is_new, key, at = remember_unusual(shape, at, place)
+    end
     outcomes[i] = is_new and 'n' or 'd'
-    if not is_new or (is_mixed and is(i, ERASED)) then
-      if is(i, LARGE + IGNORED) then
-        forget(token, is(i, IGNORED) and 'ignored' or 'pending')
-      else
-        dropped[#dropped + 1] = token
+    if not is_new or (shape > 0 and band(shape, ERASED) > 0) then
+      dropped[#dropped + 1] = token
+    elseif shape > 0 and band(shape, IGNORED) > 0 then
+      ignored[#ignored + 1], ignored_places[#ignored + 1] = token, place
+    else
+      queued[length + 1], queued[length + 2], length = place, token, length + 2
+      if key then
+        keys[#keys + 1], keys[#keys + 2] = token, key
       end
     end
   end
+
+  local dropped_bytes = weight_of_all(dropped)
   if #dropped > 0 then
-    call('ZREM', endpoint .. 'pending', unpack(dropped))
-    call('HDEL', endpoint .. 'events', unpack(dropped))
+    delete_contents(dropped)
+    call('HSETNX', store .. 'meta', 'duplicate_ms', digits(now_ms)) -- See sweep.lua.
   end
-  return table.concat(outcomes)
+  tokens = { queued = queued, ignored = ignored }
+  if #keys > 0 then
+    call('HSET', endpoint .. 'keys', unpack(keys))
+  end
+  if length > 0 then
+    call('ZADD', endpoint .. 'pending', unpack(queued))
+  end
+  if #ignored > 0 then
+    enter_all(ignored, 'ignored', ignored_places)
+  end
+  return table.concat(outcomes), dropped_bytes
 end
 
-local succeeded, result = pcall(remember)
-return succeeded and result or redis.error_reply('PARTLY ' .. tostring(result.err or result))
+-- Redis never rolls a script back. The receiver deletes the records, and sends the events again.
+local function undo()
+  for _, key in ipairs(remembered) do
+    call('DEL', key)
+  end
+  for i = 2, #tokens.queued, 2 do
+    redis.pcall('ZREM', endpoint .. 'pending', tokens.queued[i])
+    redis.pcall('HDEL', endpoint .. 'keys', tokens.queued[i])
+  end
+  for _, token in ipairs(tokens.ignored) do
+    redis.pcall('ZREM', endpoint .. 'ignored', token)
+  end
+end
+
+-- From here on nothing may fail outside pcall, or the receiver would delete records that were accepted.
+local results, changes, at = {}, {}, 4 * endpoint_count + 2
+for i = 1, endpoint_count do
+  use_endpoint(names[i])
+  tokens, remembered = { queued = {}, ignored = {} }, {}
+  local succeeded, result, dropped_bytes = pcall(accept, argument[4 * i - 1], at)
+  if succeeded then
+    results[i] = result
+    local n = #changes
+    changes[n + 1], changes[n + 2] = fields[2 * i - 1], digits(balances[2 * i - 1] + argument[4 * i] - dropped_bytes)
+    changes[n + 3], changes[n + 4] = fields[2 * i], digits(balances[2 * i] + #remembered)
+  else
+    undo()
+    results[i] = '!' .. tostring(result.err or result)
+  end
+  at = at + argument[4 * i + 1]
+end
+if #changes > 0 then
+  call('HSET', store .. 'accounts', unpack(changes))
+  announce('arrived', table.concat(names, ' '))
+end
+return results

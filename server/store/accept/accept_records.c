@@ -5,9 +5,11 @@
 static void on_stored(void *context, struct batch_item *const *items, size_t count,
                       const char *failure)
 {
-    (void)items, (void)count;
-    if (failure)
-        error_set(context, "Redis: %s", failure);
+    (void)failure;
+    for (size_t i = 0; i < count; i++)
+        if (items[i]->state == BATCH_ITEM_FAILED)
+            error_set(context, "Redis, for %.*s: %s", (int)items[i]->record->endpoint.bytes,
+                      items[i]->record->endpoint.data, items[i]->failure);
 }
 
 int accept_records(struct client *client, const struct record *records, size_t count, bool *is_new,

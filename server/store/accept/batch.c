@@ -1,8 +1,10 @@
 #include "store/accept/batch.h"
 #include "base/memory.h"
+#include "base/words.h"
 #include "store/body/large_body.h"
 
 #define REPLICA_WAIT_MS "1000"
+#define SHED_BYTES "1048576"
 
 /* A batch is a state machine. In each step it waits for one reply from Redis: command_for says what
  * the step sends, and step_after says where the reply leads. Most batches need only the first. */
@@ -23,12 +25,13 @@ struct batch {
     enum step step;
     struct error failure; /* the first one since the last write began */
     bool redis_is_full, blames_keys;
-    size_t count, bytes, piece_count;
+    size_t count, bytes;
     struct batch_item *items[BATCH_MAX_EVENTS];
     /* The items that this batch completes, in one group for each endpoint. */
     struct batch_item *grouped[BATCH_MAX_EVENTS];
-    uint16_t group_starts[BATCH_MAX_EVENTS + 1];
+    struct item_group *groups;
     size_t group_count;
+    char **group_failures; /* what the items point to */
 };
 
 struct batch *batch_new(struct connection *connection, const struct config *config)
@@ -58,26 +61,23 @@ void batch_add_in_order(struct batch *batch, struct batch_item *items, size_t co
 static void group_by_endpoint(struct batch *batch)
 {
     bool placed[BATCH_MAX_EVENTS] = {0};
-    uint16_t grouped = 0;
+    struct batch_item **next = batch->grouped;
+    batch->groups = memory_resize(NULL, batch->count, sizeof *batch->groups);
     for (size_t first = 0; first < batch->count; first++) {
         if (placed[first] || !batch->items[first]->is_last_piece)
             continue;
+        struct batch_item **start = next;
         for (size_t i = first; i < batch->count; i++) {
             struct batch_item *item = batch->items[i];
-            if (item->is_last_piece &&
+            if (!placed[i] && item->is_last_piece &&
                 slice_equal(item->record->endpoint, batch->items[first]->record->endpoint)) {
                 placed[i] = true;
-                batch->grouped[grouped++] = item;
+                *next++ = item;
             }
         }
-        batch->group_starts[++batch->group_count] = grouped;
+        batch->groups[batch->group_count++] =
+            (struct item_group){batch->config->redis_prefix, start, (size_t)(next - start)};
     }
-}
-
-static struct item_group group_at(const struct batch *batch, size_t index)
-{
-    size_t start = batch->group_starts[index], end = batch->group_starts[index + 1];
-    return (struct item_group){batch->config->redis_prefix, batch->grouped + start, end - start};
 }
 
 static struct body_key body_key_of(const struct batch *batch, const struct batch_item *item)
@@ -106,10 +106,8 @@ static void send_command(struct batch *batch, struct command command, reply_fn *
     connection_send(batch->connection, &command, done, batch);
 }
 
-/* Each piece takes two commands, and so does each group. step_after relies on that. */
 static void queue_transaction(struct batch *batch)
 {
-    batch->piece_count = 0;
     send_command(batch, command_of("MULTI"), note_error);
     for (size_t i = 0; i < batch->count; i++) {
         const struct batch_item *item = batch->items[i];
@@ -119,12 +117,11 @@ static void queue_transaction(struct batch *batch)
         send_command(batch, large_body_write_piece(key, item->record->body, item->sent_bytes),
                      note_error);
         send_command(batch, large_body_expire(key), note_error);
-        batch->piece_count++;
     }
-    for (size_t i = 0; i < batch->group_count; i++) {
-        send_command(batch, item_group_write(group_at(batch, i)), note_error);
-        send_command(batch, item_group_accept(group_at(batch, i)), note_error);
-    }
+    for (size_t i = 0; i < batch->group_count; i++)
+        send_command(batch, item_group_write(batch->groups[i]), note_error);
+    if (batch->group_count)
+        send_command(batch, item_groups_accept(batch->groups, batch->group_count), note_error);
 }
 
 static struct command command_for(struct batch *batch)
@@ -137,7 +134,9 @@ static struct command command_for(struct batch *batch)
         queue_transaction(batch);
         return command_of("EXEC");
     case STEP_SHED:
-        return command_script("shed", batch->config->redis_prefix, slice_of(""));
+        command = command_script("shed", batch->config->redis_prefix, slice_of(""));
+        command_add_text(&command, SHED_BYTES);
+        break;
     case STEP_OVERFILL:
         clear_failure(batch);
         command =
@@ -146,7 +145,7 @@ static struct command command_for(struct batch *batch)
             command_add_record(&command, first->record);
         break;
     case STEP_ACCEPT:
-        return item_group_accept(group_at(batch, 0));
+        return item_groups_accept(batch->groups, 1);
     case STEP_REPLICATE:
         command = command_of("WAIT");
         command_add_number(&command, connection_replicas(batch->connection));
@@ -158,14 +157,33 @@ static struct command command_for(struct batch *batch)
     return command;
 }
 
-/* A script that failed leaves its records where nothing would find them, so they are deleted. After
- * PARTLY they must stay, because their ids may already be remembered. */
-static void read_outcomes(struct batch *batch, struct item_group group, const redisReply *reply)
+static void fail_item(struct batch *batch, struct batch_item *item, const char *failure)
 {
-    if (reply->type == REDIS_REPLY_ERROR && !reply_is_error(reply, "PARTLY"))
+    if (record_has_large_body(item->record) && item->state == BATCH_ITEM_UNSTORED)
+        send_command(batch, large_body_delete(body_key_of(batch, item)), NULL);
+    item->state = BATCH_ITEM_FAILED;
+    item->failure = failure;
+}
+
+/* The records of a group that was not accepted are deleted. Should that not get through, the sweep
+ * finds them. */
+static void read_outcomes(struct batch *batch, const redisReply *reply)
+{
+    note_error(batch, reply);
+    for (size_t g = 0; g < batch->group_count; g++) {
+        struct item_group group = batch->groups[g];
+        const char *outcomes = reply->type == REDIS_REPLY_ARRAY ? reply->element[g]->str : NULL;
+        if (outcomes && *outcomes != '!') {
+            for (size_t i = 0; i < group.count; i++)
+                group.items[i]->state = outcomes[i] == 'n' ? BATCH_ITEM_NEW : BATCH_ITEM_DUPLICATE;
+            continue;
+        }
         send_command(batch, item_group_delete(group), NULL);
-    for (size_t i = 0; reply->type == REDIS_REPLY_STRING && i < group.count; i++)
-        group.items[i]->state = reply->str[i] == 'n' ? BATCH_ITEM_NEW : BATCH_ITEM_DUPLICATE;
+        char *failure = memory_copy_text(outcomes ? outcomes + 1 : batch->failure.message);
+        words_add(&batch->group_failures, failure);
+        for (size_t i = 0; i < group.count; i++)
+            fail_item(batch, group.items[i], failure);
+    }
 }
 
 static enum step replicate_if_needed(const struct batch *batch)
@@ -181,11 +199,12 @@ static enum step step_after(struct batch *batch, const redisReply *reply)
     case STEP_WRITE:
         if (reply->type != REDIS_REPLY_ARRAY)
             return batch->redis_is_full ? STEP_SHED : replicate_if_needed(batch);
+        /* accept.lua finds out by itself whose records could not be written. */
         for (size_t i = 0; i < reply->elements; i++)
-            note_error(batch, reply->element[i]);
-        for (size_t i = 0; i < batch->group_count; i++)
-            read_outcomes(batch, group_at(batch, i),
-                          reply->element[2 * (batch->piece_count + i) + 1]);
+            if (!reply_is_error(reply->element[i], "WRONGTYPE"))
+                note_error(batch, reply->element[i]);
+        if (batch->group_count)
+            read_outcomes(batch, reply->element[reply->elements - 1]);
         return replicate_if_needed(batch);
     case STEP_SHED:
         if (reply->type == REDIS_REPLY_INTEGER && reply->integer > 0)
@@ -197,7 +216,7 @@ static enum step step_after(struct batch *batch, const redisReply *reply)
         return !batch->failure.message[0] && first->is_last_piece ? STEP_ACCEPT
                                                                   : replicate_if_needed(batch);
     case STEP_ACCEPT:
-        read_outcomes(batch, group_at(batch, 0), reply);
+        read_outcomes(batch, reply);
         return replicate_if_needed(batch);
     case STEP_REPLICATE:
         if (reply->type == REDIS_REPLY_INTEGER &&
@@ -216,16 +235,18 @@ static void finish(struct batch *batch)
     bool server_is_sound = batch->redis_is_full || batch->blames_keys;
     for (size_t i = 0; failure && i < batch->count; i++) {
         struct batch_item *item = batch->items[i];
-        if (server_is_sound && record_has_large_body(item->record) &&
-            item->state == BATCH_ITEM_UNSTORED)
-            send_command(batch, large_body_delete(body_key_of(batch, item)), NULL);
-        *item = (struct batch_item){.record = item->record};
+        if (!server_is_sound)
+            item->state =
+                BATCH_ITEM_FAILED; /* Redis may have accepted it, so its body must stay. */
+        fail_item(batch, item, failure);
     }
     /* A new connection finds the present primary, and loads the scripts again. */
     if (failure && !server_is_sound)
         connection_retire(batch->connection, failure);
     batch->done(batch->context, batch->items, batch->count, failure);
     config_release(batch->config);
+    words_free(batch->group_failures);
+    free(batch->groups);
     free(batch);
 }
 

@@ -7,8 +7,9 @@
 
 struct batch;
 
-/* failure is NULL once the batch is on disk. After a failure its items start over: Redis may or
- * may not have them, and sending them again is safe. The batch is freed when this returns. */
+/* Each item says what became of it. Redis may or may not have one that failed, and sending it again
+ * is safe. One endpoint's items may fail alone, because of its keys. Where the whole batch has
+ * failed, failure says why. The batch is freed when this returns. */
 typedef void batch_done_fn(void *context, struct batch_item *const *items, size_t count,
                            const char *failure);
 

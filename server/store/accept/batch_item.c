@@ -1,10 +1,14 @@
 #include "store/accept/batch_item.h"
+#include "base/clock.h"
 #include "base/random.h"
 #include "store/body/large_body.h"
+#include "store/shares/usage.h"
 #include <stdatomic.h>
+#include <sys/param.h>
 
 enum {
-    FRAMING_BYTES = 48 /* about what the protocol adds to a record or an argument */
+    FRAMING_BYTES = 48, /* about what the protocol adds to a record or an argument */
+    LATE_MS = 1000,
 };
 
 /* An event's shape, as accept.lua reads it, is the character '0' plus these flags. */
@@ -12,7 +16,9 @@ enum shape {
     SHAPE_GUARDED = 1,
     SHAPE_LARGE = 2,
     SHAPE_IGNORED = 4,
-    SHAPE_ERASED = 8
+    SHAPE_ERASED = 8,
+    SHAPE_LATE = 16,
+    SHAPE_KEYED = 32
 };
 
 /* Tokens have 19 digits, and count up from a random start, so that receivers never share one.
@@ -37,13 +43,6 @@ void batch_item_begin(struct batch_item *item)
     item->is_last_piece = item->sent_bytes + item->piece_bytes == item->record->body.bytes;
 }
 
-static char shape_of(const struct record *record)
-{
-    return (char)('0' + (record->guard_ttl_ms ? SHAPE_GUARDED : 0) +
-                  (record_has_large_body(record) ? SHAPE_LARGE : 0) +
-                  (record->ignored ? SHAPE_IGNORED : 0) + (record->erased ? SHAPE_ERASED : 0));
-}
-
 static struct command command_on_records(struct item_group group, const char *verb)
 {
     return command_on_key(verb, group.prefix, group.items[0]->record->endpoint, "events", 0);
@@ -64,29 +63,57 @@ struct command item_group_write(struct item_group group)
     return write;
 }
 
-struct command item_group_accept(struct item_group group)
+/* Adds one event's arguments, and returns its shape. */
+static char add_event(struct command *events, const char *prefix, const struct batch_item *item,
+                      int64_t now_ms)
 {
-    struct slice endpoint = group.items[0]->record->endpoint;
-    struct command accept = command_script("accept", group.prefix, endpoint);
-    buffer_reserve(&accept.arguments, group.count * 3 * FRAMING_BYTES);
-
-    char shapes[BATCH_MAX_EVENTS];
-    for (size_t i = 0; i < group.count; i++)
-        shapes[i] = shape_of(group.items[i]->record);
-    command_add(&accept, (struct slice){shapes, group.count});
-
-    for (size_t i = 0; i < group.count; i++) {
-        const struct record *record = group.items[i]->record;
-        command_add_number(&accept, group.items[i]->token);
-        command_add_digest_key(&accept, group.prefix, endpoint, "id", &record->id_digest);
-        command_add_number(&accept, record->dedup_ttl_ms);
-        if (record->guard_ttl_ms) {
-            command_add_digest_key(&accept, group.prefix, endpoint, "guard", &record->guard);
-            command_add_number(&accept, record->guard_ttl_ms);
-        }
-        if (record_has_large_body(record))
-            command_add_number(&accept, (int64_t)record->body.bytes);
+    const struct record *record = item->record;
+    int shape = (record->ignored ? SHAPE_IGNORED : 0) + (record->erased ? SHAPE_ERASED : 0);
+    command_add_number(events, item->token);
+    command_add_digest_key(events, prefix, record->endpoint, "id", &record->id_digest);
+    command_add_number(events, record->dedup_ttl_ms);
+    if (record->guard_ttl_ms) {
+        shape += SHAPE_GUARDED;
+        command_add_digest_key(events, prefix, record->endpoint, "guard", &record->guard);
+        command_add_number(events, record->guard_ttl_ms);
     }
+    if (record_has_large_body(record)) {
+        shape += SHAPE_LARGE;
+        command_add_number(events, (int64_t)record->body.bytes);
+    }
+    /* Its time of arrival is stored with its id only where the delay could matter. */
+    if (now_ms - record->received_ms > MIN(LATE_MS, record->dedup_ttl_ms / 1000)) {
+        shape += SHAPE_LATE;
+        command_add_number(events, now_ms - record->received_ms);
+    }
+    if (record->key.bytes) {
+        shape += SHAPE_KEYED;
+        command_add(events, record->key);
+    }
+    return (char)('0' + shape);
+}
+
+struct command item_groups_accept(const struct item_group *groups, size_t count)
+{
+    struct command accept = command_script("accept", groups[0].prefix, slice_of("")), events = {0};
+    int64_t now_ms = clock_wall_ms();
+    command_add_number(&accept, (int64_t)count);
+    for (const struct item_group *group = groups; group < groups + count; group++) {
+        char shapes[BATCH_MAX_EVENTS];
+        size_t arguments_before = events.count, bytes = 0;
+        buffer_reserve(&events.arguments, group->count * 3 * FRAMING_BYTES);
+        for (size_t i = 0; i < group->count; i++) {
+            const struct record *record = group->items[i]->record;
+            shapes[i] = add_event(&events, group->prefix, group->items[i], now_ms);
+            bytes += record_head_bytes(record) + record->body.bytes + USAGE_EVENT_BYTES;
+        }
+        command_add(&accept, group->items[0]->record->endpoint);
+        command_add(&accept, (struct slice){shapes, group->count});
+        command_add_number(&accept, (int64_t)bytes);
+        command_add_number(&accept, (int64_t)(events.count - arguments_before));
+    }
+    command_add_all(&accept, &events);
+    buffer_release(&events.arguments);
     return accept;
 }
 

@@ -12,12 +12,14 @@ enum batch_item_state {
     BATCH_ITEM_UNSTORED, /* a large body takes several batches */
     BATCH_ITEM_NEW,
     BATCH_ITEM_DUPLICATE,
+    BATCH_ITEM_FAILED, /* send it again, as a new item */
 };
 
 /* The caller sets record, and zeroes the rest. */
 struct batch_item {
     const struct record *record;
     enum batch_item_state state;
+    const char *failure; /* why it failed; valid only while the batch calls done */
     int64_t token;
     size_t sent_bytes, piece_bytes; /* of the body: in earlier batches, and in this one */
     bool is_last_piece;
@@ -33,7 +35,8 @@ struct item_group {
     size_t count;
 };
 
-struct command item_group_write(struct item_group group);  /* writes their records */
-struct command item_group_accept(struct item_group group); /* then runs accept.lua on them */
+struct command item_group_write(struct item_group group); /* writes their records */
+/* Then runs accept.lua on all of the batch's groups. */
+struct command item_groups_accept(const struct item_group *groups, size_t count);
 struct command item_group_delete(struct item_group group); /* deletes their records */
 #endif

@@ -1,43 +1,74 @@
 #include "store/accept/drain.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "store/accept/batch.h"
+#include <sys/param.h>
 
 enum {
-    RETRY_MS = 100
+    FAILED_WAIT_MS = 100,
+    LONGEST_WAIT_MS = 1000,
+    WARN_INTERVAL_MS = 10 * 60 * 1000,
+};
+
+/* How one endpoint is getting on. */
+struct drain_state {
+    const char *endpoint;
+    size_t batch_limit; /* small after a setback, so that little is read in vain */
+    int64_t wait_ms, next_turn_ms, next_warning_ms;
+    bool is_stalled;
+    uint64_t drained, duplicates; /* since its part of the spool was last empty */
 };
 
 struct drain {
     struct link *link;
     struct spool *spool;
+    struct shares *shares;
     void (*stepped)(void *context, const char *failure);
     void *context;
-    struct timer *next_read;
-    bool busy, halted;
+    struct index by_endpoint;
+    struct timer *next_turn;
+    bool halted;
+
+    struct drain_state *turn; /* whose turn it is, or NULL */
+    struct account *account;
     struct batch_item items[BATCH_MAX_EVENTS];
     size_t count, stored;
-    size_t batch_limit; /* small after a failure, so that a little room is enough to go on */
-    uint64_t drained, duplicates; /* since the spool was last empty */
 };
 
-static void end_read(struct drain *drain, const char *failure)
+static bool may_warn(struct drain_state *state)
 {
+    bool is_time = clock_steady_ms() >= state->next_warning_ms;
+    if (is_time)
+        state->next_warning_ms = clock_steady_ms() + WARN_INTERVAL_MS;
+    return is_time;
+}
+
+static void end_turn(struct drain *drain, const char *failure)
+{
+    struct drain_state *turn = drain->turn;
+    for (size_t i = drain->stored; i < drain->count; i++)
+        shares_settle(drain->shares, drain->account, drain->items[i].record, false);
+    int64_t before = spool_backlog_bytes(drain->spool, slice_of(turn->endpoint));
     spool_settle(drain->spool, drain->stored);
+    int64_t after = spool_backlog_bytes(drain->spool, slice_of(turn->endpoint));
+    drain->turn = NULL;
     if (drain->halted)
         return;
-    if (failure)
-        drain->batch_limit = 1;
-    else if (drain->batch_limit < BATCH_MAX_EVENTS)
-        drain->batch_limit *= 2;
 
-    drain->drained += drain->stored;
-    if (drain->drained && spool_backlog_bytes(drain->spool) == 0) {
-        log_info("spool.drained", LOG_NUMBER("events", drain->drained),
-                 LOG_NUMBER("duplicates", drain->duplicates));
-        drain->drained = drain->duplicates = 0;
+    turn->drained += drain->stored;
+    if (turn->drained && after == 0) {
+        log_info("spool.drained", LOG_TEXT("endpoint", turn->endpoint),
+                 LOG_NUMBER("events", turn->drained), LOG_NUMBER("duplicates", turn->duplicates));
+        turn->drained = turn->duplicates = 0;
     }
-    /* With nothing read, what is left is still being written. */
-    timer_start(drain->next_read, failure ? RETRY_MS : drain->count ? 0 : 1);
-    if (drain->count)
+    /* A turn moves nothing after a failure, without room, or while the record is being written. */
+    turn->wait_ms = after < before ? 0
+                    : failure      ? FAILED_WAIT_MS
+                                   : MIN(2 * turn->wait_ms + 1, LONGEST_WAIT_MS);
+    turn->next_turn_ms = clock_steady_ms() + turn->wait_ms;
+    turn->batch_limit = MIN(2 * drain->stored + 1, BATCH_MAX_EVENTS);
+    timer_start(drain->next_turn, 0);
+    if (drain->count || turn->is_stalled)
         drain->stepped(drain->context, failure);
 }
 
@@ -47,14 +78,24 @@ static void on_stored(void *context, struct batch_item *const *items, size_t cou
                       const char *failure)
 {
     struct drain *drain = context;
-    for (size_t i = 0; i < count && items[i]->state != BATCH_ITEM_UNSTORED; i++) {
-        drain->stored++;
-        drain->duplicates += items[i]->state == BATCH_ITEM_DUPLICATE;
+    struct drain_state *turn = drain->turn;
+    const struct batch_item *first = items[0];
+    if (first->state == BATCH_ITEM_FAILED) {
+        turn->is_stalled = !failure;
+        if (!failure && may_warn(turn))
+            log_error("redis.write_failed", LOG_TEXT("endpoint", turn->endpoint),
+                      LOG_TEXT("cause", first->failure));
+        end_turn(drain, failure);
+        return;
     }
-    if (failure)
-        end_read(drain, failure);
-    else
-        send_next(drain);
+    turn->is_stalled = false;
+    for (size_t i = 0; i < count && items[i]->state != BATCH_ITEM_UNSTORED; i++) {
+        shares_settle(drain->shares, drain->account, items[i]->record,
+                      items[i]->state == BATCH_ITEM_NEW);
+        drain->stored++;
+        turn->duplicates += items[i]->state == BATCH_ITEM_DUPLICATE;
+    }
+    send_next(drain);
 }
 
 static void send_next(struct drain *drain)
@@ -62,7 +103,7 @@ static void send_next(struct drain *drain)
     struct connection *connection =
         drain->halted ? NULL : link_connection(drain->link, CHANNEL_MAIN);
     if (!connection || drain->stored == drain->count) {
-        end_read(drain, connection ? NULL : "Redis is away");
+        end_turn(drain, connection ? NULL : "Redis is away");
         return;
     }
     struct batch *batch = batch_new(connection, link_config(drain->link));
@@ -73,51 +114,108 @@ static void send_next(struct drain *drain)
 static void on_read(void *context, const struct record *records, size_t count)
 {
     struct drain *drain = context;
-    drain->count = count;
-    drain->stored = 0;
-    for (size_t i = 0; i < count; i++)
-        drain->items[i] = (struct batch_item){.record = &records[i]};
+    drain->count = drain->stored = 0;
+    while (!drain->halted && drain->count < count &&
+           shares_reserve(drain->shares, &records[drain->count])) {
+        drain->items[drain->count] = (struct batch_item){.record = &records[drain->count]};
+        drain->count++;
+    }
     send_next(drain);
 }
 
-static void read_next(void *context)
+static struct drain_state *state_of(struct drain *drain, const char *endpoint)
+{
+    struct drain_state *state = index_get(&drain->by_endpoint, endpoint);
+    if (!state) {
+        state = memory_zeroed(sizeof *state);
+        *state = (struct drain_state){.endpoint = endpoint, .batch_limit = BATCH_MAX_EVENTS};
+        index_put(&drain->by_endpoint, endpoint, state);
+    }
+    return state;
+}
+
+/* The size of the event that did not fit is known, so it need not be read again to find that out.
+ */
+static bool lacks_room(struct usage *usage, const struct account *account,
+                       struct drain_state *state)
+{
+    if (usage_allows(usage, account, account->wanted_bytes) || !account->wanted_bytes)
+        return false;
+    /* While it has history to give up, the wait is only for that to be dropped. */
+    state->is_stalled = account->history_bytes == 0;
+    if (state->is_stalled && may_warn(state)) {
+        char *cause = usage_explain(usage, account);
+        log_warn("endpoint.full", LOG_TEXT("endpoint", account->endpoint),
+                 LOG_TEXT("cause", cause));
+        free(cause);
+    }
+    return true;
+}
+
+static void start_turn(void *context)
 {
     struct drain *drain = context;
-    drain->busy =
-        link_connection(drain->link, CHANNEL_MAIN) && spool_backlog_bytes(drain->spool) > 0;
-    if (drain->busy)
-        spool_read(drain->spool, drain->batch_limit, BATCH_MAX_BYTES, on_read, drain);
+    struct usage *usage = shares_usage(drain->shares);
+    if (!usage || !link_connection(drain->link, CHANNEL_MAIN))
+        return;
+    int64_t now_ms = clock_steady_ms(), soonest_ms = INT64_MAX;
+    for (size_t left = spool_waiting_count(drain->spool); left > 0; left--) {
+        struct drain_state *state = state_of(drain, spool_next_waiting(drain->spool));
+        drain->account = usage_account(usage, slice_of(state->endpoint));
+        if (lacks_room(usage, drain->account, state))
+            continue;
+        if (state->next_turn_ms <= now_ms) {
+            drain->turn = state;
+            spool_read(drain->spool, state->endpoint, state->batch_limit, BATCH_MAX_BYTES, on_read,
+                       drain);
+            return;
+        }
+        soonest_ms = MIN(soonest_ms, state->next_turn_ms);
+    }
+    if (soonest_ms < INT64_MAX)
+        timer_start(drain->next_turn, soonest_ms - now_ms);
 }
 
 struct drain *drain_new(struct event_base *loop, struct link *link, struct spool *spool,
-                        void (*stepped)(void *context, const char *failure), void *context)
+                        struct shares *shares, void (*stepped)(void *context, const char *failure),
+                        void *context)
 {
     struct drain *drain = memory_zeroed(sizeof *drain);
     drain->link = link;
     drain->spool = spool;
+    drain->shares = shares;
     drain->stepped = stepped;
     drain->context = context;
-    drain->batch_limit = BATCH_MAX_EVENTS;
-    drain->next_read = timer_new(loop, read_next, drain);
+    drain->next_turn = timer_new(loop, start_turn, drain);
     return drain;
 }
 
 void drain_halt(struct drain *drain)
 {
     drain->halted = true;
-    timer_stop(drain->next_read);
+    timer_stop(drain->next_turn);
 }
 
 void drain_free(struct drain *drain)
 {
     if (!drain)
         return;
-    timer_free(drain->next_read);
+    struct drain_state *state;
+    for (size_t at = 0; (state = index_next(&drain->by_endpoint, &at));)
+        free(state);
+    index_release(&drain->by_endpoint);
+    timer_free(drain->next_turn);
     free(drain);
 }
 
 void drain_poke(struct drain *drain)
 {
-    if (!drain->busy && !drain->halted)
-        timer_start(drain->next_read, 0);
+    if (!drain->turn && !drain->halted)
+        timer_start(drain->next_turn, 0);
+}
+
+bool drain_is_stalled(const struct drain *drain, struct slice endpoint)
+{
+    const struct drain_state *state = index_find(&drain->by_endpoint, endpoint);
+    return state && state->is_stalled;
 }

@@ -5,7 +5,7 @@ local function stored_ms(state, rank)
 end
 
 local oldest_ms = math.min(stored_ms('pending', '0') or now_ms, stored_ms('retrying', '0') or now_ms, now_ms)
-local counts = { call('HEXISTS', endpoint .. 'control', 'paused'), now_ms - oldest_ms, 0 }
+local counts = { call('HEXISTS', endpoint .. 'flags', 'paused'), now_ms - oldest_ms, 0 }
 for _, state in ipairs(STATES) do
   counts[3] = math.max(counts[3], stored_ms(state, '-1') or 0)
   counts[#counts + 1] = call('ZCARD', endpoint .. state)

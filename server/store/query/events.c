@@ -265,7 +265,7 @@ int64_t events_last_position(struct client *client, struct error *err)
 {
     struct command get = command_of("HGET");
     command_add_joined(&get, slice_of(client_config(client)->redis_prefix), slice_of(":meta"));
-    command_add_text(&get, "position");
+    command_add_text(&get, "last_position");
     return client_number(client, get, err);
 }
 
@@ -278,7 +278,7 @@ int events_token_of(struct client *client, const char *endpoint, struct slice id
                     struct error *err)
 {
     struct digest digest = identity_digest(id);
-    struct command get = command_of("GET");
+    struct command get = client_script(client, "find", endpoint);
     command_add_digest_key(&get, client_config(client)->redis_prefix, slice_of(endpoint), "id",
                            &digest);
     *token = client_number(client, get, err);

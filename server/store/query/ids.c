@@ -30,7 +30,7 @@ static int visit_step(const struct scan *scan, const redisReply *step, struct er
     for (size_t i = 1; i < step->elements; i++) {
         const redisReply *row = step->element[i];
         int64_t left_ms = reply_number_at(row, 2);
-        struct remembered id = {.token = reply_number_at(row, 1), .expires_ms = now_ms + left_ms};
+        struct remembered id = {.value = reply_number_at(row, 1), .expires_ms = now_ms + left_ms};
         if (left_ms > 0 && read_name(reply_slice(row->element[0]), &id) &&
             scan->visit(scan->context, &id, err) < 0)
             return -1;
@@ -68,4 +68,28 @@ int ids_each_orphan(struct client *client, const char *endpoint, id_visit_fn *vi
 int ids_forget_all(struct client *client, struct error *err)
 {
     return run_scan(client, &(struct scan){.purpose = "forget", .endpoint = "all"}, err);
+}
+
+int ids_trim(struct client *client, const char *endpoint, int64_t ttl_ms, bool changes,
+             struct trimmed_ids *trimmed, struct error *err)
+{
+    int64_t cursor = 0, longest_ms = 0;
+    *trimmed = (struct trimmed_ids){0};
+    do {
+        struct command command = client_script(client, "trim_ids", endpoint);
+        command_add_number(&command, cursor);
+        command_add_number(&command, ttl_ms);
+        command_add_number(&command, longest_ms);
+        command_add_number(&command, changes);
+        redisReply *step = client_call(client, command, err);
+        if (!step)
+            return -1;
+        cursor = reply_number_at(step, 0);
+        longest_ms = reply_number_at(step, 1);
+        trimmed->forgotten += reply_number_at(step, 2);
+        trimmed->shortened += reply_number_at(step, 3);
+        trimmed->kept += reply_number_at(step, 4);
+        freeReplyObject(step);
+    } while (cursor != 0);
+    return 0;
 }

@@ -7,7 +7,7 @@ struct remembered {
     struct slice endpoint;
     bool is_guard;
     struct digest digest;
-    int64_t token;      /* of the event that had the id */
+    int64_t value;      /* names the event that had the id; see ids.values.lua */
     int64_t expires_ms; /* on our wall clock */
 };
 
@@ -19,4 +19,13 @@ int ids_each(struct client *client, id_visit_fn *visit, void *context, struct er
 int ids_each_orphan(struct client *client, const char *endpoint, id_visit_fn *visit, void *context,
                     struct error *err);
 int ids_forget_all(struct client *client, struct error *err);
+
+struct trimmed_ids {
+    int64_t forgotten, shortened, kept; /* the second is a part of the third */
+};
+
+/* Makes the endpoint's ids and guards expire as if they had always had that lifetime. Unless it
+ * changes, it only counts. */
+int ids_trim(struct client *client, const char *endpoint, int64_t ttl_ms, bool changes,
+             struct trimmed_ids *trimmed, struct error *err);
 #endif

@@ -93,18 +93,12 @@ static int make_room(struct import *import, struct slice endpoint, struct error 
 
 static void add_key(struct import *import, const struct remembered *id)
 {
-    command_add_digest_key(&import->script, client_config(import->client)->redis_prefix,
-                           id->endpoint, id->is_guard ? "guard" : "id", &id->digest);
-}
-
-static void add_id(struct import *import, const struct remembered *id)
-{
     int64_t left_ms = id->expires_ms - clock_wall_ms();
-    if (left_ms <= 0)
-        return;
-    command_add_text(&import->script, "id");
-    add_key(import, id);
-    command_add_number(&import->script, id->token);
+    if (left_ms > 0)
+        command_add_digest_key(&import->script, client_config(import->client)->redis_prefix,
+                               id->endpoint, id->is_guard ? "guard" : "id", &id->digest);
+    else
+        command_add_text(&import->script, "");
     command_add_number(&import->script, left_ms);
 }
 
@@ -124,10 +118,11 @@ static void add_record(struct import *import, const struct stored_event *event)
 int import_event(struct import *import, const struct stored_event *event, struct error *err)
 {
     const struct record *record = &event->record;
-    struct remembered id = {record->endpoint, false, record->id_digest, event->token,
+    struct remembered id = {record->endpoint, false, record->id_digest, event->position,
                             record->received_ms + record->dedup_ttl_ms};
-    struct remembered guard = {record->endpoint, true, record->guard, 1,
-                               record->received_ms + record->guard_ttl_ms};
+    struct remembered guard = {record->endpoint, true, record->guard, event->position,
+                               record->guard_ttl_ms ? record->received_ms + record->guard_ttl_ms
+                                                    : 0};
     if (make_room(import, record->endpoint, err) < 0)
         return -1;
     add_record(import, event);
@@ -141,14 +136,9 @@ int import_event(struct import *import, const struct stored_event *event, struct
     command_add_number(script, event->attempts);
     command_add_number(script, event->state == STATE_RETRYING ? event->due_ms : event->finished_ms);
     command_add(script, event->attempt_log);
-    if (id.expires_ms > clock_wall_ms())
-        add_key(import, &id);
-    else
-        command_add_text(script, "");
-
-    add_id(import, &id);
-    if (record->guard_ttl_ms)
-        add_id(import, &guard);
+    command_add(script, record->key);
+    add_key(import, &id);
+    add_key(import, &guard);
     return 0;
 }
 
@@ -158,7 +148,9 @@ int import_id(struct import *import, const struct remembered *id, struct error *
     struct slice endpoint = import->item_count ? buffer_slice(&import->endpoint) : id->endpoint;
     if (make_room(import, endpoint, err) < 0)
         return -1;
-    add_id(import, id);
+    command_add_text(&import->script, "id");
+    add_key(import, id);
+    command_add_number(&import->script, id->value);
     return 0;
 }
 

@@ -1,9 +1,12 @@
--- Takes in what a backup holds, for one endpoint. ARGV: whether to merge, then items of two kinds:
---   'event', token, position, state, attempts, when due or finished, attempt log, id key or ''
---   'id', key, value, ms left
+-- Takes in what a backup holds, for one endpoint. ARGV: whether to merge, then entries of two kinds:
+--   'event', token, position, state, attempts, when due or finished, attempt log, key or '',
+--            and for its id and then its guard, a key or '' and the ms left
+--   'id', key or '', ms left, value
 -- The events' records have just been written. Returns how many events were added.
+--include ids.values.lua
 local merging = ARGV[1] == '1'
-local last = tonumber(call('HGET', store .. 'meta', 'position') or 0)
+local last = tonumber(call('HGET', store .. 'meta', 'last_position') or 0)
+local bytes, new_ids = 0, {}
 
 local function is_taken(position)
   for _, state in ipairs(STATES) do
@@ -13,55 +16,70 @@ local function is_taken(position)
   end
 end
 
-local function add_event(token, position, state, tries, timer_ms, log, id_key)
+-- An id may belong to any endpoint. The sweep finds out when those that are counted here expire.
+local function remember(key, left_ms, value)
+  if key == '' then
+    return
+  elseif call('SET', key, value, 'NX', 'PX', left_ms) then
+    local name = key:match('^{([^}]*)}', #store + 1)
+    new_ids[name] = (new_ids[name] or 0) + 1
+  elseif call('PTTL', key) < tonumber(left_ms) then
+    call('PEXPIRE', key, left_ms)
+  end
+end
+
+local function add_event(token, position, state, tries, timer_ms, log, key, id_key, id_ms, guard_key, guard_ms)
   position = tonumber(position)
-  if merging then
-    if state_of(token) then
-      return 0
-    end
-    local twin = id_key ~= '' and call('GET', id_key)
-    if twin and state_of(twin) then
-      call('HDEL', endpoint .. 'events', token)
-      call('DEL', body_key(token))
-      return 0
-    elseif twin then
-      call('SET', id_key, token, 'KEEPTTL')
-    end
-    while is_taken(position) do
-      position = position + 1
-    end
+  local twin = merging and id_key ~= '' and call('GET', id_key)
+  if merging and state_of(token) then
+    return 0
+  elseif twin and token_of_id(twin) then
+    delete_contents({ token })
+    return 0
+  end
+  while merging and is_taken(position) do
+    position = position + 1
   end
 
+  local place = digits(position)
   if tries ~= '0' then
     call('HSET', endpoint .. 'tries', token, tries)
   end
   if log ~= '' then
     call('SET', endpoint .. 'attempts:' .. token, log)
   end
-  enter(token, state, digits(position))
+  if key ~= '' then
+    call('HSET', endpoint .. 'keys', token, key)
+  end
+  enter(token, state, place)
   if state == 'retrying' or IS_HISTORY[state] then
     call('ZADD', endpoint .. (state == 'retrying' and 'due' or 'history'), timer_ms, token)
   end
-  last = math.max(last, position)
+  if id_key ~= '' then -- Events come oldest first, and an id names the newest that had it.
+    call('SET', id_key, place, 'XX', 'KEEPTTL')
+  end
+  remember(id_key, id_ms, place)
+  remember(guard_key, guard_ms, place)
+  bytes, last = bytes + weight_of(token), math.max(last, position)
   return 1
 end
 
-local function remember(key, value, left_ms)
-  if not call('SET', key, value, 'NX', 'PX', left_ms) and call('PTTL', key) < tonumber(left_ms) then
-    call('PEXPIRE', key, left_ms)
-  end
-end
-
-write_even_if_full() -- the transaction has passed the memory check as a whole
+write_even_if_full() -- The transaction has passed the memory check as a whole.
 local added, at = 0, 2
 while ARGV[at] do
   if ARGV[at] == 'event' then
-    added, at = added + add_event(unpack(ARGV, at + 1, at + 7)), at + 8
+    added, at = added + add_event(unpack(ARGV, at + 1, at + 11)), at + 12
   else
     remember(unpack(ARGV, at + 1, at + 3))
     at = at + 4
   end
 end
-call('HSET', store .. 'meta', 'position', digits(math.max(last, 1)))
-call('SADD', store .. 'endpoints', endpoint:match('{([^{]*)}:$'))
+register_endpoint()
+charge(bytes)
+for name, count in pairs(new_ids) do
+  use_endpoint(name)
+  register_endpoint()
+  charge(count, 'ids')
+end
+call('HSET', store .. 'meta', 'last_position', digits(math.max(last, 1)))
 return added

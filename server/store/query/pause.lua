@@ -1,8 +1,8 @@
 -- Pauses the endpoint if ARGV[1] is 1, and resumes it otherwise.
 write_even_if_full()
 if ARGV[1] == '1' then
-  call('HSET', endpoint .. 'control', 'paused', '1')
+  call('HSET', endpoint .. 'flags', 'paused', '1')
 else
-  call('HDEL', endpoint .. 'control', 'paused')
+  call('HDEL', endpoint .. 'flags', 'paused')
 end
 announce('changed')

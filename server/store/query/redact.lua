@@ -6,7 +6,6 @@ local first, last = log:find(ARGV[2], 1, true)
 if first then
   write_even_if_full()
   call('SET', key, log:sub(1, first - 1) .. ARGV[3] .. log:sub(last + 1))
-  if IS_HISTORY[state_of(token) or ''] then
-    call('HINCRBY', endpoint .. 'control', 'history_bytes', digits(#ARGV[3] - #ARGV[2]))
-  end
+  charge(#ARGV[3] - #ARGV[2])
+  charge(IS_HISTORY[state_of(token) or ''] and #ARGV[3] - #ARGV[2] or 0, 'history')
 end

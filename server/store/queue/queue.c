@@ -202,7 +202,8 @@ struct queue *queue_open(struct store *store, const struct endpoint *endpoint,
     queue->results = results_open(link_config(queue->store->link)->state_dir, endpoint->name);
     TAILQ_INIT(&queue->machine.claims);
     queue->timer = timer_new(queue->store->loop, take_steps, queue);
-    queue->watcher = (struct watcher){queue->endpoint, on_news, queue, .seen = "0"};
+    queue->watcher =
+        (struct watcher){.endpoint = queue->endpoint, .tell = on_news, .context = queue};
     watch_add(queue->store->watch, &queue->watcher);
     queue_reconfigure(queue, endpoint);
     return queue;

@@ -13,7 +13,7 @@ local identity, again_ms = me:match('^[^:]*'), 60000
 -- This sets nothing, and only a full Redis refuses it.
 local is_full = request.results > 0 and type(redis.pcall('SET', endpoint .. 'nothing', '', 'XX')) == 'table'
 write_even_if_full()
-local paused = call('HEXISTS', endpoint .. 'control', 'paused')
+local paused = call('HEXISTS', endpoint .. 'flags', 'paused')
 
 --include queue_sync.claims.lua
 --include queue_sync.results.lua

@@ -1,7 +1,7 @@
 -- Stores count results, which start at ARGV[first], and returns where the next argument is.
 -- A result counts only while the claim that it belongs to still stands.
 local function take_results(first, count)
-  local EACH, tokens, tried = 6, {}, {}
+  local EACH, tokens, tried, logged_bytes = 6, {}, {}, 0
   for i = 1, count do
     tokens[i] = ARGV[first + (i - 1) * EACH]
   end
@@ -19,6 +19,7 @@ local function take_results(first, count)
       end
       if line ~= '' then
         call('APPEND', endpoint .. 'attempts:' .. token, line)
+        logged_bytes = logged_bytes + #line
       end
       if state == 'retrying' then
         call('ZADD', endpoint .. 'due', digits(now_ms + wait_ms), token)
@@ -29,5 +30,6 @@ local function take_results(first, count)
   if #tried > 0 then
     call('HSET', endpoint .. 'tries', unpack(tried))
   end
+  charge(logged_bytes)
   return first + count * EACH
 end

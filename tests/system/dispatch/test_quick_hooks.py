@@ -45,7 +45,7 @@ def counts(receiver):
 
 def announcements(receiver, after="-"):
     """The ids in the stream. A resume adds one, and so does putting claims back."""
-    [stream] = receiver.redis("KEYS", "*{main}:stream")
+    [stream] = receiver.redis("KEYS", "*:news")
     return [entry[0] for entry in receiver.redis("XRANGE", stream, after, "+")]
 
 

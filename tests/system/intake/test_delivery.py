@@ -55,7 +55,7 @@ def deliver_together(receiver, ids):
 def test_requests_that_arrive_together_share_a_write(receiver):
     receiver.start()
     assert deliver_together(receiver, map(str, range(30))) == [ACCEPTED] * 30
-    assert receiver.redis("XLEN", "webhook-receiver:{main}:stream") <= 4
+    assert receiver.redis("XLEN", "webhook-receiver:news") <= 4
 
 
 def test_an_id_expires_and_a_duplicate_does_not_prolong_it(make_receiver):
@@ -190,9 +190,9 @@ def test_flushed_scripts_lose_nothing_and_leave_nothing(receiver):
 def test_data_of_another_format_is_left_alone(make_receiver, redis):
     receiver = make_receiver(server={"redis": redis.url}).start()
     receiver.stop()
-    assert redis("HGET", "webhook-receiver:meta", "format") == b"1"
-    redis("HSET", "webhook-receiver:meta", "format", 2)
-    assert "format 2" in receiver.run("serve", status=2).stderr
+    assert redis("HGET", "webhook-receiver:meta", "format") == b"2"
+    redis("HSET", "webhook-receiver:meta", "format", 3)
+    assert "format 3" in receiver.run("serve", status=2).stderr
 
 
 def test_a_long_state_dir_works_and_is_private(make_receiver):
@@ -209,9 +209,9 @@ def test_without_redis_server_the_start_says_so(receiver):
 def test_a_script_that_fails_after_remembering_an_id_keeps_its_event(make_receiver, redis):
     receiver = make_receiver(server={"redis": redis.url}).start("--role", "intake")
     receiver.deliver("old")
-    redis("ACL", "SETUSER", "default", "-zrem")  # which only dropping the duplicate needs
+    redis("ACL", "SETUSER", "default", "-hsetnx")  # which only dropping the duplicate needs
     assert deliver_together(receiver, ["new", "old"]) == [ACCEPTED] * 2
-    redis("ACL", "SETUSER", "default", "+zrem")
+    redis("ACL", "SETUSER", "default", "+hsetnx")
     receiver.wait_for_log("spool.drained")
     receiver.restart()
     wait_until(lambda: "new" in receiver.hook.ids())

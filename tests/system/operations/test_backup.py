@@ -73,7 +73,7 @@ def test_ids_keep_their_expiry_and_history_its_age(make_receiver):
     key, = old.redis("KEYS", "*:id:*")
     assert abs(new.redis("PTTL", key) - old.redis("PTTL", key)) < 20_000
     for query in (["ZRANGE", "webhook-receiver:{main}:history", 0, -1, "WITHSCORES"],
-                  ["HGET", "webhook-receiver:{main}:control", "history_bytes"]):
+                  ["HMGET", "webhook-receiver:accounts", "main history", "main events", "main ids"]):
         assert new.redis(*query) == old.redis(*query)
 
 
@@ -147,7 +147,7 @@ def test_a_damaged_file_is_refused_whole(make_receiver, saved):
     for content, cause in [(b"", "empty"), (b"[server]\n" * 9, "not a webhook-receiver backup"),
                            (gzip.compress(whole), "gzip -d"), (whole + b"\n", "follows its end"),
                            (whole.replace(b"\n", b"\r\n"), "line ends"),
-                           (whole.replace(b"backup 1", b"backup 2"), "this version"),
+                           (whole.replace(b"backup 2", b"backup 3"), "this version"),
                            *((content, "nothing was restored") for content in flipped + cut)]:
         saved.write_bytes(content)
         assert cause in new.run("restore", saved, status=1).stderr

@@ -197,12 +197,13 @@ def test_bulk_work_covers_many_steps_and_leaves_no_key_behind(make_receiver):
     assert b"replaying 0 of 651" in screen
     assert screen.split(b"\r\x1b[K")[-1].startswith(b"replayed 651 events")
     assert counts(receiver) == {"pending": 651}
-    assert receiver.redis("HGET", "webhook-receiver:{main}:control", "history_bytes") == b"0"
+    assert receiver.redis("HGET", "webhook-receiver:accounts", "main history") == b"0"
 
     result = receiver.run("events", "delete", "main", "--state", "pending")
     assert (result.stdout, result.stderr) == ("deleted 651 events of main\n", "")
     kinds = {key.split(b":")[2] for key in receiver.redis("KEYS", "*:{main}:*")}
-    assert kinds <= {b"id", b"guard", b"control", b"stream"}
+    assert kinds <= {b"id", b"guard", b"id_expiry", b"control", b"flags"}
+    assert receiver.redis("HGET", "webhook-receiver:accounts", "main events") == b"0"
 
 
 def test_no_hook_starts_once_pause_has_returned(make_receiver):

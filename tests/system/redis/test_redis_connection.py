@@ -100,7 +100,7 @@ def test_eviction_is_always_refused(make_receiver, make_redis, policy):
 def test_a_cluster_and_a_newer_format_are_refused(make_receiver, make_redis):
     cluster, newer = make_redis("cluster-enabled yes"), make_redis()
     assert "Cluster" in refusal(make_receiver(server={"redis": cluster.url}))
-    newer("HSET", "webhook-receiver:meta", "format", 2)
+    newer("HSET", "webhook-receiver:meta", "format", 3)
     assert "upgrade" in refusal(make_receiver(server={"redis": newer.url}))
 
 

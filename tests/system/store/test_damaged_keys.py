@@ -30,7 +30,7 @@ def test_a_queue_that_fails_keeps_its_events_and_holds_up_no_other(receiver, red
     repair_and_check(receiver, redis, key)
 
 
-@pytest.mark.parametrize("key", ["events", "pending", "stream"])
+@pytest.mark.parametrize("key", ["events", "pending"])
 def test_an_event_that_cannot_be_queued_waits_in_the_spool(receiver, redis, key):
     redis("SET", KEYS + key, "x")
     receiver.start().run("pause", "sound")

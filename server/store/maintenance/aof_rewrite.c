@@ -1,4 +1,4 @@
-#include "store/aof_rewrite.h"
+#include "store/maintenance/aof_rewrite.h"
 #include "base/clock.h"
 #include "redis/client.h"
 

@@ -1,6 +1,7 @@
-#include "store/maintenance.h"
+#include "store/maintenance/maintenance.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "store/maintenance/sweep.h"
 
 enum {
     INTERVAL_MS = 1000,
@@ -12,7 +13,7 @@ enum {
 
 struct maintenance {
     struct link *link;
-    struct group_commit *commit;
+    struct sweep *sweep;
     struct timer *next_look;
     int64_t next_warning_ms, rewritten_ms;
 };
@@ -25,7 +26,6 @@ static bool wants_rewrite(const struct maintenance *maintenance, const redisRepl
     bool has_failed = slice_is(reply_info_text(info, "aof_last_bgrewrite_status"), "err");
     return file_bytes > SMALL_LOG_BYTES &&
            file_bytes > 2 * reply_info_number(info, "used_memory") &&
-           !reply_info_number(info, "aof_rewrite_in_progress") &&
            (!has_failed || clock_steady_ms() - maintenance->rewritten_ms > FAILED_REWRITE_WAIT_MS);
 }
 
@@ -56,15 +56,15 @@ static void on_info(void *context, const redisReply *info)
         log_warn("redis.filling", LOG_NUMBER("used_bytes", used), LOG_NUMBER("cap_bytes", cap));
         maintenance->next_warning_ms = clock_steady_ms() + WARN_INTERVAL_MS;
     }
-    if (!cap || used < cap)
-        group_commit_note_room(maintenance->commit);
 
     struct connection *connection = link_connection(maintenance->link, CHANNEL_MAIN);
     /* A replica that has joined since we dialled can be promoted too. */
     if (connection && connection_replicas(connection))
         connection_expect_replicas(connection, count_live_replicas(info));
-    if (connection && config_has_private_redis(link_config(maintenance->link)) &&
-        wants_rewrite(maintenance, info)) {
+    bool is_private = config_has_private_redis(link_config(maintenance->link));
+    if (connection && !reply_info_number(info, "aof_rewrite_in_progress") &&
+        (sweep_take_rewrite(maintenance->sweep) ? reply_info_number(info, "aof_enabled")
+                                                : is_private && wants_rewrite(maintenance, info))) {
         struct command rewrite = command_of("BGREWRITEAOF");
         connection_send(connection, &rewrite, NULL, NULL);
         maintenance->rewritten_ms = clock_steady_ms();
@@ -82,26 +82,10 @@ static void look(void *context)
     connection_send(connection, &info, on_info, maintenance);
 }
 
-static void on_unfinished(void *context, const redisReply *reply)
-{
-    struct maintenance *maintenance = context;
-    if (!link_check(maintenance->link, CHANNEL_MAIN, reply))
-        return;
-    for (size_t i = 0; i < reply->elements; i++) {
-        const char *name = reply->element[i]->element[0]->str;
-        long long events = reply->element[i]->element[1]->integer;
-        if (events && !config_endpoint(link_config(maintenance->link), name))
-            log_warn("endpoint.unconfigured", LOG_TEXT("endpoint", name),
-                     LOG_NUMBER("events", events),
-                     LOG_TEXT("note", "its events are kept, and run once it is configured again"));
-    }
-}
-
-struct maintenance *maintenance_new(struct event_base *loop, struct link *link,
-                                    struct group_commit *commit)
+struct maintenance *maintenance_new(struct event_base *loop, struct link *link)
 {
     struct maintenance *maintenance = memory_zeroed(sizeof *maintenance);
-    *maintenance = (struct maintenance){.link = link, .commit = commit};
+    *maintenance = (struct maintenance){.link = link, .sweep = sweep_new(loop, link)};
     maintenance->next_look = timer_new(loop, look, maintenance);
     return maintenance;
 }
@@ -110,6 +94,7 @@ void maintenance_free(struct maintenance *maintenance)
 {
     if (!maintenance)
         return;
+    sweep_free(maintenance->sweep);
     timer_free(maintenance->next_look);
     free(maintenance);
 }
@@ -125,7 +110,6 @@ void maintenance_apply(struct maintenance *maintenance)
         command_add_number(&cap, config->memory_bytes);
         connection_send(connection, &cap, NULL, NULL);
     }
-    struct command count = command_script("unfinished", config->redis_prefix, slice_of(""));
-    connection_send(connection, &count, on_unfinished, maintenance);
+    sweep_configure(maintenance->sweep);
     timer_start(maintenance->next_look, 0);
 }

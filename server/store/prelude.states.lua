@@ -1,0 +1,104 @@
+-- The moves between states, and the end of an event.
+
+-- An event is in exactly one state's set, scored by its position in the order of arrival.
+local function state_of(token)
+  for _, state in ipairs(STATES) do
+    local position = call('ZSCORE', endpoint .. state, token)
+    if position then
+      return state, position
+    end
+  end
+end
+
+-- A call costs more than the work that it does, so these take up to STEP events at once.
+local STEP = 500
+
+local function enter_all(tokens, state, positions)
+  local scored = {}
+  for i, token in ipairs(tokens) do
+    scored[2 * i - 1], scored[2 * i] = positions[i], token
+  end
+  call('ZADD', endpoint .. state, unpack(scored))
+  if IS_HISTORY[state] then
+    local now = digits(now_ms)
+    for i = 1, #scored, 2 do
+      scored[i] = now
+    end
+    call('ZADD', endpoint .. 'history', unpack(scored))
+    charge(weight_of_all(tokens), 'history')
+  end
+end
+
+local function leave_all(tokens, state)
+  call('ZREM', endpoint .. state, unpack(tokens))
+  if IS_HISTORY[state] then
+    call('ZREM', endpoint .. 'history', unpack(tokens))
+    charge(-weight_of_all(tokens), 'history')
+  elseif state == 'retrying' then
+    call('ZREM', endpoint .. 'due', unpack(tokens))
+  elseif state == 'running' then
+    call('HDEL', endpoint .. 'claims', unpack(tokens))
+  end
+end
+
+local function delete_contents(tokens)
+  local keys = {}
+  for i, token in ipairs(tokens) do
+    keys[2 * i - 1], keys[2 * i] = body_key(token), endpoint .. 'attempts:' .. token
+  end
+  call('DEL', unpack(keys))
+  call('HDEL', endpoint .. 'events', unpack(tokens))
+  call('HDEL', endpoint .. 'tries', unpack(tokens))
+  call('HDEL', endpoint .. 'keys', unpack(tokens))
+end
+
+local function enter(token, state, position)
+  enter_all({ token }, state, { position })
+end
+
+local function leave(token, state)
+  leave_all({ token }, state)
+end
+
+-- Removes an event whole. Its id stays remembered.
+local function forget(token, state)
+  leave(token, state)
+  charge(-weight_of(token))
+  delete_contents({ token })
+end
+
+-- Forgets the oldest finished events, STEP of them at most. Returns how many.
+local function trim_history(max_age_ms, max_bytes)
+  local before = account('history')
+  local bytes, tokens, oldest, at = before, {}, {}, 1
+  while bytes > 0 and #tokens < STEP do
+    if at > #oldest then
+      oldest, at = call('ZRANGE', endpoint .. 'history', #tokens, 2 * #tokens, 'WITHSCORES'), 1
+    end
+    if not oldest[at] or (bytes <= max_bytes and now_ms - oldest[at + 1] < max_age_ms) then
+      break
+    end
+    tokens[#tokens + 1], bytes, at = oldest[at], bytes - weight_of(oldest[at]), at + 2
+  end
+  if #tokens > 0 then
+    for state in pairs(IS_HISTORY) do
+      call('ZREM', endpoint .. state, unpack(tokens))
+    end
+    call('ZREMRANGEBYRANK', endpoint .. 'history', '0', #tokens - 1)
+    charge(bytes - before, 'history')
+    charge(bytes - before)
+    delete_contents(tokens)
+  end
+  return #tokens
+end
+
+-- Reads a value of 'claims'. is_known_started means that its hook had started when its receiver saw a pause.
+local function read_claim(value)
+  local deadline_ms, position, started, holder, identity, number =
+      value:match('^(%d+) (%d+) (%d) (([^:]*):[^:]*):(%d+)$')
+  -- One that cannot be read belongs to nobody, and its lease is over.
+  return {
+    deadline_ms = tonumber(deadline_ms) or 0, position = position or '0', holder = holder,
+    identity = identity, number = number, is_known_started = started == '1',
+  }
+end
