@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -48,6 +49,32 @@ int file_read(const char *path, struct buffer *out, size_t max_bytes, struct err
         result = error_errno(err, "cannot read %s", path);
     if (fd >= 0)
         close(fd);
+    return result;
+}
+
+void file_close(int fd)
+{
+    if (fd >= 0)
+        close(fd);
+}
+
+bool file_is_at(int fd, const char *path)
+{
+    struct stat opened, named;
+    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_dev == named.st_dev &&
+           opened.st_ino == named.st_ino;
+}
+
+int file_replace(const char *path, struct slice content, struct error *err)
+{
+    char *staged = memory_format("%s.new", path);
+    int fd = open(staged, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    int result =
+        fd < 0 || file_write_all(fd, content) < 0 || fsync(fd) < 0 || rename(staged, path) < 0
+            ? error_errno(err, "cannot write %s", path)
+            : file_sync_folder(dirname(staged), err);
+    file_close(fd);
+    free(staged);
     return result;
 }
 

@@ -10,6 +10,12 @@ int file_read_all(int fd, struct buffer *out, size_t max_bytes);
 
 int file_read(const char *path, struct buffer *out, size_t max_bytes, struct error *err);
 
+void file_close(int fd); /* accepts -1 */
+/* Whether path still leads to the open file. */
+bool file_is_at(int fd, const char *path);
+/* Gives the file that content, durably and all at once. For one writer at a time. */
+int file_replace(const char *path, struct slice content, struct error *err);
+
 /* Makes the folder's entries durable. */
 int file_sync_folder(const char *path, struct error *err);
 /* Creates the folder and its missing parents, durably and for our user alone. */

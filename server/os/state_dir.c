@@ -11,9 +11,12 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 enum {
     IDENTITY_CHARACTERS = 16,
+    SECRET_CHARACTERS = 32,
+    SMALL_FILE_BYTES = 4096,
     /* A receiver that was just killed may need a moment to let go. */
     LOCK_TRIES = 25,
     LOCK_WAIT_MS = 20,
@@ -57,6 +60,14 @@ int state_dir_take(const char *state_dir, struct error *err)
     return -1;
 }
 
+bool state_dir_is_held(const char *state_dir, int lock_fd)
+{
+    char *path = memory_format("%s/serve.lock", state_dir);
+    bool is_held = file_is_at(lock_fd, path);
+    free(path);
+    return is_held;
+}
+
 bool state_dir_is_served(const char *state_dir)
 {
     int fd = state_dir_open(state_dir, "serve.lock", O_RDONLY);
@@ -82,6 +93,52 @@ char *state_dir_identity(const char *state_dir)
     if (fd >= 0)
         close(fd);
     return memory_copy_text(identity);
+}
+
+/* A copy of the files has other inodes, a snapshot another device, and a cloned machine another
+ * boot. */
+char *state_dir_own_identity(const char *state_dir)
+{
+    struct stat folder = {0};
+    stat(state_dir, &folder);
+    struct buffer place = {0};
+    file_read("/proc/sys/kernel/random/boot_id", &place, SMALL_FILE_BYTES, &(struct error){0});
+    buffer_format(&place, "%ju %ju", (uintmax_t)folder.st_dev, (uintmax_t)folder.st_ino);
+    char *identity = state_dir_identity(state_dir);
+    char *own =
+        memory_format("%s.%08" PRIx32, identity, (uint32_t)XXH3_64bits(place.data, place.bytes));
+    free(identity);
+    buffer_release(&place);
+    return own;
+}
+
+char *state_dir_read_secret(const char *folder, const char *name, const char *label)
+{
+    struct buffer content = {0};
+    int fd = state_dir_open(folder, name, O_RDONLY);
+    file_read_all(fd, &content, SMALL_FILE_BYTES);
+    file_close(fd);
+    struct slice rest = buffer_slice(&content);
+    bool is_sound = slice_take_prefix(&rest, label) &&
+                    strspn(rest.data, "0123456789abcdef") == SECRET_CHARACTERS &&
+                    slice_is(slice_after(rest, SECRET_CHARACTERS), "\n");
+    char *secret = is_sound ? memory_copy_slice(slice_trim(rest)) : NULL;
+    buffer_release(&content);
+    return secret;
+}
+
+int state_dir_make_secret(const char *folder, const char *name, const char *label,
+                          struct error *err)
+{
+    char *kept = state_dir_read_secret(folder, name, label);
+    char *path = memory_format("%s/%s", folder, name);
+    char *content =
+        memory_format("%s%016" PRIx64 "%016" PRIx64 "\n", label, random_bits(), random_bits());
+    int result = kept ? 0 : file_replace(path, slice_of(content), err);
+    free(content);
+    free(path);
+    free(kept);
+    return result;
 }
 
 int state_dir_become_owner(const char *state_dir, struct error *err)

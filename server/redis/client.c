@@ -36,7 +36,7 @@ struct client *client_open(const struct config *config, int64_t timeout_ms, stru
     /* Whoever cannot wait for a connection cannot wait for a frozen Redis either. */
     client->call_timeout_ms = timeout_ms > REDIS_TIMEOUT_MS ? CALL_TIMEOUT_MS : REDIS_TIMEOUT_MS;
     if ((config_has_private_redis(config) &&
-         !(client->private_redis = private_redis_join(config->state_dir, err))) ||
+         !(client->private_redis = private_redis_join(config->state_dir, false, err))) ||
         connect_if_needed(client, timeout_ms, err) < 0) {
         client_close(client);
         return NULL;
@@ -62,6 +62,12 @@ const struct config *client_config(const struct client *client)
 void client_heed(struct client *client, const atomic_bool *stopping)
 {
     client->stopping = stopping;
+}
+
+bool client_is_connected(const struct client *client)
+{
+    return client->connection && connection_is_usable(client->connection) &&
+           !connection_was_closed(client->connection);
 }
 
 struct connection *client_connection(struct client *client, struct error *err)

@@ -17,6 +17,7 @@ const struct config *client_config(const struct client *client);
 /* Once a thread or a signal handler has set *stopping, every call fails, which ends long work. */
 void client_heed(struct client *client, const atomic_bool *stopping);
 
+bool client_is_connected(const struct client *client);
 /* Connects again if the connection was lost. Returns NULL if that fails. */
 struct connection *client_connection(struct client *client, struct error *err);
 

@@ -4,6 +4,7 @@
 #include "redis/format.h"
 #include "redis/protocol/scripts.h"
 #include "redis/protocol/transport.h"
+#include "redis/receipt.h"
 
 enum {
     FIRST_WAIT_MS = 2,
@@ -124,22 +125,16 @@ static BIO *open_through_sentinel(const struct address *address,
     return stream;
 }
 
-static int prepare(struct connection *connection, const struct config *config,
-                   struct server_check *server_check, struct error *err)
-{
-    if (log_in(connection, &config->redis, &server_check->refused, err) < 0 ||
-        select_database(connection, config->redis.database, &server_check->refused, err) < 0 ||
-        server_check_run(connection, config, server_check, err) < 0 ||
-        load_scripts(connection, &server_check->refused, err) < 0)
-        return -1;
-    return format_ensure(connection, config->redis_prefix, &server_check->refused, err);
-}
-
-static struct connection *prepared(BIO *stream, const struct config *config,
+/* Frees a connection that cannot be used. Accepts NULL. */
+static struct connection *prepared(struct connection *connection, const struct config *config,
                                    struct server_check *server_check, struct error *err)
 {
-    struct connection *connection = stream ? connection_new(stream, REDIS_TIMEOUT_MS) : NULL;
-    if (connection && prepare(connection, config, server_check, err) == 0)
+    bool *refused = &server_check->refused;
+    if (connection && log_in(connection, &config->redis, refused, err) == 0 &&
+        select_database(connection, config->redis.database, refused, err) == 0 &&
+        server_check_run(connection, config, server_check, err) == 0 &&
+        load_scripts(connection, refused, err) == 0 &&
+        format_ensure(connection, config->redis_prefix, refused, err) == 0)
         return connection;
     connection_free(connection);
     return NULL;
@@ -148,9 +143,18 @@ static struct connection *prepared(BIO *stream, const struct config *config,
 static struct connection *dial_private(const struct config *config, struct private_redis *redis,
                                        struct server_check *server_check, struct error *err)
 {
-    BIO *stream = private_redis_connect(redis, config->memory_bytes, &server_check->refused, err);
-    struct connection *connection = prepared(stream, config, server_check, err);
-    if (!connection)
+    char *key;
+    struct private_start start = {.memory_bytes = config->memory_bytes,
+                                  .acknowledged.count = receipt_read(config, &key)};
+    start.acknowledged.key = key;
+    struct connection *connection = private_redis_connect(redis, &start, REDIS_TIMEOUT_MS, err);
+    free(key);
+    server_check->refused = start.refused || start.is_damaged;
+    server_check->is_damaged = start.is_damaged;
+    connection = prepared(connection, config, server_check, err);
+    if (connection)
+        private_redis_note_ready(redis);
+    else
         error_set(err, "the private Redis: %s", err->message);
     return connection;
 }
@@ -169,9 +173,11 @@ static struct connection *dial_shared(const struct config *config,
             location->sentinel_master
                 ? open_through_sentinel(address, location, &candidates, &server_check->refused, err)
                 : transport_open(address, location, &server_check->refused, err);
-        struct connection *connection = prepared(stream, config, server_check, err);
+        struct connection *connection = prepared(
+            stream ? connection_new(stream, REDIS_TIMEOUT_MS) : NULL, config, server_check, err);
         if (connection && config->durability == DURABILITY_STRICT)
-            connection_expect_replicas(connection, candidates);
+            connection_expect_replicas(
+                connection, location->sentinel_master ? candidates : server_check->live_replicas);
         if (connection)
             return connection;
         char *where = address_text(address);

@@ -2,6 +2,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "os/pool.h"
+#include "os/state_dir.h"
+#include "redis/client_pool.h"
+#include "redis/custody.h"
 #include "redis/dial.h"
 #include "redis/outage.h"
 #include "stats/stats.h"
@@ -25,6 +28,7 @@ struct link {
     struct event_base *loop;
     const struct config *config;
     struct private_redis *private_redis;
+    struct custody *custody;
     struct connection *channels[CHANNELS];
     int64_t up_since_ms, wait_ms;
     struct pool *dialler;
@@ -48,6 +52,8 @@ static void go_down(struct link *link, const char *why, bool is_refused)
         log_error("redis.down", LOG_TEXT("cause", why));
     outage_begin(why, is_refused);
     stats_set(GAUGE_REDIS_UP, 0);
+    custody_watch(link->custody, NULL);
+    client_pool_empty();
     timer_stop(link->announce);
     timer_start(link->redial, link->wait_ms);
     link->wait_ms = link->wait_ms * 2 < LONGEST_WAIT_MS ? link->wait_ms * 2 : LONGEST_WAIT_MS;
@@ -84,14 +90,11 @@ static void go_up(struct link *link)
         link->channels[i] = link->dialling.channels[i];
         connection_attach(link->channels[i], link->loop, on_lost, link);
     }
+    custody_watch(link->custody, link->channels[CHANNEL_MAIN]);
     link->up_since_ms = clock_steady_ms();
     outage_end();
     stats_set(GAUGE_REDIS_UP, 1);
     log_info("redis.up", LOG_TEXT("server", link->private_redis ? "private" : "shared"));
-    if (link->dialling.server_check.fsync_unchecked)
-        log_warn("redis.unchecked",
-                 LOG_TEXT("cause", "it hides CONFIG, so appendfsync and no-appendfsync-on-rewrite "
-                                   "could not be checked"));
     timer_start(link->announce, 0);
 }
 
@@ -114,6 +117,14 @@ static void on_redial(void *context)
     pool_run(link->dialler, dial_channels, on_dialled, link);
 }
 
+static void warn_of_memory(const struct config *config)
+{
+    if (config->memory_asked_bytes && config_has_private_redis(config))
+        log_warn("redis.memory_lowered", LOG_NUMBER("from_bytes", config->memory_asked_bytes),
+                 LOG_NUMBER("to_bytes", config->memory_bytes),
+                 LOG_TEXT("cause", "memory does not fit the limit of this container or service"));
+}
+
 struct link *link_open(struct event_base *loop, const struct config *config, int64_t timeout_ms,
                        void (*up)(void *context), void *context, bool *refused, struct error *err)
 {
@@ -125,12 +136,14 @@ struct link *link_open(struct event_base *loop, const struct config *config, int
     link->redial = timer_new(loop, on_redial, link);
     link->announce = timer_new(loop, up, context);
     if (config_has_private_redis(config) &&
-        !(link->private_redis = private_redis_join(config->state_dir, err)))
+        !(link->private_redis = private_redis_join(config->state_dir, true, err)))
         goto fail;
+    link->custody = custody_new(loop, config, link->private_redis);
+    warn_of_memory(config);
 
     link->dialling = (struct dialling){.config = config, .timeout_ms = timeout_ms};
     dial_channels(link);
-    if (link->dialling.server_check.refused) {
+    if (link->dialling.server_check.refused && !link->dialling.server_check.is_damaged) {
         *refused = true;
         *err = link->dialling.err;
         goto fail;
@@ -149,6 +162,7 @@ void link_reconfigure(struct link *link, const struct config *config)
     config_retain(config);
     config_release(link->config);
     link->config = config;
+    warn_of_memory(config);
 }
 
 void link_close(struct link *link)
@@ -157,7 +171,11 @@ void link_close(struct link *link)
         return;
     link->closing = true;
     pool_free(link->dialler);
+    client_pool_empty();
+    if (link->custody)
+        custody_watch(link->custody, NULL);
     free_channels(link->channels);
+    custody_free(link->custody);
     timer_free(link->redial);
     timer_free(link->announce);
     private_redis_leave(link->private_redis);
@@ -185,6 +203,13 @@ void link_cancel(struct link *link, const void *context)
 int64_t link_up_for_ms(const struct link *link)
 {
     return link->channels[CHANNEL_MAIN] ? clock_steady_ms() - link->up_since_ms : 0;
+}
+
+/* A copy of state_dir has a private Redis of its own, but would meet us in a shared one. */
+char *link_identity(const struct link *link)
+{
+    const char *state_dir = link->config->state_dir;
+    return link->private_redis ? state_dir_identity(state_dir) : state_dir_own_identity(state_dir);
 }
 
 bool link_check(struct link *link, enum channel channel, const redisReply *reply)

@@ -5,36 +5,70 @@
 #include "os/state_dir.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <openssl/crypto.h>
 #include <unistd.h>
 
 #define SOCKET_NAME "control.sock"
+#define KEY_NAME "control.key"
 
 enum {
     REPORT_MAX_BYTES = 1 << 20,
-    ANSWER_WAIT_S = 30
+    ANSWER_WAIT_S = 30,
+    KEY_MAX_BYTES = 64,
+    MAX_CALLERS = 16,
 };
 
 struct control {
     int folder_fd;
-    struct event *asked;
+    char *state_dir;
+    struct event *called;
+    struct event *callers[MAX_CALLERS]; /* that have not sent the key; the oldest gives way */
+    size_t next_caller;
     bool (*reload)(void *context, struct buffer *report);
     void *context;
 };
 
-static void on_asked(evutil_socket_t listener, short what, void *context)
+static bool has_sent_key(const struct control *control, int fd)
+{
+    char sent[KEY_MAX_BYTES];
+    ssize_t bytes = recv(fd, sent, sizeof sent, MSG_DONTWAIT);
+    char *key = state_dir_read_secret(control->state_dir, KEY_NAME, "");
+    bool is_right =
+        key && bytes == (ssize_t)strlen(key) && CRYPTO_memcmp(sent, key, strlen(key)) == 0;
+    free(key);
+    return is_right;
+}
+
+static void on_asked(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct control *control = context;
+    struct buffer answer = {0};
+    buffer_add_text(&answer, "-");
+    if (!has_sent_key(control, fd))
+        buffer_add_text(&answer, "the caller did not send " KEY_NAME " of state_dir\n");
+    else if (control->reload(control->context, &answer))
+        answer.data[0] = '+';
+    send(fd, answer.data, answer.bytes, MSG_DONTWAIT | MSG_NOSIGNAL);
+    buffer_release(&answer);
+    for (size_t i = 0; i < MAX_CALLERS; i++) {
+        if (control->callers[i] && event_get_fd(control->callers[i]) == fd) {
+            loop_close(control->callers[i]);
+            control->callers[i] = NULL;
+        }
+    }
+}
+
+static void on_called(evutil_socket_t listener, short what, void *context)
 {
     (void)what;
     struct control *control = context;
     int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     if (fd < 0)
         return;
-    struct buffer answer = {0};
-    buffer_add_text(&answer, "-");
-    if (control->reload(control->context, &answer))
-        answer.data[0] = '+';
-    send(fd, answer.data, answer.bytes, MSG_DONTWAIT | MSG_NOSIGNAL);
-    buffer_release(&answer);
-    close(fd);
+    struct event **caller = &control->callers[control->next_caller++ % MAX_CALLERS];
+    loop_close(*caller);
+    *caller = loop_watch(event_get_base(control->called), fd, on_asked, control);
 }
 
 struct control *control_open(struct event_base *loop, const char *state_dir,
@@ -43,6 +77,9 @@ struct control *control_open(struct event_base *loop, const char *state_dir,
 {
     struct control *control = memory_zeroed(sizeof *control);
     *control = (struct control){.reload = reload, .context = context};
+    control->state_dir = memory_copy_text(state_dir);
+    /* A full disk must not stop the start. Without a key, only SIGHUP reloads. */
+    state_dir_make_secret(state_dir, KEY_NAME, "", &(struct error){0});
     control->folder_fd = open(state_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
     struct sockaddr_un address = state_dir_socket(control->folder_fd, SOCKET_NAME);
     unlink(address.sun_path);
@@ -52,7 +89,7 @@ struct control *control_open(struct event_base *loop, const char *state_dir,
         control_close(control);
         return NULL;
     }
-    control->asked = loop_watch(loop, fd, on_asked, control);
+    control->called = loop_watch(loop, fd, on_called, control);
     return control;
 }
 
@@ -60,10 +97,13 @@ void control_close(struct control *control)
 {
     if (!control)
         return;
-    loop_close(control->asked);
+    loop_close(control->called);
+    for (size_t i = 0; i < MAX_CALLERS; i++)
+        loop_close(control->callers[i]);
     unlinkat(control->folder_fd, SOCKET_NAME, 0);
     if (control->folder_fd >= 0)
         close(control->folder_fd);
+    free(control->state_dir);
     free(control);
 }
 
@@ -77,6 +117,11 @@ static int ask(int fd, int folder_fd, const char *state_dir, struct buffer *answ
         return errno == ENOENT || errno == ECONNREFUSED
                    ? error_set(err, "no receiver is running on state_dir %s", state_dir)
                    : error_errno(err, "cannot reach the receiver on state_dir %s", state_dir);
+    char *key = state_dir_read_secret(state_dir, KEY_NAME, "");
+    if (key)
+        send(fd, key, strlen(key), MSG_NOSIGNAL);
+    free(key);
+    shutdown(fd, SHUT_WR);
     if (file_read_all(fd, answer, REPORT_MAX_BYTES) < 0 || answer->bytes == 0)
         return error_set(err, "the receiver did not answer");
     return 0;

@@ -1,5 +1,6 @@
-/* control.h: the socket in state_dir over which `reload` reaches the receiver. To connect is to
- * ask; the answer is '+' or '-', then lines for people. */
+/* control.h: the socket in state_dir over which `reload` reaches the receiver. The request is the
+ * secret in control.key, which a sandboxed hook cannot read. The answer is '+' or '-', then lines
+ * for people. */
 #ifndef SERVICE_CONTROL_H
 #define SERVICE_CONTROL_H
 #include "base/buffer.h"

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "dispatch/dispatch.h"
 #include "intake/intake.h"
+#include "os/damage.h"
+#include "os/file.h"
 #include "os/state_dir.h"
 #include "service/config_diff.h"
 #include "service/control.h"
@@ -18,6 +20,7 @@
 #include <unistd.h>
 
 enum {
+    STATE_DIR_LOOK_MS = 1000,
     STOP_POLL_MS = 5,
     LAST_WRITES_MS = 1200, /* after stop_timeout, for putting events back */
     CLOSING_MS = 400,
@@ -36,7 +39,7 @@ struct service {
     struct processes *processes;
     struct dispatch *dispatch;
     struct admin *admin;
-    struct timer *stop_check;
+    struct timer *stop_check, *state_dir_check;
     int64_t stop_deadline_ms; /* 0 while we serve */
 };
 
@@ -198,6 +201,33 @@ static int prepare_process(struct service *service, struct error *err)
     return 0;
 }
 
+/* The spool and the private Redis see for themselves that their files are gone, before each 200,
+ * and make new ones. The lock and the control socket follow here. */
+static void check_state_dir(void *context)
+{
+    static const char loss[] = "state_dir was deleted or replaced while the receiver ran. The "
+                               "events and rejected requests that it held are gone.";
+    struct service *service = context;
+    const char *state_dir = service->config->state_dir;
+    timer_start(service->state_dir_check, STATE_DIR_LOOK_MS);
+    if (service->stop_deadline_ms || state_dir_is_held(state_dir, service->lock_fd))
+        return;
+    if (service->lock_fd >= 0)
+        log_error("state_dir.gone", LOG_TEXT("cause", loss));
+    control_close(service->control);
+    service->control = NULL;
+    file_close(service->lock_fd);
+
+    struct error err;
+    if ((service->lock_fd = state_dir_take(state_dir, &err)) >= 0) {
+        service->control = control_open(service->loop, state_dir, reload, service, &err);
+        damage_record(state_dir, NULL, loss);
+    } else if (state_dir_is_served(state_dir)) {
+        log_error("state_dir.gone", LOG_TEXT("cause", err.message));
+        stop(service);
+    }
+}
+
 /* We listen before we wait for Redis, so that early deliveries wait too, and are not refused. */
 static int start(struct service *service, bool *misconfigured, struct error *err)
 {
@@ -248,6 +278,7 @@ static void release(struct service *service)
     intake_close(service->intake);
     loop_close(service->signals);
     timer_free(service->stop_check);
+    timer_free(service->state_dir_check);
     event_base_free(service->loop);
     config_release(service->config);
     if (!service->intake && service->listener >= 0)
@@ -266,6 +297,8 @@ int service_run(const struct config *config, enum role role, bool *misconfigured
     };
     service.loop = memory_checked(event_base_new());
     service.stop_check = timer_new(service.loop, check_stopped, &service);
+    service.state_dir_check = timer_new(service.loop, check_state_dir, &service);
+    timer_start(service.state_dir_check, STATE_DIR_LOOK_MS);
     log_configure(config->log_level, config->log_format);
     log_start_writer();
 

@@ -214,6 +214,10 @@ class Receiver:
     def redis_pid(self):
         return int((self.state_dir / "redis/redis.pid").read_text())
 
+    def redis_client(self):
+        guard = self.state_dir / "redis/password.conf"  # the released program has none
+        return RedisClient(self.redis_socket, guard.exists() and guard.read_text().split()[1])
+
     def redis(self, *words):
-        with RedisClient(self.redis_socket) as client:
+        with self.redis_client() as client:
             return client(*words)

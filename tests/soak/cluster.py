@@ -63,8 +63,9 @@ class Cluster(ExitStack):
         receiver.kill()
 
     def redis(self, *words):
-        where = self.shared.socket if self.shared else self.receivers[0].redis_socket
-        with RedisClient(where) as client:
+        if not self.shared:
+            return self.receivers[0].redis(*words)
+        with RedisClient(self.shared.socket) as client:
             return client(*words)
 
     def redis_pid(self):

@@ -1,5 +1,5 @@
 #include "admin/api/clients.h"
-#include "stats/stats.h"
+#include "redis/client_pool.h"
 
 enum {
     MAX_WORKING = 16
@@ -11,10 +11,8 @@ struct client *clients_open(struct clients *clients, enum clients_use use,
     struct client *client = NULL;
     if (use == CLIENTS_WORK && ++clients->working > MAX_WORKING)
         error_set(err, "%d calls are under way already; try again", MAX_WORKING);
-    else if (stats_process_totals().gauges[GAUGE_REDIS_UP])
-        client = client_open(config, 0, err);
-    else /* The receiver is already trying; another try would only keep the caller waiting. */
-        error_set(err, "Redis cannot be reached");
+    else
+        client = client_pool_take(config, err);
     if (client)
         client_heed(client, &clients->stopping);
     else if (use == CLIENTS_WORK)
@@ -26,5 +24,5 @@ void clients_close(struct clients *clients, enum clients_use use, struct client 
 {
     if (client && use == CLIENTS_WORK)
         clients->working--;
-    client_close(client);
+    client_pool_give(client);
 }

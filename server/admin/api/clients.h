@@ -1,5 +1,5 @@
-/* clients.h: a request's connection to the store. It is opened when needed and times out soon, so
- * an idle listener holds none, and neither a frozen Redis nor long work delays a stop. */
+/* clients.h: a request's connection to the store. Each has a short timeout, so neither a frozen
+ * Redis nor long work delays a stop. */
 #ifndef ADMIN_API_CLIENTS_H
 #define ADMIN_API_CLIENTS_H
 #include "redis/client.h"

@@ -20,6 +20,7 @@ struct config {
     char *redis_prefix;
     enum durability durability;
     int64_t memory_bytes, spool_bytes, upload_bytes;
+    int64_t memory_asked_bytes; /* the setting, where memory_bytes had to be lower; or 0 */
     int64_t max_connections;
     int64_t request_timeout_ms, stop_timeout_ms;
     struct network *trusted_proxies;

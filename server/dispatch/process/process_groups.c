@@ -20,6 +20,7 @@ enum {
     GROW_GROUPS = 1024,
     PROC_FILE_MAX_BYTES = 4096,
     START_SLACK_S = 5, /* between an entry's stamp and its process's start */
+    FLAG_EXITING = 4,
     END_WAIT_MS = 3000,
     END_POLL_MS = 5,
 };
@@ -33,7 +34,8 @@ struct pid_scope {
 
 struct groups_file {
     struct pid_scope pid_scope;
-    int64_t session; /* ours, and so our hooks' */
+    int32_t session;  /* ours, and so our hooks' */
+    int32_t receiver; /* the process that wrote this; 0 in the files of release 0.1 */
     struct group entries[MAX_GROUPS];
 };
 
@@ -44,7 +46,7 @@ struct groups {
 };
 
 struct process_facts {
-    bool is_alive;
+    bool is_alive, is_exiting;
     int64_t group, session, started_s;
 };
 
@@ -67,6 +69,7 @@ static struct process_facts facts_of(long pid)
     const char *line = buffer_slice(&content).data;
     struct process_facts facts = {
         .is_alive = *stat_field(line, 3) != 'Z',
+        .is_exiting = strtoll(stat_field(line, 9), NULL, 10) & FLAG_EXITING,
         .group = strtoll(stat_field(line, 5), NULL, 10),
         .session = strtoll(stat_field(line, 6), NULL, 10),
         .started_s = strtoll(stat_field(line, 22), NULL, 10) / sysconf(_SC_CLK_TCK),
@@ -99,6 +102,19 @@ static bool was_ours(const struct groups *groups, const struct process_facts *pr
             return facts_of(entry->id).started_s <= entry->started_s + START_SLACK_S;
     }
     return false;
+}
+
+/* We hold the lock of state_dir, so a receiver that lives on wrote the original of this file. */
+static bool is_a_copy(const struct groups *groups)
+{
+    struct process_facts writer = facts_of(groups->file->receiver);
+    bool is_writer = writer.is_alive && !writer.is_exiting && groups->file->receiver != getpid() &&
+                     writer.session == groups->file->session;
+    /* A process that is younger than a hook has only come by the same id. */
+    for (size_t i = 0; i < groups->count && is_writer; i++)
+        is_writer = !groups->file->entries[i].id ||
+                    writer.started_s <= groups->file->entries[i].started_s + START_SLACK_S;
+    return is_writer;
 }
 
 /* Returns how many processes it found alive. */
@@ -166,11 +182,12 @@ struct groups *groups_open(const char *state_dir, struct error *err)
     }
 
     struct pid_scope pid_scope = this_pid_scope();
-    if (memcmp(&pid_scope, &groups->file->pid_scope, sizeof pid_scope) == 0)
+    if (memcmp(&pid_scope, &groups->file->pid_scope, sizeof pid_scope) == 0 && !is_a_copy(groups))
         end_leftovers(groups);
     memset(groups->file->entries, 0, groups->count * sizeof(struct group));
     groups->file->pid_scope = pid_scope;
-    groups->file->session = facts_of(getpid()).session;
+    groups->file->session = (int32_t)facts_of(getpid()).session;
+    groups->file->receiver = getpid();
     return groups;
 }
 

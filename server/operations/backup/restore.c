@@ -5,6 +5,7 @@
 #include "operations/endpoints/pause.h"
 #include "operations/endpoints/spooled.h"
 #include "os/state_dir.h"
+#include "redis/receipt.h"
 #include "rejected/rejection_files.h"
 #include "store/query/changes.h"
 #include "store/query/counts.h"
@@ -196,5 +197,7 @@ int restore_run(struct restore *restore, struct client *client, struct error *er
             "%s\nThe restore is incomplete, and the endpoints are paused. Put the cause "
             "right, and finish it with --merge.",
             err->message);
+    /* A store that is new to this receiver has lost nothing, if the backup has it all. */
+    receipt_forget(client_config(client)->state_dir, restore->made_ms);
     return 0;
 }

@@ -3,51 +3,75 @@
 #include "redis/private/private_redis.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "os/damage.h"
 #include "os/file.h"
-#include "os/spawn.h"
 #include "os/state_dir.h"
-#include "redis/private/aof.h"
-#include "redis/protocol/connection.h"
+#include "redis/aof/aof.h"
+#include "redis/private/redis_server.h"
 #include "redis/protocol/transport.h"
-#include <dirent.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    LOG_MAX_BYTES = 1 << 20,
     STOP_WAIT_MS = 1500,
     STOP_POLL_MS = 2,
+    HOPELESS_STARTS = 3,
 };
 
 struct private_redis {
-    char *folder;
+    char *state_dir, *folder, *users_path;
+    bool is_receiver;
     int folder_fd, users_fd;
+
+    unsigned starts;      /* since we were last connected */
+    struct error failure; /* why the last of them failed, if we know */
+    uint64_t damaged_stamp;
+
+    pid_t server; /* the one that we last connected to; 0 if we cannot see its id */
+    bool has_connected;
+    char *written_path; /* the file that it appends to, or NULL if we have not looked */
+    ino_t written_inode;
 };
+
+static int enter_folder(struct private_redis *redis, struct error *err)
+{
+    file_close(redis->users_fd);
+    file_close(redis->folder_fd);
+    redis->users_fd = redis->folder_fd = -1;
+    if (file_make_folder(redis->folder, err) < 0)
+        return -1;
+    redis->folder_fd = open(redis->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    redis->users_fd = openat(redis->folder_fd, "users.lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (redis->users_fd < 0 || flock(redis->users_fd, LOCK_SH) < 0)
+        return error_errno(err, "cannot use %s", redis->folder);
+    return 0;
+}
 
 static void release(struct private_redis *redis)
 {
-    if (redis->users_fd >= 0)
-        close(redis->users_fd);
-    if (redis->folder_fd >= 0)
-        close(redis->folder_fd);
+    file_close(redis->users_fd);
+    file_close(redis->folder_fd);
+    free(redis->written_path);
+    free(redis->users_path);
     free(redis->folder);
+    free(redis->state_dir);
     free(redis);
 }
 
-struct private_redis *private_redis_join(const char *state_dir, struct error *err)
+struct private_redis *private_redis_join(const char *state_dir, bool is_receiver, struct error *err)
 {
     struct private_redis *redis = memory_zeroed(sizeof *redis);
-    *redis = (struct private_redis){memory_format("%s/redis", state_dir), -1, -1};
-    if (file_make_folder(redis->folder, err) == 0) {
-        redis->folder_fd = open(redis->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-        redis->users_fd =
-            openat(redis->folder_fd, "users.lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-        if (redis->users_fd >= 0 && flock(redis->users_fd, LOCK_SH) == 0)
-            return redis;
-        error_errno(err, "cannot use %s", redis->folder);
-    }
+    *redis = (struct private_redis){.state_dir = memory_copy_text(state_dir),
+                                    .folder = memory_format("%s/redis", state_dir),
+                                    .users_path = memory_format("%s/redis/users.lock", state_dir),
+                                    .is_receiver = is_receiver,
+                                    .folder_fd = -1,
+                                    .users_fd = -1};
+    if (enter_folder(redis, err) == 0)
+        return redis;
     release(redis);
     return NULL;
 }
@@ -63,117 +87,255 @@ static int take_server_lock(const struct private_redis *redis)
     return fd;
 }
 
-static int open_log(const struct private_redis *redis)
+static void report_damage(struct private_redis *redis, const char *what, const char *advice)
 {
-    struct stat log;
-    bool is_long =
-        fstatat(redis->folder_fd, "redis.log", &log, 0) == 0 && log.st_size > LOG_MAX_BYTES;
-    return openat(redis->folder_fd, "redis.log",
-                  O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (is_long ? O_TRUNC : 0), 0600);
+    error_set(&redis->failure, "%s. %s", what, advice);
+    log_error("redis.damaged", LOG_TEXT("cause", redis->failure.message));
+    char *text = memory_format("The private Redis: %s.", redis->failure.message);
+    damage_record(redis->state_dir, NULL, text);
+    free(text);
 }
 
-/* A server that was killed while rewriting leaves its half-written copy behind for good. Its child
- * holds the lock too, so nobody writes these now. */
-static void remove_temporary_files(const struct private_redis *redis)
+/* Damaged files are read again only once they have changed. */
+static int prepare_files(struct private_redis *redis, struct private_start *start)
 {
-    DIR *folder = opendir(redis->folder);
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (strncmp(entry->d_name, "temp-", strlen("temp-")) == 0)
-            unlinkat(redis->folder_fd, entry->d_name, 0);
-    closedir(folder);
-}
-
-static int start_server(const struct private_redis *redis, int lock_fd, int64_t memory_bytes,
-                        bool *refused, struct error *err)
-{
-    const char *search_path = getenv("PATH");
-    char *program = spawn_find("redis-server", search_path ? search_path : "/usr/bin");
-    if (!program) {
-        *refused = true;
-        return error_set(err, "redis-server is not on PATH: install it, or set redis to a server");
+    uint64_t stamp = aof_stamp(redis->folder);
+    start->is_damaged = stamp == redis->damaged_stamp;
+    if (start->is_damaged)
+        return -1;
+    struct error found;
+    switch (aof_prepare(redis->folder, start->acknowledged, &found)) {
+    case AOF_SOUND:
+        return 0;
+    case AOF_SHORTENED:
+        report_damage(redis, found.message,
+                      "Restore a backup with --merge to get back what it has");
+        redis->failure = (struct error){0};
+        return 0;
+    case AOF_DAMAGED:
+        report_damage(redis, found.message,
+                      "The files are kept as they are. Stop the receiver, and run "
+                      "webhook-receiver repair");
+        start->is_damaged = true;
+        redis->damaged_stamp = stamp;
+        break;
+    case AOF_UNREADABLE:
+        redis->failure = found;
+        break;
     }
-    char *memory = memory_format("%lld", (long long)memory_bytes);
-    // clang-format off
-    char *argv[] = {
-        program,
-        "--port", "0", "--unixsocket", "redis.sock", "--unixsocketperm", "700",
-        "--pidfile", "redis.pid", "--loglevel", "warning",
-        "--appendonly", "yes", "--appendfsync", "always", "--save", "",
-        "--auto-aof-rewrite-percentage", "0", /* maintenance.c knows better when */
-        "--rdbcompression", "no",             /* cheaper, and a grep can confirm an erasure */
-        "--maxmemory", memory, "--maxmemory-policy", "noeviction",
-        NULL,
-    };
-    // clang-format on
-    int log_fd = open_log(redis);
-    pid_t server = spawn(&(struct spawn){.program = program,
-                                         .argv = argv,
-                                         .environment = (char *[]){NULL},
-                                         .folder = redis->folder,
-                                         .input = lock_fd,
-                                         .output = log_fd,
-                                         .errors = log_fd,
-                                         .outlives_us = true},
-                         err);
-    if (log_fd >= 0)
-        close(log_fd);
-    free(memory);
-    free(program);
-    return server < 0 ? -1 : 0;
+    return -1;
 }
 
-static BIO *open_socket(const struct private_redis *redis, struct error *err)
+static void start_if_missing(struct private_redis *redis, struct private_start *start)
+{
+    int lock_fd = take_server_lock(redis);
+    if (lock_fd < 0)
+        return;
+    if (redis->starts && !redis->damaged_stamp)
+        redis_server_last_words(redis->folder, &redis->failure);
+    if (prepare_files(redis, start) == 0 &&
+        redis_server_start(redis->folder, lock_fd, start->memory_bytes, &start->refused,
+                           &redis->failure) == 0) {
+        redis->damaged_stamp = 0;
+        start->is_damaged = ++redis->starts > HOPELESS_STARTS;
+    }
+    close(lock_fd);
+}
+
+enum guard {
+    GUARD_UNKNOWN, /* the server did not answer */
+    GUARD_OURS,
+    GUARD_NONE,
+    GUARD_FOREIGN,
+};
+
+static enum guard log_in(const struct private_redis *redis, struct connection *connection,
+                         struct error *err)
+{
+    char *password = redis_server_password(redis->folder);
+    struct command auth = command_of("AUTH", password ? password : "none");
+    free(password);
+    redisReply *reply = connection_call(connection, &auth, err);
+    enum guard guard = !reply                                       ? GUARD_UNKNOWN
+                       : !reply_is_error(reply, "")                 ? GUARD_OURS
+                       : reply_is_error(reply, "WRONGPASS")         ? GUARD_FOREIGN
+                       : strstr(reply->str, "without any password") ? GUARD_NONE
+                                                                    : GUARD_UNKNOWN;
+    if (reply && reply_is_error(reply, ""))
+        error_set(err, "it does not take the password in %s: %s", redis->folder, reply->str);
+    freeReplyObject(reply);
+    return guard;
+}
+
+static struct connection *open_connection(const struct private_redis *redis, int64_t timeout_ms,
+                                          pid_t *server)
 {
     struct sockaddr_un address = state_dir_socket(redis->folder_fd, "redis.sock");
-    return transport_open_socket(&address, err);
+    BIO *stream = transport_open_socket(&address, &(struct error){0});
+    if (!stream)
+        return NULL;
+    struct ucred peer = {0};
+    getsockopt((int)BIO_get_fd(stream, NULL), SOL_SOCKET, SO_PEERCRED, &peer,
+               &(socklen_t){sizeof peer});
+    *server = peer.pid;
+    return connection_new(stream, timeout_ms);
 }
 
-BIO *private_redis_connect(struct private_redis *redis, int64_t memory_bytes, bool *refused,
-                           struct error *err)
+static void shut_down(struct connection *connection, enum guard guard, pid_t server)
 {
-    BIO *stream = open_socket(redis, err);
-    if (stream)
-        return stream;
-    error_set(err, "not running yet; if that lasts, see %s/redis.log", redis->folder);
-    int lock_fd = take_server_lock(redis);
-    if (lock_fd >= 0) {
-        remove_temporary_files(redis);
-        aof_trim_zeros(redis->folder);
-        start_server(redis, lock_fd, memory_bytes, refused, err);
-        close(lock_fd);
+    struct command shutdown = command_of("SHUTDOWN", "NOSAVE");
+    if (guard == GUARD_FOREIGN && server > 0)
+        kill(server, SIGTERM);
+    freeReplyObject(connection_call(connection, &shutdown, &(struct error){0}));
+}
+
+static void note_connected(struct private_redis *redis, pid_t server)
+{
+    if (server != redis->server || redis->starts || !server) {
+        free(redis->written_path);
+        redis->written_path = NULL;
     }
+    redis->server = server;
+    redis->has_connected = true;
+}
+
+struct connection *private_redis_connect(struct private_redis *redis, struct private_start *start,
+                                         int64_t timeout_ms, struct error *err)
+{
+    if (!file_is_at(redis->users_fd, redis->users_path) && enter_folder(redis, err) < 0)
+        return NULL;
+    pid_t server;
+    struct connection *connection = open_connection(redis, timeout_ms, &server);
+    if (!connection) {
+        start_if_missing(redis, start);
+        *err = redis->failure;
+        if (!err->message[0])
+            error_set(err, "not running yet; if that lasts, see %s/redis.log", redis->folder);
+        return NULL;
+    }
+    enum guard guard = log_in(redis, connection, err);
+    if (guard == GUARD_OURS || (guard == GUARD_NONE && !redis->is_receiver)) {
+        note_connected(redis, server);
+        return connection;
+    }
+    if (guard != GUARD_UNKNOWN && redis->is_receiver)
+        shut_down(connection, guard, server);
+    connection_free(connection);
     return NULL;
 }
 
-/* All that it acknowledged is on disk, so a server that is slow to go is left to it. */
-static void stop_server(const struct private_redis *redis)
+void private_redis_note_ready(struct private_redis *redis)
 {
-    struct error ignored;
+    redis->starts = 0;
+    redis->failure = (struct error){0};
+}
+
+/* Returns the descriptor that holds the server's lock, or -1 for a server that is slow to go. All
+ * that it acknowledged is on disk, so such a one is left to it. */
+static int stop_server(const struct private_redis *redis)
+{
     int64_t deadline_ms = clock_steady_ms() + STOP_WAIT_MS;
     int lock_fd;
     while ((lock_fd = take_server_lock(redis)) < 0 && clock_steady_ms() < deadline_ms) {
-        BIO *stream = open_socket(redis, &ignored);
-        if (stream) {
-            struct connection *connection = connection_new(stream, deadline_ms - clock_steady_ms());
-            struct command shutdown = command_of("SHUTDOWN", "NOSAVE");
-            freeReplyObject(connection_call(connection, &shutdown, &ignored));
-            connection_free(connection);
+        pid_t server;
+        struct connection *connection =
+            open_connection(redis, deadline_ms - clock_steady_ms(), &server);
+        if (connection) {
+            enum guard guard = log_in(redis, connection, &(struct error){0});
+            shut_down(connection, guard, server);
         }
+        connection_free(connection);
         clock_sleep_ms(STOP_POLL_MS);
     }
-    if (lock_fd >= 0)
-        close(lock_fd);
+    return lock_fd;
+}
+
+/* Letting go first means that, of two who ask at once, one is sure to be the last. */
+static bool is_last_user(const struct private_redis *redis)
+{
+    flock(redis->users_fd, LOCK_UN);
+    return flock(redis->users_fd, LOCK_EX | LOCK_NB) == 0;
 }
 
 void private_redis_leave(struct private_redis *redis)
 {
     if (!redis)
         return;
-    /* Letting go first means that, of two who leave at once, one is sure to be the last. */
-    flock(redis->users_fd, LOCK_UN);
-    if (flock(redis->users_fd, LOCK_EX | LOCK_NB) == 0)
-        stop_server(redis);
+    if (is_last_user(redis)) {
+        int lock_fd = stop_server(redis);
+        if (redis->has_connected && !redis->failure.message[0])
+            private_redis_follow(redis);
+        file_close(lock_fd);
+    }
     release(redis);
+}
+
+int private_redis_repair(struct private_redis *redis, struct aof_counter acknowledged,
+                         struct aof_repair *repair, struct error *err)
+{
+    int lock_fd = is_last_user(redis) ? stop_server(redis) : -1;
+    if (lock_fd < 0)
+        return error_set(err, "the private Redis is in use: stop the receiver first");
+    int result = aof_repair(redis->folder, acknowledged, repair, err);
+    if (result == 0)
+        aof_follow(redis->folder);
+    close(lock_fd);
+    return result;
+}
+
+static ino_t inode_at(const char *path)
+{
+    struct stat file;
+    return path && stat(path, &file) == 0 ? file.st_ino : 0;
+}
+
+/* A rewrite gives the file a new name, except in Redis 6. */
+static bool find_written_file(struct private_redis *redis)
+{
+    struct aof_files files;
+    /* Files that we cannot list, as for want of a descriptor, have not been shown to be gone. */
+    if (aof_files_find(redis->folder, &files, &(struct error){0}) < 0) {
+        aof_files_release(&files);
+        return true;
+    }
+    const char *path = files.count ? files.list[files.count - 1].path : NULL;
+    ino_t inode = inode_at(path);
+    bool is_found = inode && !files.manifest_fault.message[0] &&
+                    (!files.has_manifest || !redis->written_path || inode == redis->written_inode ||
+                     strcmp(path, redis->written_path) != 0);
+    if (is_found) {
+        free(redis->written_path);
+        redis->written_path = memory_copy_text(path);
+        redis->written_inode = inode;
+    }
+    aof_files_release(&files);
+    return is_found;
+}
+
+enum private_place private_redis_place(struct private_redis *redis, bool is_thorough)
+{
+    if (!is_thorough && redis->written_path &&
+        inode_at(redis->written_path) == redis->written_inode)
+        return PRIVATE_IN_PLACE;
+    if (!file_is_at(redis->users_fd, redis->users_path))
+        return PRIVATE_FOLDER_GONE;
+    /* A rewrite that ends just now can mislead the first look. */
+    for (int looks = 0; looks < 2; looks++)
+        if (find_written_file(redis))
+            return PRIVATE_IN_PLACE;
+    redis->written_inode = (ino_t)-1;
+    return PRIVATE_FILES_GONE;
+}
+
+void private_redis_kill(const struct private_redis *redis)
+{
+    /* A server that stops in good order removes redis.sock, which may be its successor's by then.
+     */
+    if (redis->server > 0)
+        kill(redis->server, SIGKILL);
+}
+
+bool private_redis_follow(const struct private_redis *redis)
+{
+    return aof_follow(redis->folder);
 }

@@ -27,6 +27,7 @@ struct connection {
     STAILQ_HEAD(, expectation) expected;
     int64_t timeout_ms, heard_ms;
     int64_t replicas;
+    void *watcher;
     struct error failure, retirement;
 
     /* On a loop. */
@@ -59,6 +60,21 @@ void connection_expect_replicas(struct connection *connection, int64_t replicas)
 {
     if (replicas > connection->replicas)
         connection->replicas = replicas;
+}
+
+void connection_set_replicas(struct connection *connection, int64_t replicas)
+{
+    connection->replicas = replicas;
+}
+
+void connection_set_watcher(struct connection *connection, void *watcher)
+{
+    connection->watcher = watcher;
+}
+
+void *connection_watcher(const struct connection *connection)
+{
+    return connection->watcher;
 }
 
 int64_t connection_replicas(const struct connection *connection)
@@ -279,6 +295,11 @@ void connection_cancel(struct connection *connection, const void *context)
          each = STAILQ_NEXT(each, next))
         if (each->context == context)
             each->done = NULL;
+}
+
+bool connection_was_closed(const struct connection *connection)
+{
+    return poll(&(struct pollfd){.fd = connection->fd, .events = POLLRDHUP}, 1, 0) == 1;
 }
 
 int connection_wait(struct connection *connection, struct error *err)

@@ -21,10 +21,14 @@ struct connection *connection_new(BIO *stream, int64_t timeout_ms);
 void connection_free(struct connection *connection);
 void connection_set_timeout(struct connection *connection, int64_t timeout_ms);
 
-/* How many replicas must confirm a write: 0 at first. The count only rises; to learn that a replica
- * is gone, dial again. */
-void connection_expect_replicas(struct connection *connection, int64_t replicas);
+/* How many replicas must confirm a write: 0 at first. */
+void connection_set_replicas(struct connection *connection, int64_t replicas);
+void connection_expect_replicas(struct connection *connection, int64_t replicas); /* at least */
 int64_t connection_replicas(const struct connection *connection);
+
+/* A pointer for whoever checks the writes on this connection: NULL at first. */
+void connection_set_watcher(struct connection *connection, void *watcher);
+void *connection_watcher(const struct connection *connection);
 
 /* lost is called once, from the loop, and should free the connection. */
 void connection_attach(struct connection *connection, struct event_base *loop,
@@ -42,6 +46,9 @@ void connection_fail(struct connection *connection, const char *why);
 void connection_retire(struct connection *connection, const char *why);
 bool connection_is_usable(const struct connection *connection); /* neither failed nor retiring */
 const char *connection_failure(const struct connection *connection); /* NULL while it works */
+
+/* Without a loop: whether Redis has closed it since the last reply. */
+bool connection_was_closed(const struct connection *connection);
 
 /* Without a loop: both block until everything sent is answered. connection_call returns a reply
  * for freeReplyObject, error replies too, or NULL. */

@@ -55,7 +55,6 @@ def test_the_acl_rules_of_the_manual_are_enough(make_receiver, redis):
                     "events replay main one", "backup copy", "resume main",
                     "erase --search xxx --yes"):
         receiver.run(*command.split())
-    assert not receiver.log_lines("redis.unchecked")
     denied = [dict(zip(entry[::2], entry[1::2]))[b"object"] for entry in redis("ACL", "LOG")]
     assert denied == []
 
@@ -104,13 +103,13 @@ def test_a_cluster_and_a_newer_format_are_refused(make_receiver, make_redis):
     assert "upgrade" in refusal(make_receiver(server={"redis": newer.url}))
 
 
-def test_a_redis_that_hides_config_works_and_we_say_what_is_unknown(make_receiver, make_redis):
-    hidden = 'rename-command CONFIG ""'
-    receiver = make_receiver(server={"redis": make_redis(hidden).url})
-    assert_works(receiver)
-    assert receiver.log_lines("redis.unchecked", "appendfsync")
-    weak = make_receiver(server={"redis": make_redis(hidden, "appendonly no").url})
-    assert "appendonly yes" in refusal(weak)
+@pytest.mark.parametrize("hidden", ['rename-command CONFIG ""',
+                                    "user default on nopass ~* +@all -config"])
+def test_a_redis_that_hides_config_needs_relaxed_durability(make_receiver, make_redis, hidden):
+    redis = make_redis(hidden)
+    errors = refusal(make_receiver(server={"redis": redis.url}))
+    assert "hides appendfsync" in errors and "durability = relaxed" in errors
+    assert_works(make_receiver(server={"redis": redis.url, "durability": "relaxed"}))
 
 
 def test_a_redis_that_comes_back_weaker_counts_as_away(make_receiver, redis):

@@ -77,6 +77,7 @@ def crash_with_an_event(receiver, power_cut):
     """Returns the file that Redis was appending to."""
     receiver.start().run("pause", "main")
     receiver.deliver("a")
+    wait_until(lambda: any(path.stat().st_size for path in receiver.state_dir.glob("redis/index/*")))
     receiver.kill()
     kill_redis(receiver)
     if power_cut:
@@ -103,7 +104,7 @@ def test_zeros_that_no_torn_write_explains_are_left_for_the_operator(receiver, p
             manifest.write("file appendonly.aof.10.incr.aof seq 10 type i\n")
     assert receiver.start().deliver("b").outcome == (200, "accepted")
     receiver.wait_for_log("delivery.accepted", "id=b", "stored=spool")
-    assert "Bad file format" in (receiver.state_dir / "redis/redis.log").read_text()
+    assert receiver.log_lines("error", "redis.damaged", damaged.name)
     assert damaged.read_bytes() == zeros
 
 
