@@ -26,7 +26,8 @@
     /* Data */                                                                                     \
     X(cli_erase)                                                                                   \
     X(cli_backup)                                                                                  \
-    X(cli_restore)
+    X(cli_restore)                                                                                 \
+    X(cli_repair)
 
 #define DECLARE(command) extern const struct cli_command command;
 #define LIST(command) &(command),

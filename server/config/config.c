@@ -2,8 +2,10 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "config/settings.h"
+#include "os/cgroup.h"
 #include <errno.h>
 #include <libgen.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 static const char *find_file(struct error *err)
@@ -86,6 +88,17 @@ static void read_endpoints(struct loading *loading, const struct document *docum
     loading->endpoint = NULL;
 }
 
+/* A rewrite can briefly double what Redis takes, and uploads and hooks need room beside it. */
+static void fit_memory(struct config *config, const struct section *server)
+{
+    int64_t limit = config_has_private_redis(config) ? cgroup_memory_limit() : INT64_MAX;
+    int64_t most = MAX(MIN(limit / 2, (limit - config->upload_bytes) / 3 * 2), limit / 4);
+    if (config->memory_bytes <= most)
+        return;
+    config->memory_asked_bytes = section_entry(server, "memory") ? config->memory_bytes : 0;
+    config->memory_bytes = most;
+}
+
 static void read_text(struct loading *loading, char *text)
 {
     struct document *document = &loading->document;
@@ -102,6 +115,7 @@ static void read_text(struct loading *loading, char *text)
     check_listeners(loading, server);
     check_ca_file(loading, server);
     check_upload_memory(loading, server);
+    fit_memory(loading->config, server);
     if (loading->config->endpoint_count == 0 && loading->faults.count == 0)
         faults_add(&loading->faults, 1, "there is no [endpoint NAME] section");
     index_release(&loading->senders);

@@ -234,10 +234,10 @@ bool record_matches_body(const struct record *record, struct slice body)
            (!record->body_sum || record->body_sum == body_sum_of(body));
 }
 
-bool record_decode(struct slice bytes, struct record *record)
+static bool take_any_head(struct slice *rest, struct record *record)
 {
     struct start start;
-    if (!take_copy(&(struct slice){bytes.data, bytes.bytes}, &start, sizeof start))
+    if (!take_copy(&(struct slice){rest->data, rest->bytes}, &start, sizeof start))
         return false;
     *record = (struct record){
         .received_ms = (int64_t)le64toh(start.received_ms),
@@ -247,9 +247,18 @@ bool record_decode(struct slice bytes, struct record *record)
         .ignored = start.flags & FLAG_IGNORED,
         .erased = start.flags & FLAG_ERASED,
     };
-    bool has_head = start.version == 1
-                        ? take_version_1_head(&bytes, record)
-                        : start.version == RECORD_VERSION && take_head(&bytes, record);
+    return start.version == 1 ? take_version_1_head(rest, record)
+                              : start.version == RECORD_VERSION && take_head(rest, record);
+}
+
+bool record_decode_head(struct slice bytes, struct record *record)
+{
+    return take_any_head(&bytes, record);
+}
+
+bool record_decode(struct slice bytes, struct record *record)
+{
+    bool has_head = take_any_head(&bytes, record);
     if (!has_head || (bytes.bytes == 0 && record_has_large_body(record)))
         return has_head;
     record->body.data = bytes.data;

@@ -49,6 +49,8 @@ void record_add_head(struct buffer *out, const struct record *record);
 /* Reads a head and, if it follows, the body. The record borrows from bytes. Returns false if either
  * is damaged. */
 bool record_decode(struct slice bytes, struct record *record);
+/* Reads a head alone, whatever follows it. */
+bool record_decode_head(struct slice bytes, struct record *record);
 /* For a large body that was loaded apart from its head. */
 bool record_matches_body(const struct record *record, struct slice body);
 #endif

@@ -117,9 +117,7 @@ static void on_replicas(void *context, const redisReply *info)
     if (!info || info->type != REDIS_REPLY_STRING)
         return;
     int64_t live = server_check_live_replicas(info);
-    if (custody->has_sentinels)
-        connection_expect_replicas(custody->connection, live);
-    else
+    if (!custody->has_sentinels || live > connection_replicas(custody->connection))
         connection_set_replicas(custody->connection, live);
 }
 
@@ -188,11 +186,11 @@ void custody_count(struct connection *connection, reply_fn *queued, void *contex
 int64_t custody_receipt(struct connection *connection, const redisReply *results)
 {
     const struct custody *custody = connection_watcher(connection);
-    const redisReply *last = custody ? results->element[results->elements - 1] : NULL;
-    if (!last || last->type != REDIS_REPLY_INTEGER)
+    const redisReply *count = custody ? results->element[0] : NULL;
+    if (!count || count->type != REDIS_REPLY_INTEGER)
         return 0;
-    receipt_compare(custody->receipt, last->integer - 1);
-    return last->integer;
+    receipt_compare(custody->receipt, count->integer - 1);
+    return count->integer;
 }
 
 int custody_acknowledge(struct connection *connection, int64_t receipt, struct error *err)

@@ -18,7 +18,7 @@ void custody_watch(struct custody *custody, struct connection *connection);
 /* A transaction that stores deliveries calls these three in turn. On a connection that is not
  * watched, such as a command's, they do nothing. */
 
-/* Queues the transaction's last command. */
+/* Queues the transaction's first command. */
 void custody_count(struct connection *connection, reply_fn *queued, void *context);
 /* Takes the array that EXEC answered, and returns a receipt for the last step. */
 int64_t custody_receipt(struct connection *connection, const redisReply *results);

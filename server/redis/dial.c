@@ -176,7 +176,7 @@ static struct connection *dial_shared(const struct config *config,
         struct connection *connection = prepared(
             stream ? connection_new(stream, REDIS_TIMEOUT_MS) : NULL, config, server_check, err);
         if (connection && config->durability == DURABILITY_STRICT)
-            connection_expect_replicas(
+            connection_set_replicas(
                 connection, location->sentinel_master ? candidates : server_check->live_replicas);
         if (connection)
             return connection;

@@ -205,8 +205,10 @@ int segment_append(struct segment_writer *writer, const struct frame_parts *part
 
 bool segment_is_deleted(const struct segment_writer *writer)
 {
-    struct stat file;
-    return fstat(writer->fd, &file) == 0 && file.st_nlink == 0;
+    char *path = segment_path(writer->folder, &writer->segment);
+    bool is_deleted = writer->fd >= 0 && !file_is_at(writer->fd, path);
+    free(path);
+    return is_deleted;
 }
 
 int segment_sync(struct segment_writer *writer, struct error *err)

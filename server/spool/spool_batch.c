@@ -1,5 +1,6 @@
 #include "spool/spool_batch.h"
 #include "base/memory.h"
+#include "os/damage.h"
 #include "os/log.h"
 #include "spool/spool_files.h"
 
@@ -10,6 +11,10 @@ static void skip(struct spool_batch *batch, int64_t end, bool is_torn)
            LOG_TEXT("file", path), LOG_NUMBER("offset", batch->position),
            LOG_NUMBER("bytes", end - batch->position));
     free(path);
+    if (!is_torn)
+        damage_record(batch->state_dir, *batch->segment.label ? batch->segment.label : NULL,
+                      "A file of the spool was damaged, and at least one event in it is lost. The "
+                      "spool.damaged line in the log says where.");
     batch->damaged += !is_torn;
     batch->position = end;
 }

@@ -2,7 +2,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "redis/dial.h"
-#include "redis/private/page_cache.h"
 #include "stats/stats.h"
 #include "store/accept/batch.h"
 #include "store/accept/drain.h"
@@ -37,7 +36,6 @@ struct group_commit {
     struct spool *spool;
     struct shares *shares;
     struct drain *drain;
-    struct page_cache *page_cache;
     struct submissions waiting;  /* for the next batch */
     struct submissions deferred; /* until the spool has drained their endpoints' earlier events */
     struct timer *flush;
@@ -133,7 +131,6 @@ static void on_batch(void *context, struct batch_item *const *items, size_t coun
             enqueue(commit, submission); /* other events may pass before its next piece */
         } else {
             settle(submission, items[i]->state == BATCH_ITEM_NEW);
-            page_cache_count(commit->page_cache, items[i]->record->body.bytes);
             stats_count_commit(now_us - submission->submitted_us);
             complete(submission, items[i]->state == BATCH_ITEM_NEW ? STORED_NEW : STORED_DUPLICATE);
         }
@@ -281,7 +278,6 @@ struct group_commit *group_commit_new(struct event_base *loop, struct link *link
     STAILQ_INIT(&commit->deferred);
     commit->flush = timer_new(loop, flush, commit);
     commit->drain = drain_new(loop, link, spool, shares, note_write, commit);
-    commit->page_cache = page_cache_new(loop, link_config(link)->state_dir);
     return commit;
 }
 
@@ -297,7 +293,6 @@ void group_commit_close(struct group_commit *commit)
     }
     spool_close(commit->spool);
     drain_free(commit->drain);
-    page_cache_free(commit->page_cache);
     timer_free(commit->flush);
     free(commit);
 }

@@ -56,12 +56,6 @@ void connection_set_timeout(struct connection *connection, int64_t timeout_ms)
     connection->timeout_ms = timeout_ms;
 }
 
-void connection_expect_replicas(struct connection *connection, int64_t replicas)
-{
-    if (replicas > connection->replicas)
-        connection->replicas = replicas;
-}
-
 void connection_set_replicas(struct connection *connection, int64_t replicas)
 {
     connection->replicas = replicas;

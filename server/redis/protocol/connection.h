@@ -23,7 +23,6 @@ void connection_set_timeout(struct connection *connection, int64_t timeout_ms);
 
 /* How many replicas must confirm a write: 0 at first. */
 void connection_set_replicas(struct connection *connection, int64_t replicas);
-void connection_expect_replicas(struct connection *connection, int64_t replicas); /* at least */
 int64_t connection_replicas(const struct connection *connection);
 
 /* A pointer for whoever checks the writes on this connection: NULL at first. */

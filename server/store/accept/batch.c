@@ -1,6 +1,7 @@
 #include "store/accept/batch.h"
 #include "base/memory.h"
 #include "base/words.h"
+#include "redis/custody.h"
 #include "store/body/large_body.h"
 
 #define REPLICA_WAIT_MS "1000"
@@ -23,6 +24,7 @@ struct batch {
     batch_done_fn *done;
     void *context;
     enum step step;
+    int64_t receipt;
     struct error failure; /* the first one since the last write began */
     bool redis_is_full, blames_keys;
     size_t count, bytes;
@@ -109,6 +111,7 @@ static void send_command(struct batch *batch, struct command command, reply_fn *
 static void queue_transaction(struct batch *batch)
 {
     send_command(batch, command_of("MULTI"), note_error);
+    custody_count(batch->connection, note_error, batch);
     for (size_t i = 0; i < batch->count; i++) {
         const struct batch_item *item = batch->items[i];
         if (!record_has_large_body(item->record))
@@ -199,6 +202,7 @@ static enum step step_after(struct batch *batch, const redisReply *reply)
     case STEP_WRITE:
         if (reply->type != REDIS_REPLY_ARRAY)
             return batch->redis_is_full ? STEP_SHED : replicate_if_needed(batch);
+        batch->receipt = custody_receipt(batch->connection, reply);
         /* accept.lua finds out by itself whose records could not be written. */
         for (size_t i = 0; i < reply->elements; i++)
             if (!reply_is_error(reply->element[i], "WRONGTYPE"))
@@ -231,6 +235,8 @@ static enum step step_after(struct batch *batch, const redisReply *reply)
 
 static void finish(struct batch *batch)
 {
+    if (!batch->failure.message[0])
+        custody_acknowledge(batch->connection, batch->receipt, &batch->failure);
     const char *failure = batch->failure.message[0] ? batch->failure.message : NULL;
     bool server_is_sound = batch->redis_is_full || batch->blames_keys;
     for (size_t i = 0; failure && i < batch->count; i++) {

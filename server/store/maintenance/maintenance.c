@@ -29,21 +29,6 @@ static bool wants_rewrite(const struct maintenance *maintenance, const redisRepl
            (!has_failed || clock_steady_ms() - maintenance->rewritten_ms > FAILED_REWRITE_WAIT_MS);
 }
 
-/* A replica reports to its primary every second; lag is the time since it last did. */
-static int64_t count_live_replicas(const redisReply *info)
-{
-    int64_t live = 0;
-    for (int i = 0; i < reply_info_number(info, "connected_slaves"); i++) {
-        char *name = memory_format("slave%d", i);
-        struct slice replica = reply_info_text(info, name);
-        const char *lag = memmem(replica.data, replica.bytes, ",lag=", strlen(",lag="));
-        live += memmem(replica.data, replica.bytes, "state=online", strlen("state=online")) &&
-                lag && strtol(lag + strlen(",lag="), NULL, 10) <= 1;
-        free(name);
-    }
-    return live;
-}
-
 static void on_info(void *context, const redisReply *info)
 {
     struct maintenance *maintenance = context;
@@ -58,9 +43,6 @@ static void on_info(void *context, const redisReply *info)
     }
 
     struct connection *connection = link_connection(maintenance->link, CHANNEL_MAIN);
-    /* A replica that has joined since we dialled can be promoted too. */
-    if (connection && connection_replicas(connection))
-        connection_expect_replicas(connection, count_live_replicas(info));
     bool is_private = config_has_private_redis(link_config(maintenance->link));
     if (connection && !reply_info_number(info, "aof_rewrite_in_progress") &&
         (sweep_take_rewrite(maintenance->sweep) ? reply_info_number(info, "aof_enabled")

@@ -1,5 +1,6 @@
 """Who may use the private Redis and the control socket, and how much memory that Redis gets."""
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -81,3 +82,24 @@ def test_silent_callers_do_not_keep_reload_out(receiver):
         caller.close()
 
 
+def with_memory_limit(limit):
+    """A command's prefix. In a mount namespace of its own, files stand in for both hierarchies."""
+    prefix = ["unshare", "--mount", "sh", "-ec", f"""
+        mount -t tmpfs tmpfs /sys/fs/cgroup
+        mkdir /sys/fs/cgroup/memory
+        echo {limit} | tee /sys/fs/cgroup/memory.max > /sys/fs/cgroup/memory/memory.limit_in_bytes
+        exec "$@" """, "sh"]
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode:
+        pytest.skip("cannot make a mount namespace")
+    return prefix
+
+
+@pytest.mark.parametrize("limit, memory, expected, warns", [
+    (512 * MB, None, 256 * MB, False), (512 * MB, "2G", 256 * MB, True),
+    (512 * MB, "100M", 100 * MB, False), (128 * MB, None, 32 * MB, False),
+    ("max", None, 1024 * MB, False)])
+def test_memory_fits_the_limit_of_the_control_group(make_receiver, limit, memory, expected, warns):
+    receiver = make_receiver(server={"memory": memory}).start(prefix=with_memory_limit(limit))
+    assert receiver.deliver().word == "accepted"
+    assert int(receiver.redis("CONFIG", "GET", "maxmemory")[1]) == expected
+    assert bool(receiver.log_lines("warn", "redis.memory_lowered")) == warns

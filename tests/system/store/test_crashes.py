@@ -6,13 +6,8 @@ from collections import Counter
 import pytest
 
 from harness import is_alive, wait_until
+from harness.aof import kill_redis
 from harness.traffic import Traffic
-
-
-def kill_redis(receiver):
-    pid = receiver.redis_pid
-    os.kill(pid, signal.SIGKILL)
-    wait_until(lambda: not is_alive(pid))
 
 
 @pytest.mark.parametrize("victims", ["receiver", "redis", "receiver and redis"])
@@ -77,7 +72,6 @@ def crash_with_an_event(receiver, power_cut):
     """Returns the file that Redis was appending to."""
     receiver.start().run("pause", "main")
     receiver.deliver("a")
-    wait_until(lambda: any(path.stat().st_size for path in receiver.state_dir.glob("redis/index/*")))
     receiver.kill()
     kill_redis(receiver)
     if power_cut:
