@@ -49,8 +49,10 @@ void queue_started(struct claim *claim)
 {
     struct held_claim *held = (struct held_claim *)claim;
     held->state = MAX(held->state, CLAIM_STARTED);
-    claim->record.body.data = NULL;
-    buffer_release(&held->large_body);
+    if (!claim->keeps_body) {
+        claim->record.body.data = NULL;
+        buffer_release(&held->large_body);
+    }
     held->queue->machine.has_unreported_start = true;
     if (held->queue->machine.state == QUEUE_PAUSED)
         ask_for_sync(held->queue);

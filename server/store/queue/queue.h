@@ -27,7 +27,8 @@ void queue_set_limit(struct queue *queue, int64_t limit);
 /* Nothing is claimed, and Redis has every result. */
 bool queue_is_settled(const struct queue *queue);
 
-/* The hook has the event now. The claim's body is freed, and `pause` no longer waits for it. */
+/* The hook has the event now. `pause` no longer waits for it, and its body is freed unless the
+ * claim keeps it. */
 void queue_started(struct claim *claim);
 
 /* Copies attempt. It may be called without queue_started. */

@@ -46,7 +46,10 @@ end
 
 -- Due retries go first. In strict order one event runs at a time, and none overtakes a retry.
 local function choose(wanted)
-  if request.strict and next(claims) then
+  if retry_after_ms > now_ms then
+    again_ms = math.min(again_ms, retry_after_ms - now_ms)
+    return
+  elseif request.strict and next(claims) then
     return
   elseif request.coalesce and not skip_superseded() then
     again_ms = 0

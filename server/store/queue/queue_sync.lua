@@ -13,7 +13,8 @@ local identity, again_ms = me:match('^[^:]*'), 60000
 -- This sets nothing, and only a full Redis refuses it.
 local is_full = request.results > 0 and type(redis.pcall('SET', endpoint .. 'nothing', '', 'XX')) == 'table'
 write_even_if_full()
-local paused = call('HEXISTS', endpoint .. 'flags', 'paused')
+local flags = call('HMGET', endpoint .. 'flags', 'paused', 'retry_after')
+local paused, retry_after_ms = flags[1] and 1 or 0, tonumber(flags[2]) or 0
 
 --include queue_sync.claims.lua
 --include queue_sync.results.lua

@@ -24,6 +24,9 @@ local function take_results(first, count)
       end
       if state == 'retrying' then
         call('ZADD', endpoint .. 'due', digits(now_ms + wait_ms), token)
+      elseif state == 'pending' and wait_ms ~= '0' and now_ms + wait_ms > retry_after_ms then
+        retry_after_ms = now_ms + wait_ms
+        call('HSET', endpoint .. 'flags', 'retry_after', digits(retry_after_ms))
       end
       release(token, state)
     end
