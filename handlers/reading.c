@@ -45,6 +45,7 @@ struct slice reading_body(struct reading *reading)
         struct buffer decoded = {0};
         struct slice sent = reading->request->body;
         bool is_plain =
+            reading->max_body_bytes == 0 ||
             compression_decode(sent, reading->max_body_bytes, &decoded) == DECODING_PLAIN;
         reading->body = is_plain ? sent : own_buffer(reading, decoded);
         reading->has_body = true;

@@ -20,7 +20,8 @@ struct reading {
 };
 
 /* set may be NULL. A source that is not in it is found too, but may cost a pass of its own. A
- * compressed body that does not decode within max_body_bytes has no members. */
+ * compressed body that does not decode within max_body_bytes has no members. With a limit of
+ * 0, the body is read as it is. */
 void reading_start(struct reading *reading, const struct sender *sender,
                    const struct source_set *set, const struct request *request,
                    int64_t max_body_bytes);

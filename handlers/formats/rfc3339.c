@@ -6,7 +6,8 @@
 static bool take_number(struct slice *text, size_t digits, int most, const char *after, int *number)
 {
     size_t bytes = digits + (*after != '\0');
-    if (text->bytes < bytes || (*after && !memchr(after, text->data[digits], strlen(after))))
+    if (text->bytes < bytes ||
+        (*after && (!text->data[digits] || !strchr(after, text->data[digits]))))
         return false;
     *number = 0;
     for (size_t i = 0; i < digits; i++) {

@@ -6,7 +6,7 @@ bool urlencoded_is_likely(struct slice body)
 {
     slice_take_prefix(&body, BYTE_ORDER_MARK);
     body = slice_trim(body);
-    return body.bytes && !strchr("{[\"<", *body.data) && !slice_take_prefix(&body, "--");
+    return body.bytes && !strchr("{[\"<\x1f", *body.data) && !slice_take_prefix(&body, "--");
 }
 
 bool urlencoded_next(struct slice *rest, struct pair *pair)

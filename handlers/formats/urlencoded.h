@@ -8,8 +8,8 @@ struct pair {
     struct slice name, value;
 };
 
-/* False for what starts as JSON, XML or a multipart body does. In those, a visitor's text could
- * hold "&name=value". */
+/* False for what starts as JSON, XML, gzip or a multipart body does. In those, a visitor's text
+ * could hold "&name=value". */
 bool urlencoded_is_likely(struct slice body);
 
 bool urlencoded_next(struct slice *rest, struct pair *pair);
