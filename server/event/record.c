@@ -1,5 +1,6 @@
 #include "event/record.h"
 #include "base/memory.h"
+#include "handlers/token.h"
 #include <endian.h>
 #include <xxhash.h>
 
@@ -119,7 +120,8 @@ void record_add_headers(struct buffer *out, const struct sender *sender,
 {
     for (size_t i = 0; i < request->header_count; i++) {
         const struct header *header = &request->headers[i];
-        if (record_is_credential(header->name) || is_signature(sender, header->name))
+        if (record_is_credential(header->name) || is_signature(sender, header->name) ||
+            token_is_in_header(sender, header))
             continue;
         buffer_add_slice(out, header->name);
         buffer_add_text(out, ": ");

@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     struct slice text = {(const char *)data, bytes};
     struct buffer wanted = {0}, planted = {0};
     buffer_add_slice(&wanted, slice_take_until(&text, '\n'));
-    struct search *search = search_new(wanted.data);
+    struct search *search = search_new(wanted.data, &(struct config){0});
     if (search_finds(search, text) && !text_is_utf8(search_excerpt(search)))
         abort();
     search_finds_in_attempt_log(search, text);

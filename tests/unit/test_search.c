@@ -8,7 +8,7 @@
 
 static bool finds(const char *wanted, struct slice text)
 {
-    struct search *search = search_new(wanted);
+    struct search *search = search_new(wanted, &(struct config){0});
     bool found = search_finds(search, text);
     search_free(search);
     return found;
@@ -101,7 +101,7 @@ static void reads_past_nul_in_bodies_and_hook_output(void **state)
 {
     (void)state;
     assert_true(finds("ann", (struct slice){"\0Ann", 4}));
-    struct search *search = search_new("ann");
+    struct search *search = search_new("ann", &(struct config){0});
     assert_true(search_finds_in_attempt_log(search, slice_of("{}\n{\"output\":\"\\u0000Ann\"}\n")));
     assert_false(search_finds_in_attempt_log(search, slice_of("{\"ann\":1,\"output\":\"\"}\n")));
     search_free(search);

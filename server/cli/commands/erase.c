@@ -74,7 +74,7 @@ static enum exit_code erase_matches(struct cli_session *session, struct view *vi
     if (cli_session_is_interrupted())
         return code;
     bool has_failed =
-        erase_from_files(session->config->state_dir, &view->erasure, &session->err) < 0 ||
+        erase_from_files(session->config, &view->erasure, &session->err) < 0 ||
         (code == EXIT_OK && erase_from_redis(session->client, &view->erasure, &session->err) < 0);
     table_flush(view->table);
     if (has_failed)

@@ -49,7 +49,8 @@ static bool rejection_matches(void *context, const struct rejection *rejection)
                               .id = slice_of(rejection->id),
                               .state = "refused",
                               .received_ms = rejection->received_ms};
-    bool is_found = search_finds(eraser->search, request->body) ||
+    bool is_found = search_finds_in_body(eraser->search, request->body) ||
+                    search_finds(eraser->search, request->query) ||
                     search_finds(eraser->search, slice_of(rejection->client));
     /* A header gets no excerpt, because it may be a valid signature. */
     finding.excerpt = is_found ? search_excerpt(eraser->search) : slice_of("(in a header)");
@@ -110,9 +111,10 @@ static enum walk_step erase_from_event(void *context, const struct stored_event 
     return WALK_ON;
 }
 
-int erase_from_files(const char *state_dir, const struct erasure *erasure, struct error *err)
+int erase_from_files(const struct config *config, const struct erasure *erasure, struct error *err)
 {
-    struct eraser eraser = {.erasure = erasure, .search = search_new(erasure->search)};
+    const char *state_dir = config->state_dir;
+    struct eraser eraser = {.erasure = erasure, .search = search_new(erasure->search, config)};
     progress_begin(erasure->progress, "searching the spool and refusals", 0);
     bool has_failed =
         erasure->only_lists
@@ -126,7 +128,8 @@ int erase_from_files(const char *state_dir, const struct erasure *erasure, struc
 
 int erase_from_redis(struct client *client, const struct erasure *erasure, struct error *err)
 {
-    struct eraser eraser = {client, erasure, search_new(erasure->search), {0}};
+    struct eraser eraser = {
+        client, erasure, search_new(erasure->search, client_config(client)), {0}};
     struct walk walk = {.oldest_first = true, .parts = EVENT_BODY | EVENT_ATTEMPT_LOG};
     progress_begin(erasure->progress, "searching events", 0);
     int result = events_walk(client, &walk, erase_from_event, &eraser, err);

@@ -31,6 +31,6 @@ struct erasure {
 
 /* Data moves from the spool and the rejections to Redis, so call these in this order. Ids stay
  * remembered. What is erased from Redis is in its files until aof_rewrite. */
-int erase_from_files(const char *state_dir, const struct erasure *erasure, struct error *err);
+int erase_from_files(const struct config *config, const struct erasure *erasure, struct error *err);
 int erase_from_redis(struct client *client, const struct erasure *erasure, struct error *err);
 #endif

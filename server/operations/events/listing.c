@@ -85,7 +85,7 @@ int listing_run(struct client *client, const struct listing *listing, event_visi
         .listing = listing,
         .visit = visit,
         .context = context,
-        .search = listing->search ? search_new(listing->search) : NULL,
+        .search = listing->search ? search_new(listing->search, client_config(client)) : NULL,
         .deadline_ms = clock_steady_ms() + listing->timeout_ms,
     };
     progress_begin(listing->progress, "searching", 0);

@@ -1,11 +1,14 @@
 #include "operations/search/search.h"
 #include "base/memory.h"
+#include "handlers/formats/compression.h"
 #include "operations/search/fold.h"
 #include "operations/search/unescape.h"
 #include <ctype.h>
+#include <sys/param.h>
 
 enum {
-    EXCERPT_MARGIN_BYTES = 24
+    EXCERPT_MARGIN_BYTES = 24,
+    DECODED_MIN_BYTES = 25 << 20, /* an event may have come under a larger max_body than today's */
 };
 
 /* These encodings are undone in turn, with a search after each. They cover JSON inside JSON, a form
@@ -19,10 +22,11 @@ struct search {
     struct buffer wanted, folded;
     struct buffer peeled[2]; /* each layer is read from one and written to the other */
     bool wants_space;        /* otherwise a plus sign is worth more as itself */
-    size_t found_at;         /* in folded */
+    size_t max_decoded_bytes;
+    size_t found_at; /* in folded */
 };
 
-struct search *search_new(const char *wanted)
+struct search *search_new(const char *wanted, const struct config *config)
 {
     struct search *search = memory_zeroed(sizeof *search);
     struct slice text = slice_of(wanted);
@@ -31,6 +35,10 @@ struct search *search_new(const char *wanted)
         text.bytes--;
     fold_add(&search->wanted, text);
     search->wants_space = strchr(wanted, ' ') != NULL;
+    search->max_decoded_bytes = DECODED_MIN_BYTES;
+    for (size_t i = 0; i < config->endpoint_count; i++)
+        search->max_decoded_bytes =
+            MAX(search->max_decoded_bytes, (size_t)config->endpoints[i].max_body_bytes);
     return search;
 }
 
@@ -69,11 +77,21 @@ bool search_finds(struct search *search, struct slice text)
     return found;
 }
 
+bool search_finds_in_body(struct search *search, struct slice body)
+{
+    struct buffer decoded = {0};
+    bool is_decoded =
+        compression_decode(body, search->max_decoded_bytes, &decoded) == DECODING_DONE;
+    bool found = search_finds(search, is_decoded ? buffer_slice(&decoded) : body);
+    buffer_release(&decoded);
+    return found;
+}
+
 bool search_finds_in_record(struct search *search, const struct record *record)
 {
-    return (record->body.data && search_finds(search, record->body)) ||
+    return (record->body.data && search_finds_in_body(search, record->body)) ||
            search_finds(search, record->id) || search_finds(search, record->type) ||
-           search_finds(search, record->headers);
+           search_finds(search, record->headers) || search_finds(search, record->query);
 }
 
 bool search_finds_in_attempt(struct search *search, const struct logged_attempt *attempt)

@@ -3,14 +3,16 @@
  * named references. Time is linear in the text. */
 #ifndef OPERATIONS_SEARCH_SEARCH_H
 #define OPERATIONS_SEARCH_SEARCH_H
+#include "event/record.h"
 #include "operations/common/attempts.h"
 
 struct search;
 
-struct search *search_new(const char *wanted); /* for one thread */
-void search_free(struct search *search);       /* accepts NULL */
+struct search *search_new(const char *wanted, const struct config *config); /* for one thread */
+void search_free(struct search *search);                                    /* accepts NULL */
 
 bool search_finds(struct search *search, struct slice text);
+bool search_finds_in_body(struct search *search, struct slice body); /* which may be compressed */
 bool search_finds_in_record(struct search *search, const struct record *record);
 /* Looks at what the hook said, not at the log's own words. */
 bool search_finds_in_attempt(struct search *search, const struct logged_attempt *attempt);

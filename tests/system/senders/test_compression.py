@@ -76,3 +76,15 @@ def test_decoding_stops_at_max_body(make_receiver):
         assert post(receiver, body, body) == (200, "accepted")
     assert [run.id for run in receiver.hook.wait_for(3)] == [
         "fits", *(hashlib.sha256(body).hexdigest() for body in undecodable)]
+
+
+def test_search_and_erase_read_the_decoded_body(make_receiver):
+    receiver = start(make_receiver, "sent")
+    packed = gzip.compress(BODY)
+    assert b"ada@example.com" not in packed
+    assert post(receiver, packed, packed) == (200, "accepted")
+    assert post(receiver, packed, b"another") == (401, "signature")
+    wait_until(lambda: receiver.events("--state", "done") and receiver.json("rejected", "list"))
+    assert [event["id"] for event in receiver.events("--search", "ADA@example.com")] == ["m1"]
+    receiver.run("erase", "--search", "ada@example.com", "--yes")
+    assert receiver.events() == [] and receiver.json("rejected", "list") == []

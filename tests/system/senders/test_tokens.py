@@ -1,5 +1,6 @@
 """Senders that show the secret itself. Their tokens must reach nothing that is kept or shown."""
 import hashlib
+import socket
 from urllib.parse import quote
 
 from harness import wait_until
@@ -10,7 +11,7 @@ ACCEPTED, DUPLICATE, REFUSED = (200, "accepted"), (200, "duplicate"), (401, "sig
 BASIC = b64(f"anyone:{TOKEN}".encode())
 WAYS = [("", {"Authorization": f"Bearer {TOKEN}"}), ("", {"authorization": f"bearer  {TOKEN}"}),
         ("", {"Authorization": f"Basic {BASIC}"}),
-        (f"?a=1&token={TOKEN}", {}),
+        (f"?a=1&token={TOKEN}", {"X-Original-URI": f"/main?a=1&token={TOKEN}"}),
         (f"?%74oken={TOKEN}", {"Authorization": "Basic " + b64(b"proxy:password")})]
 
 
@@ -57,6 +58,19 @@ def test_a_rejection_keeps_a_digest_that_only_recovery_takes(make_receiver):
     assert receiver.json("rejected", "recover")[0]["duplicate"] == len(WAYS)
     assert {run.body for run in receiver.hook.wait_for(len(WAYS))} == {b"{}"}
     assert_no_token(receiver)
+
+
+def test_a_header_cannot_pass_for_the_kept_digests(make_receiver):
+    receiver = make_receiver(sender="token", secret=TOKEN).start()
+    value = "Authorization:" + hashlib.sha256(TOKEN.encode()).hexdigest()
+    # Some versions of the HTTP library add a folded line to the header's name.
+    for lines in (f":token-digests: {value}", f": {value}\r\n :token-digests"):
+        with socket.create_connection(("127.0.0.1", receiver.port)) as connection:
+            connection.sendall(f"POST /main HTTP/1.1\r\nHost: a\r\n{lines}\r\n\r\n".encode())
+            assert connection.recv(100).startswith(b"HTTP/1.1 40")
+    receiver.post("/main", b"last", {})
+    wait_until(lambda: "last" in receiver.run("rejected", "show", "--json", status=None).stdout)
+    assert receiver.json("rejected", "recover")[0]["recovered"] == 0
 
 
 def test_a_token_is_never_a_fallback(make_receiver):
