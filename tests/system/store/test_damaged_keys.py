@@ -41,3 +41,14 @@ def test_an_event_that_cannot_be_queued_waits_in_the_spool(receiver, redis, key)
     receiver.hook.wait_for()
     repair_and_check(receiver, redis, key)
     assert redis("HLEN", KEYS + "events") == 1
+
+
+@pytest.mark.parametrize("key", ["events", "pending"])
+def test_later_deliveries_pass_the_one_that_cannot_be_queued(receiver, redis, key):
+    redis("SET", KEYS + key, "x")
+    assert receiver.start().deliver("held").status == 200
+    receiver.wait_for_log("redis.write_failed", "endpoint=damaged", "WRONGTYPE")
+    assert [receiver.deliver("other", endpoint="sound").word for _ in range(2)] == [
+        "accepted", "duplicate"]
+    receiver.hook.wait_for()
+    repair_and_check(receiver, redis, key)

@@ -1,0 +1,111 @@
+"""What the receiver tidies by itself, and when two copies count as one event."""
+import itertools
+import time
+
+import pytest
+
+from harness import wait_until
+from harness.operating import accept, ids, wait_for_counts
+
+PREFIX = "webhook-receiver:"
+KEYS = PREFIX + "{main}:"
+
+
+@pytest.fixture
+def receiver(make_receiver, redis):
+    return make_receiver(server={"redis": redis.url})
+
+
+def account(redis, kind):
+    return int(redis("HGET", PREFIX + "accounts", f"main {kind}") or 0)
+
+
+def test_copies_merge_by_their_arrival_however_late_they_drain(make_receiver, redis):
+    receiver = make_receiver(server={"redis": redis.url}, tolerance="500ms", dedup_ttl="1s").start()
+    redis.kill()
+
+    def arrive(id):
+        wait_until(lambda: receiver.deliver(id, timestamp=round(time.time())).status == 200)
+        return time.time()
+
+    def outlast_ttl(since):
+        wait_until(lambda: time.time() > since + 1.05, "dedup_ttl to pass")
+
+    outlast_ttl(arrive("apart"))
+    arrive("apart")
+    for number in itertools.count():  # until a pair has surely come within the TTL
+        close, start = f"close{number}", time.time()
+        arrive(close)
+        if (last := arrive(close)) - start < 0.9:
+            break
+    outlast_ttl(last)
+    redis.start()
+    receiver.wait_for_log("spool.drained")
+    assert (ids(receiver).count("apart"), ids(receiver).count(close)) == (2, 1)
+
+
+def test_a_removed_endpoint_loses_its_history_at_the_age_that_was_set(make_receiver, redis):
+    receiver = make_receiver(server={"redis": redis.url}, history="2s").start()
+    accept(receiver, "old")
+    wait_for_counts(receiver, done=1)
+    receiver.configure({"other": {}}, {"redis": redis.url}).run("reload")
+    wait_until(lambda: redis("HLEN", KEYS + "events") == 0, "its history to expire")
+    assert (account(redis, "events"), account(redis, "history")) == (0, 0)
+
+
+def test_ids_leave_the_account_as_they_expire(make_receiver, redis):
+    receiver = make_receiver(server={"redis": redis.url}, tolerance="500ms", dedup_ttl="1s").start()
+    wait_until(lambda: receiver.deliver("a", timestamp=round(time.time())).status == 200)
+    assert account(redis, "ids") == 1
+    wait_until(lambda: account(redis, "ids") == 0)
+
+
+def test_a_record_whose_script_never_ran_is_cleared_away(receiver, redis):
+    receiver.start().run("pause", "main")
+    accept(receiver, "kept")
+    [token, record] = redis("HGETALL", KEYS + "events")
+    redis("HSET", KEYS + "events", int(token) + 1000, record)
+    receiver.wait_for_log("store.strays", "endpoint=main", "deleted=1", "queued=0")
+    assert redis("HKEYS", KEYS + "events") == [token]
+
+
+def test_a_lost_script_leaves_no_record_and_loses_no_event(receiver, redis):
+    receiver.start().run("pause", "main")
+    accept(receiver, "before")
+    redis("SCRIPT", "FLUSH")
+    accept(receiver, "after")
+    wait_for_counts(receiver, pending=2)
+    wait_until(lambda: redis("HLEN", KEYS + "events") == 2)
+
+
+def test_events_whose_set_was_destroyed_are_queued_again_and_history_is_not(receiver, redis):
+    accept(receiver.start(), "finished")
+    wait_for_counts(receiver, done=1)
+    receiver.run("pause", "main")
+    accept(receiver, "first", "second")
+    redis("DEL", KEYS + "pending", KEYS + "done")
+    receiver.wait_for_log("store.strays", "deleted=1", "queued=2")
+    receiver.run("resume", "main")
+    wait_for_counts(receiver, done=2)
+    assert receiver.hook.ids() == ["finished", "first", "second"]
+
+
+def test_a_duplicate_of_an_erased_event_leaves_the_disk_within_a_day(make_receiver):
+    receiver = make_receiver().start()
+    receiver.run("pause", "main")
+    person = {"email": "ann@example.com"}
+    accept(receiver, "lead", data=person)
+    receiver.run("erase", "--search", person["email"], "--yes")
+
+    def is_on_disk():
+        try:
+            return any(b"ann@example.com" in file.read_bytes()
+                       for file in receiver.state_dir.rglob("*") if file.is_file())
+        except FileNotFoundError:
+            return True
+
+    assert not is_on_disk()
+    assert receiver.deliver("lead", data=person).word == "duplicate"
+    assert is_on_disk()
+    receiver.redis("HINCRBY", PREFIX + "meta", "duplicate_ms", -23 * 3600_000)
+    wait_until(lambda: not is_on_disk(), "the file to be rewritten")
