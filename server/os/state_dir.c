@@ -79,7 +79,7 @@ bool state_dir_is_served(const char *state_dir)
     return served;
 }
 
-char *state_dir_identity(const char *state_dir)
+static char *stored_name(const char *state_dir)
 {
     char identity[IDENTITY_CHARACTERS + 1] = "";
     int fd = state_dir_open(state_dir, "identity", O_RDWR | O_CREAT);
@@ -97,19 +97,19 @@ char *state_dir_identity(const char *state_dir)
 
 /* A copy of the files has other inodes, a snapshot another device, and a cloned machine another
  * boot. */
-char *state_dir_own_identity(const char *state_dir)
+char *state_dir_identity(const char *state_dir)
 {
     struct stat folder = {0};
     stat(state_dir, &folder);
     struct buffer place = {0};
     file_read("/proc/sys/kernel/random/boot_id", &place, SMALL_FILE_BYTES, &(struct error){0});
     buffer_format(&place, "%ju %ju", (uintmax_t)folder.st_dev, (uintmax_t)folder.st_ino);
-    char *identity = state_dir_identity(state_dir);
-    char *own =
-        memory_format("%s.%08" PRIx32, identity, (uint32_t)XXH3_64bits(place.data, place.bytes));
-    free(identity);
+    char *name = stored_name(state_dir);
+    char *identity =
+        memory_format("%s.%08" PRIx32, name, (uint32_t)XXH3_64bits(place.data, place.bytes));
+    free(name);
     buffer_release(&place);
-    return own;
+    return identity;
 }
 
 char *state_dir_read_secret(const char *folder, const char *name, const char *label)

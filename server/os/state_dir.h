@@ -12,12 +12,11 @@ int state_dir_take(const char *state_dir, struct error *err);
 bool state_dir_is_held(const char *state_dir, int lock_fd);
 bool state_dir_is_served(const char *state_dir);
 int state_dir_open(const char *state_dir, const char *name, int flags); /* a file inside it */
-/* The name that this folder's receiver keeps over restarts. The caller frees it. */
+/* The name that this folder's receiver keeps over restarts, then a dot and a part that no copy of
+ * the folder shares. That part changes at a reboot, and when the folder is restored or moves to
+ * another disk; events that were claimed before then wait for their leases to end. The caller frees
+ * it. */
 char *state_dir_identity(const char *state_dir);
-/* The same, then a dot and a part that no copy of the folder shares. That part changes at a reboot,
- * and when the folder is restored or moves to another disk; events that were claimed before then
- * wait for their leases to end. */
-char *state_dir_own_identity(const char *state_dir);
 
 /* A secret is a file in state_dir or below it, which holds label and then random digits. Make it
  * only under a lock; one that is there stays. The caller frees what is read, which may be NULL. */

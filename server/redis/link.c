@@ -2,7 +2,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "os/pool.h"
-#include "os/state_dir.h"
 #include "redis/client_pool.h"
 #include "redis/custody.h"
 #include "redis/dial.h"
@@ -203,13 +202,6 @@ void link_cancel(struct link *link, const void *context)
 int64_t link_up_for_ms(const struct link *link)
 {
     return link->channels[CHANNEL_MAIN] ? clock_steady_ms() - link->up_since_ms : 0;
-}
-
-/* A copy of state_dir has a private Redis of its own, but would meet us in a shared one. */
-char *link_identity(const struct link *link)
-{
-    const char *state_dir = link->config->state_dir;
-    return link->private_redis ? state_dir_identity(state_dir) : state_dir_own_identity(state_dir);
 }
 
 bool link_check(struct link *link, enum channel channel, const redisReply *reply)

@@ -23,7 +23,6 @@ const struct config *link_config(const struct link *link);
 struct connection *link_connection(const struct link *link, enum channel channel);
 void link_cancel(struct link *link, const void *context); /* its callbacks on the main channel */
 int64_t link_up_for_ms(const struct link *link);
-char *link_identity(const struct link *link); /* our name in that Redis; the caller frees it */
 
 /* Whether reply is no error and not lost. An error drops the link, since dialling again finds the
  * present primary and loads the scripts anew; but not one that blames an endpoint's keys. */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "os/state_dir.h"
 #include "store/maintenance/maintenance.h"
 #include "store/store_parts.h"
 #include <inttypes.h>
@@ -46,7 +47,7 @@ struct store *store_open(struct event_base *loop, const struct config *config, b
         return NULL;
     }
 
-    char *identity = link_identity(parts->link);
+    char *identity = state_dir_identity(config->state_dir);
     parts->holder = memory_format("%s:%08" PRIx32, identity, (uint32_t)random_bits());
     free(identity);
     parts->loop = loop;

@@ -118,8 +118,8 @@ static void changed_bytes_cost_exactly_their_transactions(void **state)
         bool is_hit[TRANSACTIONS] = {0}, is_skipped[TRANSACTIONS] = {0};
         for (size_t hits = 1 + below(&sample, 3); hits--;) {
             size_t at = outside_bodies(&sample);
-            char byte = below(&sample, 2) ? (char)('0' + below(&sample, 10))
-                                          : (char)(1 + below(&sample, 255));
+            char byte =
+                (char)(below(&sample, 2) ? '0' + below(&sample, 10) : 1 + below(&sample, 255));
             if (byte != sample.bytes.data[at] && !is_hit[transaction_at(&sample, at)]) {
                 is_hit[transaction_at(&sample, at)] = true;
                 sample.bytes.data[at] = byte;

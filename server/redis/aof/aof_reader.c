@@ -50,7 +50,7 @@ static const char *take(struct cursor *cursor, off_t bytes)
 static char take_byte(struct cursor *cursor)
 {
     const char *byte = take(cursor, 1);
-    return byte ? *byte : (char)0;
+    return *(byte ? byte : "");
 }
 
 static void require(struct cursor *cursor, char byte, bool is_right)

@@ -33,7 +33,7 @@ struct private_redis {
     pid_t server; /* the one that we last connected to; 0 if we cannot see its id */
     bool has_connected;
     char *written_path; /* the file that it appends to, or NULL if we have not looked */
-    ino_t written_inode;
+    struct stat written;
 };
 
 static int enter_folder(struct private_redis *redis, struct error *err)
@@ -283,10 +283,21 @@ int private_redis_repair(struct private_redis *redis, struct aof_counter acknowl
     return result;
 }
 
-static ino_t inode_at(const char *path)
+/* All zero for one that is missing. */
+static struct stat file_at(const char *path)
 {
     struct stat file;
-    return path && stat(path, &file) == 0 ? file.st_ino : 0;
+    return path && stat(path, &file) == 0 ? file : (struct stat){0};
+}
+
+/* Redis only ever appends, so a file that has shrunk was overwritten by somebody else. */
+static bool is_as_written(struct private_redis *redis, struct stat file)
+{
+    if (!file.st_ino || file.st_ino != redis->written.st_ino ||
+        file.st_size < redis->written.st_size)
+        return false;
+    redis->written = file;
+    return true;
 }
 
 /* A rewrite gives the file a new name, except in Redis 6. */
@@ -299,14 +310,14 @@ static bool find_written_file(struct private_redis *redis)
         return true;
     }
     const char *path = files.count ? files.list[files.count - 1].path : NULL;
-    ino_t inode = inode_at(path);
-    bool is_found = inode && !files.manifest_fault.message[0] &&
-                    (!files.has_manifest || !redis->written_path || inode == redis->written_inode ||
+    struct stat file = file_at(path);
+    bool is_found = file.st_ino && !files.manifest_fault.message[0] &&
+                    (!files.has_manifest || !redis->written_path || is_as_written(redis, file) ||
                      strcmp(path, redis->written_path) != 0);
     if (is_found) {
         free(redis->written_path);
         redis->written_path = memory_copy_text(path);
-        redis->written_inode = inode;
+        redis->written = file;
     }
     aof_files_release(&files);
     return is_found;
@@ -314,8 +325,7 @@ static bool find_written_file(struct private_redis *redis)
 
 enum private_place private_redis_place(struct private_redis *redis, bool is_thorough)
 {
-    if (!is_thorough && redis->written_path &&
-        inode_at(redis->written_path) == redis->written_inode)
+    if (!is_thorough && is_as_written(redis, file_at(redis->written_path)))
         return PRIVATE_IN_PLACE;
     if (!file_is_at(redis->users_fd, redis->users_path))
         return PRIVATE_FOLDER_GONE;
@@ -323,7 +333,7 @@ enum private_place private_redis_place(struct private_redis *redis, bool is_thor
     for (int looks = 0; looks < 2; looks++)
         if (find_written_file(redis))
             return PRIVATE_IN_PLACE;
-    redis->written_inode = (ino_t)-1;
+    redis->written.st_ino = 0;
     return PRIVATE_FILES_GONE;
 }
 

@@ -122,13 +122,14 @@ def test_what_gets_200_after_state_dir_has_gone_is_found_by_a_restart(receiver, 
     assert stored_ids(receiver) == survivors | set("abc")
 
 
-@pytest.mark.parametrize("pattern", ["*.incr.aof", "*.manifest", None])
-def test_deleted_files_of_a_running_redis_are_written_again(receiver, pattern):
-    receiver.start("--role", "intake").deliver("before")
-    if pattern:
-        only_file(receiver, pattern).unlink()
-    else:
-        remove(receiver.state_dir / "redis/appendonlydir")
+@pytest.mark.parametrize("harm", [
+    lambda receiver: only_file(receiver, "*.incr.aof").unlink(),
+    lambda receiver: only_file(receiver, "*.incr.aof").write_bytes(b""),
+    lambda receiver: only_file(receiver, "*.manifest").unlink(),
+    lambda receiver: remove(receiver.state_dir / "redis/appendonlydir")])
+def test_deleted_files_of_a_running_redis_are_written_again(receiver, harm):
+    receiver.start("--role", "intake").deliver("before", data={"text": "x" * 10000})
+    harm(receiver)
     assert receiver.deliver("after").status == 200
     receiver.wait_for_log("error", "redis.files_gone")
     wait_until(lambda: list(receiver.state_dir.glob("redis/appendonlydir/*.[2-9].base.aof")))
@@ -179,8 +180,7 @@ def test_a_copy_of_state_dir_leaves_the_original_s_hook_alone(make_receiver, mak
     assert is_alive(int((original.folder / "pid").read_text()))
     (original.folder / "released").touch()
     original.wait_for_log("hook.done", "id=a")
-    if is_shared:
-        assert (original.hook.ids() + copy.hook.ids()).count("a") == 1
+    assert (original.hook.ids() + copy.hook.ids()).count("a") == 1
     assert not copy.log_lines("hook.leftovers") and not copy.log_lines("redis.lost")
 
 
@@ -192,6 +192,9 @@ def test_a_state_dir_restored_elsewhere_loses_nothing(make_receiver):
         first.deliver(id)
     first.hook.wait_for()
     first.kill()
+    [claims] = first.redis("KEYS", "*:claims")
+    token, claim = first.redis("HGETALL", claims)
+    first.redis("HSET", claims, token, b"1 " + claim.partition(b" ")[2])  # its lease has ended
     subprocess.run(["cp", "-a", first.state_dir, second.state_dir], check=True)
     assert [run.id for run in second.start().hook.wait_for(2)] == ["a", "b"]
     assert_no_loss_is_reported(second)
