@@ -10,6 +10,13 @@ repeat
 until request.results
 local identity, again_ms = me:match('^[^:]*'), 60000
 
+-- An identity is NAME.PLACE, or in release 0.1 a bare name. A state_dir that has moved, or been
+-- copied, keeps its name and gets another place.
+local name = identity:match('^[^.]*')
+local function is_namesake(claim)
+  return claim.identity and claim.identity:match('^[^.]*') == name
+end
+
 -- This sets nothing, and only a full Redis refuses it.
 local is_full = request.results > 0 and type(redis.pcall('SET', endpoint .. 'nothing', '', 'XX')) == 'table'
 write_even_if_full()

@@ -10,8 +10,7 @@ local function take_results(first, count)
     local claimed_by, state, tries, wait_ms, line = unpack(ARGV, first + (i - 1) * EACH + 1, first + i * EACH - 1)
     local claim = values[i] and read_claim(values[i]) or claims[token]
     claims[token] = claim
-    -- What follows the dot in an identity changes when state_dir moves, and its results go along.
-    if claim and claim.number == claimed_by and claim.identity:match('^[^.]*') == identity:match('^[^.]*') then
+    if claim and claim.number == claimed_by and is_namesake(claim) then
       if state ~= 'pending' then
         tried[#tried + 1], tried[#tried + 2] = token, tries
       end
