@@ -1,4 +1,5 @@
 """Compressed bodies, which are recognised by their bytes and not by a header."""
+import base64
 import gzip
 import hashlib
 import json
@@ -88,3 +89,13 @@ def test_search_and_erase_read_the_decoded_body(make_receiver):
     assert [event["id"] for event in receiver.events("--search", "ADA@example.com")] == ["m1"]
     receiver.run("erase", "--search", "ada@example.com", "--yes")
     assert receiver.events() == [] and receiver.json("rejected", "list") == []
+
+
+def test_a_worker_is_told_the_encoding(receiver):
+    worker = receiver.script("worker", 'IFS= read -r line; printf "%s\\n" "$line" > line.new; mv line.new line')
+    receiver.configure(sender="sent", secret=TOKEN, extra=SENDERS, hook=worker, hook_mode="worker").start()
+    packed = gzip.compress(BODY)
+    assert post(receiver, packed, packed) == (200, "accepted")
+    wait_until((receiver.folder / "line").exists, "the worker's line")
+    line = json.loads((receiver.folder / "line").read_text())
+    assert (line["content_encoding"], base64.b64decode(line["body_base64"])) == ("gzip", packed)

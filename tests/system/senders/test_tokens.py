@@ -69,7 +69,7 @@ def test_a_header_cannot_pass_for_the_kept_digests(make_receiver):
             connection.sendall(f"POST /main HTTP/1.1\r\nHost: a\r\n{lines}\r\n\r\n".encode())
             assert connection.recv(100).startswith(b"HTTP/1.1 40")
     receiver.post("/main", b"last", {})
-    wait_until(lambda: "last" in receiver.run("rejected", "show", "--json", status=None).stdout)
+    wait_until(lambda: 4 in [row["body_bytes"] for row in receiver.json("rejected", "list")])
     assert receiver.json("rejected", "recover")[0]["recovered"] == 0
 
 
