@@ -4,13 +4,12 @@
 #include "base/units.h"
 #include <sys/param.h>
 
-/* What Redis holds for its connections comes and goes, and is nobody's share. */
 void usage_read_memory(struct usage *usage, const redisReply *info)
 {
     usage->limit_bytes = reply_info_number(info, "maxmemory");
     usage->used_bytes = reply_info_number(info, "used_memory") -
-                        reply_info_number(info, "mem_not_counted_for_evict") -
-                        reply_info_number(info, "mem_clients_normal");
+                        reply_info_number(info, "mem_not_counted_for_evict");
+    usage->buffer_bytes = reply_info_number(info, "mem_clients_normal");
 }
 
 struct account *usage_account(struct usage *usage, struct slice endpoint)
@@ -128,8 +127,8 @@ static struct account *with_more_history(struct account *best, struct account *a
  * a healthy endpoint's event out. */
 struct account *usage_history_to_drop(const struct usage *usage)
 {
-    int64_t reserve = share_reserve(usage->limit_bytes), free_bytes = usage_free_bytes(usage),
-            most_held = 0;
+    int64_t reserve = share_reserve(usage->limit_bytes), most_held = 0;
+    int64_t free_bytes = usage_free_bytes(usage) + usage->buffer_bytes;
     struct account *account, *waiting = NULL, *large = NULL, *any = NULL;
     bool is_needed = free_bytes < reserve / 2;
     for (size_t at = 0; (account = index_next(&usage->accounts, &at));)

@@ -22,8 +22,9 @@ struct account {
 
 /* Starts zeroed. */
 struct usage {
-    int64_t limit_bytes; /* 0 for none */
-    int64_t used_bytes;  /* as Redis measures it */
+    int64_t limit_bytes;  /* 0 for none */
+    int64_t used_bytes;   /* as Redis measures it */
+    int64_t buffer_bytes; /* the part of that which its connections hold for the moment */
     struct account total;
     struct index accounts;
 };

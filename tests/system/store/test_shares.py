@@ -14,7 +14,7 @@ BULKY = {"text": "x" * 200_000}
 def receiver(make_receiver):
     endpoints = {"bad": {"hook": "test -e mended && echo $WEBHOOK_EVENT_ID >> ran", "retry": "none"},
                  "good": {}}
-    return make_receiver(endpoints, {"memory": "12M", "spool_size": "3M"}).start()
+    return make_receiver(endpoints, {"memory": "32M", "spool_size": "3M"}).start()
 
 
 def status(receiver, endpoint):
@@ -47,12 +47,12 @@ def test_a_healthy_endpoint_goes_on_beside_one_that_is_full(receiver, paused):
     if paused:
         receiver.run("pause", "bad")
     acknowledged = send_until_refused(receiver, "bad")
-    assert len(acknowledged) * 200_000 > 9 << 20, "it may use most of an idle store"
+    assert len(acknowledged) * 200_000 > 24 << 20, "it may use most of an idle store"
     receiver.wait_for_log("endpoint.full", "endpoint=bad", "dead events")
 
     assert_good_works(receiver, "beside")
     assert_good_works(receiver.restart(), "restarted")
-    receiver.configure({"good": {}}, {"memory": "12M", "spool_size": "3M"}).run("reload")
+    receiver.configure({"good": {}}, {"memory": "32M", "spool_size": "3M"}).run("reload")
     assert_good_works(receiver, "removed")
     wait_until(lambda: status(receiver, "good")["done"] == 4, "its history to be whole")
 
