@@ -88,9 +88,13 @@ def test_a_full_endpoint_does_not_make_the_receiver_spin(receiver):
         text = receiver.redis("INFO", "all").decode()
         return int(text.split(name)[1].split(",")[0].split()[0])
 
-    received, looks = redis_count("total_net_input_bytes:"), redis_count("cmdstat_hgetall:calls=")
-    wait_until(lambda: redis_count("cmdstat_hgetall:calls=") > looks + 6, "a few looks at the shares")
-    assert redis_count("total_net_input_bytes:") - received < 200_000
+    def is_quiet():
+        """Sending even one of the waiting events again would be more."""
+        received, looks = redis_count("total_net_input_bytes:"), redis_count("cmdstat_hgetall:calls=")
+        wait_until(lambda: redis_count("cmdstat_hgetall:calls=") > looks + 6, "looks at the shares")
+        return redis_count("total_net_input_bytes:") - received < 200_000
+
+    wait_until(is_quiet, "the receiver to rest")
 
 
 def test_with_redis_away_one_endpoint_cannot_take_all_of_the_spool(make_receiver, redis):
