@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "dispatch/runner.h"
+#include "dispatch/shortage.h"
 #include "store/queue/queue.h"
 #include <sys/param.h>
 
@@ -14,6 +15,8 @@ enum {
  */
 struct consumer {
     LIST_ENTRY(consumer) next;
+    struct dispatch *dispatch;
+    struct allowance allowance;
     struct queue *queue;
     struct runner *runner;
     struct endpoint_stats *stats;
@@ -27,6 +30,7 @@ struct dispatch {
     struct processes *processes;
     const struct config *config; /* the latest, which its consumers and the service retain */
     LIST_HEAD(, consumer) consumers;
+    struct shortage *shortage;
     bool is_stopping;
     struct timer *sweep, *stop_deadline;
 };
@@ -71,8 +75,16 @@ static uint32_t jitter_bits(int64_t token, int64_t now_us)
 
 static void on_finished(void *context, const struct run *run, const struct outcome *outcome)
 {
-    const struct consumer *consumer = context;
+    struct consumer *consumer = context;
+    struct shortage *shortage = consumer->dispatch->shortage;
     struct claim *claim = run->job.context;
+    if (outcome->is_shortage) {
+        queue_finish(claim, &(struct attempt){.result = ATTEMPT_INTERRUPTED});
+        shortage_note_refusal(shortage, &consumer->allowance, consumer->endpoint->name,
+                              outcome->detail);
+        return;
+    }
+    shortage_note_end(shortage, &consumer->allowance);
     int64_t now_us = clock_steady_us(), duration_us = now_us - run->started_steady_us;
     struct attempt attempt = {.result = outcome->result,
                               .retry_wait_ms = outcome->wait_ms,
@@ -95,6 +107,20 @@ static void on_started(const struct job *job)
     queue_started(job->context);
 }
 
+static void set_wanted(void *context, int64_t limit)
+{
+    struct consumer *consumer = context;
+    shortage_set_wanted(consumer->dispatch->shortage, &consumer->allowance, limit);
+}
+
+static void make_room(void *context)
+{
+    struct dispatch *dispatch = context;
+    struct consumer *consumer;
+    LIST_FOREACH (consumer, &dispatch->consumers, next)
+        runner_make_room(consumer->runner);
+}
+
 static void set_limit(void *context, int64_t limit)
 {
     queue_set_limit(((struct consumer *)context)->queue, limit);
@@ -102,8 +128,9 @@ static void set_limit(void *context, int64_t limit)
 
 static void on_claim(void *context, struct claim *claim)
 {
-    runner_start(((struct consumer *)context)->runner,
-                 &(struct job){&claim->record, claim->attempt, claim});
+    struct consumer *consumer = context;
+    shortage_note_start(&consumer->allowance);
+    runner_start(consumer->runner, &(struct job){&claim->record, claim->attempt, claim});
 }
 
 static void on_lost(void *context, struct claim *claim)
@@ -111,15 +138,13 @@ static void on_lost(void *context, struct claim *claim)
     runner_cancel(((struct consumer *)context)->runner, claim, CANCEL_LEASE_LOST);
 }
 
-static struct consumer *find_or_add(struct dispatch *dispatch, const struct endpoint *endpoint)
+static struct consumer *consumer_new(struct dispatch *dispatch, const struct endpoint *endpoint)
 {
     static const struct queue_callbacks queue_callbacks = {on_claim, on_lost};
-    static const struct job_callbacks job_callbacks = {set_limit, on_started, on_finished};
-    struct consumer *consumer;
-    LIST_FOREACH (consumer, &dispatch->consumers, next)
-        if (strcmp(consumer->endpoint->name, endpoint->name) == 0)
-            return consumer;
-    consumer = memory_zeroed(sizeof *consumer);
+    static const struct job_callbacks job_callbacks = {set_wanted, on_started, on_finished};
+    struct consumer *consumer = memory_zeroed(sizeof *consumer);
+    consumer->dispatch = dispatch;
+    consumer->allowance.context = consumer;
     consumer->stats = stats_endpoint(endpoint->name);
     consumer->queue = queue_open(dispatch->store, endpoint, &queue_callbacks, consumer);
     consumer->runner = runner_new(dispatch->loop, dispatch->processes, &job_callbacks, consumer);
@@ -135,6 +160,7 @@ static bool has_drained(const struct consumer *consumer)
 static void consumer_free(struct consumer *consumer)
 {
     runner_free(consumer->runner);
+    shortage_forget(consumer->dispatch->shortage, &consumer->allowance);
     queue_close(consumer->queue);
     LIST_REMOVE(consumer, next);
     free(consumer);
@@ -153,23 +179,36 @@ static void sweep(void *context)
     }
 }
 
+static void configure(struct consumer *consumer, const struct endpoint *endpoint)
+{
+    consumer->config = consumer->dispatch->config;
+    consumer->endpoint = endpoint;
+    queue_reconfigure(consumer->queue, endpoint);
+    runner_configure(consumer->runner, consumer->config, endpoint);
+}
+
 void dispatch_reconfigure(struct dispatch *dispatch, const struct config *config)
 {
     if (dispatch->is_stopping)
         return;
     dispatch->config = config;
+    struct index kept = {0};
+    struct consumer *consumer;
+    LIST_FOREACH (consumer, &dispatch->consumers, next) {
+        const struct endpoint *endpoint = config_endpoint(config, consumer->endpoint->name);
+        if (endpoint) {
+            configure(consumer, endpoint);
+            index_put(&kept, endpoint->name, consumer);
+        } else {
+            runner_drain(consumer->runner, false);
+        }
+    }
     for (size_t i = 0; i < config->endpoint_count; i++) {
         const struct endpoint *endpoint = &config->endpoints[i];
-        struct consumer *consumer = find_or_add(dispatch, endpoint);
-        consumer->config = config;
-        consumer->endpoint = endpoint;
-        queue_reconfigure(consumer->queue, endpoint);
-        runner_configure(consumer->runner, config, endpoint);
+        if (!index_get(&kept, endpoint->name))
+            configure(consumer_new(dispatch, endpoint), endpoint);
     }
-    struct consumer *consumer;
-    LIST_FOREACH (consumer, &dispatch->consumers, next)
-        if (consumer->config != config)
-            runner_drain(consumer->runner, false);
+    index_release(&kept);
     timer_start(dispatch->sweep, 0);
 }
 
@@ -190,6 +229,8 @@ struct dispatch *dispatch_open(struct event_base *loop, struct store *store,
                                   .processes = processes,
                                   .sweep = timer_new(loop, sweep, dispatch),
                                   .stop_deadline = timer_new(loop, on_stop_deadline, dispatch)};
+    static const struct shortage_callbacks callbacks = {set_limit, make_room};
+    dispatch->shortage = shortage_new(loop, &callbacks, dispatch);
     dispatch_reconfigure(dispatch, config);
     return dispatch;
 }
@@ -201,6 +242,7 @@ void dispatch_close(struct dispatch *dispatch)
     while (!LIST_EMPTY(&dispatch->consumers))
         /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow LIST_REMOVE */
         consumer_free(LIST_FIRST(&dispatch->consumers));
+    shortage_free(dispatch->shortage);
     timer_free(dispatch->sweep);
     timer_free(dispatch->stop_deadline);
     free(dispatch);

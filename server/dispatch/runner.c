@@ -56,6 +56,13 @@ void runner_cancel(struct runner *runner, const void *job_context, enum cancel c
             run_cancel(run, cancel);
 }
 
+void runner_make_room(struct runner *runner)
+{
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        if (runner->states[i] && ways[i]->make_room)
+            ways[i]->make_room(runner->states[i]);
+}
+
 void runner_drain(struct runner *runner, bool must_cancel)
 {
     runner->shared.is_draining = true;

@@ -17,6 +17,9 @@ void runner_start(struct runner *runner, const struct job *job);
 /* Cancels the job that has this context, or with NULL every job. */
 void runner_cancel(struct runner *runner, const void *job_context, enum cancel cancel);
 
+/* Gives up what it holds only to be ready, such as an idle worker. */
+void runner_make_room(struct runner *runner);
+
 /* Sets the limit to 0, and lets what is under way finish, or with must_cancel cuts it short. */
 void runner_drain(struct runner *runner, bool must_cancel);
 bool runner_has_drained(const struct runner *runner);

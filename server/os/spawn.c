@@ -2,12 +2,14 @@
  * life to ours, and fork would copy our page tables for every event. */
 #include "os/spawn.h"
 #include "base/memory.h"
+#include "os/file.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -18,6 +20,7 @@
 enum {
     STANDARD_FDS = 3,
     EXIT_NOT_RUN = 127,
+    TERMINAL_FLAGS = O_RDONLY | O_NONBLOCK | O_CLOEXEC,
 };
 
 /* We raise our own limit, but programs that use select break past 1,024 descriptors. */
@@ -32,8 +35,14 @@ __attribute__((constructor)) static void remember_file_limit(void)
 static const unsigned long by_default[8];
 static uint64_t changed_signals; /* a bit each; they are all set up before the first child */
 
-static void find_changed_signals(void)
+static bool has_terminal;
+
+static void survey_process(void)
 {
+    int terminal = open("/dev/tty", TERMINAL_FLAGS);
+    has_terminal = terminal >= 0 || errno == EMFILE || errno == ENFILE;
+    file_close(terminal);
+
     for (int number = 1; number < NSIG; number++) {
         unsigned long action[COUNT_OF(by_default)] = {0};
         syscall(SYS_rt_sigaction, number, NULL, action, NSIG / 8);
@@ -59,6 +68,19 @@ static int take_descriptors(const struct spawn *what)
     closefrom(STANDARD_FDS);
     setrlimit(RLIMIT_NOFILE, &given_file_limit);
     return 0;
+}
+
+/* A program that asked for a password there would be stopped until its timeout. setsid would also
+ * do, but our session is how a restart knows the hooks that we left behind. */
+static int leave_terminal(void)
+{
+    if (!has_terminal)
+        return 0;
+    int terminal = open("/dev/tty", TERMINAL_FLAGS);
+    if (terminal < 0)
+        return errno == EMFILE || errno == ENFILE ? -1 : 0;
+    ioctl(terminal, TIOCNOTTY);
+    return close(terminal);
 }
 
 static void reset_signals(void)
@@ -95,7 +117,7 @@ __attribute__((noinline)) static void become_program(const struct spawn *what, p
 {
     if (what->announce)
         *what->announce = getpid();
-    if (settle_lifetime(what, parent) < 0 || take_descriptors(what) < 0 ||
+    if (settle_lifetime(what, parent) < 0 || leave_terminal() < 0 || take_descriptors(what) < 0 ||
         (what->folder && chdir(what->folder) < 0))
         return;
     reset_signals();
@@ -105,7 +127,7 @@ __attribute__((noinline)) static void become_program(const struct spawn *what, p
 pid_t spawn(const struct spawn *what, struct error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_changed_signals);
+    pthread_once(&once, survey_process);
 
     /* A handler of ours that ran in the child would report the signal as our own. */
     sigset_t all, before;

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* The child leads a new process group, and inherits no blocked or ignored signal, and no
- * descriptor but these. */
+/* The child leads a new process group, and inherits no blocked or ignored signal, no
+ * terminal, and no descriptor but these. */
 struct spawn {
     const char *program; /* a path; PATH is not searched */
     char *const *argv;

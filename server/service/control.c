@@ -16,12 +16,14 @@ enum {
     ANSWER_WAIT_S = 30,
     KEY_MAX_BYTES = 64,
     MAX_CALLERS = 16,
+    SHORTAGE_PAUSE_MS = 100,
 };
 
 struct control {
     int folder_fd;
     char *state_dir;
     struct event *called;
+    struct timer *resume;
     struct event *callers[MAX_CALLERS]; /* that have not sent the key; the oldest gives way */
     size_t next_caller;
     bool (*reload)(void *context, struct buffer *report);
@@ -59,13 +61,21 @@ static void on_asked(evutil_socket_t fd, short what, void *context)
     }
 }
 
+static void listen_again(void *context)
+{
+    event_add(((struct control *)context)->called, NULL);
+}
+
 static void on_called(evutil_socket_t listener, short what, void *context)
 {
     (void)what;
     struct control *control = context;
     int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
-    if (fd < 0)
+    if (fd < 0) { /* the caller is still there, so we would spin */
+        event_del(control->called);
+        timer_start(control->resume, SHORTAGE_PAUSE_MS);
         return;
+    }
     struct event **caller = &control->callers[control->next_caller++ % MAX_CALLERS];
     loop_close(*caller);
     *caller = loop_watch(event_get_base(control->called), fd, on_asked, control);
@@ -90,6 +100,7 @@ struct control *control_open(struct event_base *loop, const char *state_dir,
         return NULL;
     }
     control->called = loop_watch(loop, fd, on_called, control);
+    control->resume = timer_new(loop, listen_again, control);
     return control;
 }
 
@@ -98,6 +109,7 @@ void control_close(struct control *control)
     if (!control)
         return;
     loop_close(control->called);
+    timer_free(control->resume);
     for (size_t i = 0; i < MAX_CALLERS; i++)
         loop_close(control->callers[i]);
     unlinkat(control->folder_fd, SOCKET_NAME, 0);

@@ -1,5 +1,6 @@
 #include "dispatch/process/output.h"
 #include "base/memory.h"
+#include "os/descriptors.h"
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
@@ -73,7 +74,10 @@ static void pass_on_line(struct output *output)
     bool is_taken = !output->is_mid_line && output->filter.take &&
                     output->filter.take(output->filter.context, line);
     output->is_mid_line = piece.data[piece.bytes - 1] != '\n';
-    if (!is_taken) {
+    if (!is_taken && transcript->show) {
+        keep(transcript, piece);
+        transcript->show(piece);
+    } else if (!is_taken) {
         keep(transcript, piece);
         output->is_muted = output->is_muted || !log_limit_allows(transcript->limit, LINES_A_SECOND);
         if (output->is_muted) {
@@ -109,6 +113,7 @@ static void close_pipe(struct output *output)
     if (output->line.bytes)
         pass_on_line(output);
     loop_close(output->readable);
+    descriptors_give_back(1);
     output->readable = NULL;
 }
 
@@ -133,20 +138,13 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
 }
 
 struct output *output_open(struct event_base *loop, struct transcript *transcript,
-                           const struct output_filter *filter, int *child_fd, struct error *err)
+                           const struct output_filter *filter, int fd)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0) {
-        error_errno(err, "cannot make a pipe for the hook");
-        return NULL;
-    }
-    fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    *child_fd = ends[1];
-
+    fcntl(fd, F_SETFL, O_NONBLOCK);
     struct output *output = memory_zeroed(sizeof *output);
     output->transcript = transcript;
     output->filter = filter ? *filter : (struct output_filter){0};
-    output->readable = loop_watch(loop, ends[0], on_readable, output);
+    output->readable = loop_watch(loop, fd, on_readable, output);
     return output;
 }
 

@@ -2,16 +2,16 @@
 #ifndef DISPATCH_PROCESS_OUTPUT_H
 #define DISPATCH_PROCESS_OUTPUT_H
 #include "base/buffer.h"
-#include "base/error.h"
 #include "os/log.h"
 #include "os/loop.h"
 
-/* The record of one process, which may have several pipes. The owner sets the first three. */
+/* The record of one process, which may have several pipes. The owner sets the first four. */
 struct transcript {
     const char *endpoint;
-    struct slice id;         /* the event's; data is NULL for a worker */
-    struct log_limit *limit; /* shared by the endpoint's hooks */
-    struct buffer tail;      /* the owner releases it */
+    struct slice id;                   /* the event's; data is NULL for a worker */
+    struct log_limit *limit;           /* shared by the endpoint's hooks */
+    void (*show)(struct slice output); /* if set, it gets everything, and the log nothing */
+    struct buffer tail;                /* the owner releases it */
     uint64_t total_bytes, unlogged_bytes;
 };
 
@@ -30,9 +30,10 @@ struct output_filter {
 
 struct output;
 
-/* Makes a pipe, and gives its other end in child_fd. Copies filter, which may be NULL. */
+/* Takes over the reading end of a pipe from descriptors_open_pipe. Copies filter, which may be
+ * NULL. */
 struct output *output_open(struct event_base *loop, struct transcript *transcript,
-                           const struct output_filter *filter, int *child_fd, struct error *err);
+                           const struct output_filter *filter, int fd);
 /* Reads what is in the pipe now. */
 void output_catch_up(struct output *output);
 /* Catches up, but does not wait for the end: a background child may hold the pipe. Accepts NULL. */

@@ -2,8 +2,10 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "dispatch/process/process_groups.h"
+#include "os/descriptors.h"
 #include "os/file.h"
 #include "os/spawn.h"
+#include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -23,9 +25,10 @@ struct process {
     struct event_base *loop;
     struct launch launch;
     struct pool *pool;
-    struct group *group; /* NULL if none could be had */
+    struct group *group; /* NULL if it cannot start */
     pid_t pid;           /* -1 if it could not start; the pool's thread owns it while is_starting */
     struct error detail; /* likewise */
+    bool is_shortage;    /* likewise */
     bool is_starting, is_reaped, is_terminated;
     int wait_status;
     struct timer *ending; /* NULL until we end it */
@@ -35,6 +38,7 @@ struct process {
 struct processes {
     struct event_base *loop;
     struct groups *groups;
+    struct pool *parent_pool; /* it has no threads */
     LIST_HEAD(, process) all;
 };
 
@@ -46,21 +50,29 @@ struct processes *processes_open(struct event_base *loop, const char *state_dir,
     /* An orphan that nobody reaps would keep its group in being. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     struct processes *processes = memory_zeroed(sizeof *processes);
-    *processes = (struct processes){.loop = loop, .groups = groups};
+    *processes =
+        (struct processes){.loop = loop, .groups = groups, .parent_pool = pool_new(loop, 0)};
     return processes;
+}
+
+struct pool *processes_new_pool(struct processes *processes, unsigned most_threads)
+{
+    return pool_new_on_demand(processes->parent_pool, most_threads);
 }
 
 void processes_close(struct processes *processes)
 {
     if (!processes)
         return;
+    pool_free(processes->parent_pool);
     groups_close(processes->groups);
     free(processes);
 }
 
 static struct ending describe_ending(struct process *process)
 {
-    struct ending ending = {.exit_code = -1, .text = process->detail.message};
+    struct ending ending = {
+        .exit_code = -1, .is_shortage = process->is_shortage, .text = process->detail.message};
     if (process->pid < 0)
         return ending;
     if (process->is_reaped && WIFEXITED(process->wait_status)) {
@@ -110,13 +122,19 @@ static bool send_due_signals(struct process *process)
     return now_ms < process->kill_ms + UNKILLABLE_MS;
 }
 
+static void let_go_and_finish(struct process *process)
+{
+    pool_let_go(process->pool);
+    finish(process);
+}
+
 static void advance(void *context)
 {
     struct process *process = context;
     if (process->is_starting)
         return;
     if (is_over(process) || (process->ending && !send_due_signals(process)))
-        finish(process);
+        let_go_and_finish(process);
     else if (process->is_reaped && !process->is_terminated)
         process_end(process, 0, LEFTOVER_GRACE_MS);
     else if (process->ending)
@@ -138,22 +156,27 @@ void processes_child_ended(struct processes *processes, pid_t child, int wait_st
 }
 
 /* A file in memory, not a pipe: nothing is left to feed, whether the hook reads it or not. */
-static int hold_body(struct launch *launch, struct error *err)
+static int hold_body(struct slice body, struct error *err)
 {
-    launch->input = memfd_create("body", MFD_CLOEXEC);
-    if (launch->input < 0 || file_write_all(launch->input, launch->body) < 0 ||
-        lseek(launch->input, 0, SEEK_SET) < 0)
-        return error_errno(err, "cannot hold the body for the hook");
-    return 0;
+    int fd = memfd_create("body", MFD_CLOEXEC);
+    if (fd >= 0 && file_write_all(fd, body) == 0 && lseek(fd, 0, SEEK_SET) == 0)
+        return fd;
+    error_errno(err, "cannot hold the body for the hook");
+    file_close(fd);
+    return -1;
 }
 
-static void start_on_thread(void *context)
+static bool is_shortage(int cause)
 {
-    struct process *process = context;
-    struct launch *launch = &process->launch;
-    bool can_start =
-        process->group && (launch->input >= 0 || hold_body(launch, &process->detail) == 0);
-    if (!can_start) {
+    return cause == EAGAIN || cause == EMFILE || cause == ENFILE || cause == ENOMEM ||
+           cause == ENOSPC || cause == EDQUOT;
+}
+
+static void start_program(struct process *process)
+{
+    const struct launch *launch = &process->launch;
+    int body = launch->input < 0 ? hold_body(launch->body, &process->detail) : -1;
+    if (launch->input < 0 && body < 0) {
         pool_pass_turn(process->pool);
     } else {
         group_stamp(process->group);
@@ -161,7 +184,7 @@ static void start_on_thread(void *context)
                                              .argv = launch->hook->argv,
                                              .environment = launch->environment,
                                              .folder = launch->folder,
-                                             .input = launch->input,
+                                             .input = MAX(launch->input, body),
                                              .output = launch->output,
                                              .errors = launch->errors,
                                              .announce = &process->group->id,
@@ -169,11 +192,22 @@ static void start_on_thread(void *context)
                                              .context = process->pool},
                              &process->detail);
     }
-    if (launch->input >= 0)
-        close(launch->input);
+    process->is_shortage = process->pid < 0 && is_shortage(errno);
+    file_close(body);
+}
+
+static void start_on_thread(void *context)
+{
+    struct process *process = context;
+    const struct launch *launch = &process->launch;
+    if (process->group)
+        start_program(process);
+    else
+        pool_pass_turn(process->pool);
+    descriptors_close(launch->input);
     if (launch->errors != launch->output)
-        close(launch->errors);
-    close(launch->output);
+        descriptors_close(launch->errors);
+    descriptors_close(launch->output);
 }
 
 static void on_started(void *context)
@@ -196,7 +230,12 @@ struct process *process_start(struct processes *processes, struct pool *pool,
                                 .is_starting = true,
                                 .terminate_ms = INT64_MAX,
                                 .kill_ms = INT64_MAX};
-    process->group = groups_reserve(processes->groups, &process->detail);
+    /* A process is killed when the thread that started it ends. */
+    if (pool_hold(pool) < 0)
+        error_errno(&process->detail, "cannot start a thread for the hook");
+    else
+        process->group = groups_reserve(processes->groups, &process->detail);
+    process->is_shortage = !process->group;
     LIST_INSERT_HEAD(&processes->all, process, next);
     pool_run_in_turn(pool, start_on_thread, on_started, process);
     return process;

@@ -7,9 +7,12 @@
 struct processes;
 struct process;
 
-/* First ends the hooks that an earlier receiver left behind. */
+/* First ends the hooks that an earlier receiver left behind. With a NULL state_dir, which is
+ * for a command beside a receiver, it neither ends nor records any. */
 struct processes *processes_open(struct event_base *loop, const char *state_dir, struct error *err);
 void processes_close(struct processes *processes); /* once each has ended; accepts NULL */
+/* A pool for process_start, which holds no thread while it is idle. The caller frees it. */
+struct pool *processes_new_pool(struct processes *processes, unsigned most_threads);
 /* The caller reaps every child and reports each. One that is not a hook is ignored. */
 void processes_child_ended(struct processes *processes, pid_t child, int wait_status);
 
@@ -17,6 +20,7 @@ struct ending {
     int exit_code;          /* -1 unless it exited */
     int signal;             /* 0 unless one killed it */
     bool exited_unprompted; /* it exited before we had sent any signal */
+    bool is_shortage;       /* it never ran, for want of descriptors, tasks, memory or room */
     const char *text;       /* "exit 75", "signal SIGSEGV", "cannot start ..." */
 };
 
@@ -25,9 +29,10 @@ struct launch {
     const struct hook *hook;
     const char *folder;
     char *const *environment;
-    int input, output, errors; /* taken over; errors may be output */
-    struct slice body;         /* its input, where that is -1 */
-    bool ends_with_group;      /* what it leaves running is ended too */
+    int input, output,
+        errors;           /* from descriptors_open_pipe, and taken over; errors may be output */
+    struct slice body;    /* its input, where that is -1 */
+    bool ends_with_group; /* what it leaves running is ended too */
 
     void (*started)(void *context); /* may be NULL; not called if it cannot start */
     void (*ended)(void *context, const struct ending *ending); /* the last use of the process */

@@ -158,7 +158,8 @@ static int grow(struct groups *groups, size_t count)
 static int map_file(struct groups *groups, const char *state_dir)
 {
     struct stat found;
-    groups->fd = state_dir_open(state_dir, "hooks", O_RDWR | O_CREAT);
+    groups->fd = state_dir ? state_dir_open(state_dir, "hooks", O_RDWR | O_CREAT)
+                           : memfd_create("hooks", MFD_CLOEXEC);
     if (groups->fd < 0 || fstat(groups->fd, &found) < 0)
         return -1;
     size_t count = GROW_GROUPS;
@@ -176,7 +177,7 @@ struct groups *groups_open(const char *state_dir, struct error *err)
 {
     struct groups *groups = memory_zeroed(sizeof *groups);
     if (map_file(groups, state_dir) < 0) {
-        error_errno(err, "cannot use %s/hooks", state_dir);
+        error_errno(err, "cannot use %s/hooks", state_dir ? state_dir : "memory");
         groups_close(groups);
         return NULL;
     }

@@ -15,7 +15,8 @@ struct group {
     int64_t started_s; /* since boot */
 };
 
-/* Ends the groups that the file names, and waits until they are gone. */
+/* Ends the groups that the file names, and waits until they are gone. With a NULL state_dir
+ * the entries are only in memory. */
 struct groups *groups_open(const char *state_dir, struct error *err);
 void groups_close(struct groups *groups);
 

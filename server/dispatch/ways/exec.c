@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "dispatch/process/output.h"
 #include "dispatch/ways/message.h"
+#include "os/descriptors.h"
 #include <sysexits.h>
 
 struct exec_run {
@@ -12,12 +13,12 @@ struct exec_run {
     struct process *process;
 };
 
-static void finish(struct exec_run *exec, enum attempt_result result, const char *detail)
+static void finish(struct exec_run *exec, struct outcome outcome)
 {
     output_close(exec->output);
     transcript_report(&exec->transcript);
-    run_finish(&exec->run,
-               (struct outcome){result, detail, transcript_since(&exec->transcript, 0), 0});
+    outcome.output = transcript_since(&exec->transcript, 0);
+    run_finish(&exec->run, outcome);
     buffer_release(&exec->transcript.tail);
     free(exec->environment);
     free(exec);
@@ -46,7 +47,10 @@ static void on_ended(void *context, const struct ending *ending)
     struct run *run = &exec->run;
     if (ending->exited_unprompted && run->cancel != CANCEL_LEASE_LOST)
         run->cancel = CANCEL_NONE;
-    finish(exec, result_of(run, ending), run->cancel ? cancel_texts[run->cancel] : ending->text);
+    const char *detail = run->cancel ? cancel_texts[run->cancel] : ending->text;
+    finish(exec, ending->is_shortage
+                     ? outcome_of_shortage(ending->text)
+                     : (struct outcome){.result = result_of(run, ending), .detail = detail});
 }
 
 static void cancel(struct run *run, int64_t grace_ms)
@@ -59,16 +63,18 @@ static void start(void *state, const struct job *job)
     struct way_context *shared = state;
     struct exec_run *exec = memory_zeroed(sizeof *exec);
     run_begin(&exec->run, shared, job);
-    exec->transcript = (struct transcript){
-        .endpoint = shared->endpoint->name, .id = job->record->id, .limit = &shared->output_limit};
+    exec->transcript = (struct transcript){.endpoint = shared->endpoint->name,
+                                           .id = job->record->id,
+                                           .limit = &shared->output_limit,
+                                           .show = shared->show};
 
     struct error err;
-    int output;
-    exec->output = output_open(shared->loop, &exec->transcript, NULL, &output, &err);
-    if (!exec->output) {
-        finish(exec, ATTEMPT_RETRY, err.message);
+    int ends[2];
+    if (descriptors_open_pipe(ends, way_has_one_run(shared), &err) < 0) {
+        finish(exec, outcome_of_shortage(err.message));
         return;
     }
+    exec->output = output_open(shared->loop, &exec->transcript, NULL, ends[0]);
     exec->environment = message_environment(shared->endpoint, job);
     exec->process = process_start(shared->processes, way_pool(shared),
                                   &(struct launch){.hook = &shared->endpoint->hook,
@@ -76,8 +82,8 @@ static void start(void *state, const struct job *job)
                                                    .environment = exec->environment,
                                                    .input = -1,
                                                    .body = job->record->body,
-                                                   .output = output,
-                                                   .errors = output,
+                                                   .output = ends[1],
+                                                   .errors = ends[1],
                                                    .started = on_started,
                                                    .ended = on_ended,
                                                    .context = exec});
@@ -100,4 +106,5 @@ static void free_way(void *state)
     }
 }
 
-const struct way exec_way = {NULL, reconfigure, start, cancel, NULL, free_way};
+const struct way exec_way = {
+    .reconfigure = reconfigure, .start = start, .cancel = cancel, .free = free_way};

@@ -16,9 +16,19 @@ bool way_is_wanted(const struct way_context *shared, const struct way *way)
 struct pool *way_pool(struct way_context *shared)
 {
     if (!shared->pool)
-        shared->pool =
-            pool_new(shared->loop, (unsigned)MIN(shared->endpoint->concurrency, MOST_THREADS));
+        shared->pool = processes_new_pool(
+            shared->processes, (unsigned)MIN(shared->endpoint->concurrency, MOST_THREADS));
     return shared->pool;
+}
+
+bool way_has_one_run(const struct way_context *shared)
+{
+    return !LIST_EMPTY(&shared->runs) && !LIST_NEXT(LIST_FIRST(&shared->runs), next);
+}
+
+struct outcome outcome_of_shortage(const char *cause)
+{
+    return (struct outcome){.result = ATTEMPT_INTERRUPTED, .detail = cause, .is_shortage = true};
 }
 
 const char *const cancel_texts[] = {
@@ -70,8 +80,9 @@ void run_begin(struct run *run, struct way_context *shared, const struct job *jo
 void run_finish(struct run *run, struct outcome outcome)
 {
     if (run->cancel == CANCEL_LEASE_LOST)
-        outcome =
-            (struct outcome){ATTEMPT_INTERRUPTED, cancel_texts[run->cancel], outcome.output, 0};
+        outcome = (struct outcome){.result = ATTEMPT_INTERRUPTED,
+                                   .detail = cancel_texts[run->cancel],
+                                   .output = outcome.output};
     run->shared->callbacks->finished(run->shared->context, run, &outcome);
     LIST_REMOVE(run, next);
     timer_free(run->deadline);

@@ -17,7 +17,9 @@ struct outcome {
     enum attempt_result result;
     const char *detail;
     struct slice output;
-    int64_t wait_ms; /* how long the target asks to be left alone, or 0 */
+    int64_t wait_ms;  /* how long the target asks to be left alone, or 0 */
+    bool is_shortage; /* of our own descriptors, tasks or memory: it is no attempt, and we slow down
+                       */
 };
 
 /* Why we end a run that has not finished. A later reason outranks an earlier one. */
@@ -67,6 +69,7 @@ struct way_context {
     void *context;
     struct pool *pool;
     struct log_limit output_limit;
+    void (*show)(struct slice output); /* if set, what hooks print goes here and not to the log */
     LIST_HEAD(, run) runs;
 };
 
@@ -78,7 +81,8 @@ struct way {
     void (*start)(void *state, const struct job *job); /* calls run_begin, and later run_finish */
     void (*cancel)(struct run *run, int64_t grace_ms); /* must not finish the run in this call */
     bool (*is_idle)(const void *state);                /* NULL if it holds nothing but its runs */
-    void (*free)(void *state); /* finishes its runs at once; they have been cancelled */
+    void (*free)(void *state);      /* finishes its runs at once; they have been cancelled */
+    void (*make_room)(void *state); /* gives up what it holds while idle; may be NULL */
 };
 
 extern const struct way exec_way, worker_way;
@@ -86,10 +90,14 @@ extern const struct way exec_way, worker_way;
 bool way_is_wanted(const struct way_context *shared, const struct way *way);
 /* Each endpoint has threads of its own, so that it never waits for another's. */
 struct pool *way_pool(struct way_context *shared);
+/* For descriptors_take: whether the endpoint has just one job under way. */
+bool way_has_one_run(const struct way_context *shared);
 
 void run_begin(struct run *run, struct way_context *shared, const struct job *job);
 void run_cancel(struct run *run, enum cancel cancel);
 /* Whether its hook ended because the receiver is stopping. */
 bool run_was_stopped(const struct run *run, const struct ending *ending);
 void run_finish(struct run *run, struct outcome outcome); /* the way then frees the run */
+/* The outcome of a run that could not start because we were short of something. */
+struct outcome outcome_of_shortage(const char *cause);
 #endif

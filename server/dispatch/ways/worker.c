@@ -35,6 +35,7 @@ struct worker {
     int64_t suspects; /* after a crash, so many jobs are still to run one at a time */
     int64_t backoff_ms;
     bool is_backing_off;
+    bool is_dormant; /* since a shortage: only a job starts a process */
     struct timer *advance, *restart;
 };
 
@@ -55,22 +56,28 @@ static void on_change(void *context)
     timer_start(worker->advance, 0);
 }
 
-static void finish(struct worker_run *run, enum attempt_result result, const char *detail)
+static void finish_with(struct worker_run *run, struct outcome outcome)
 {
     struct worker *worker = run->worker;
+    enum attempt_result result = outcome.result;
     /* Output cannot be told apart by event, so a success among others keeps none. */
-    struct slice output = slice_of("");
+    outcome.output = slice_of("");
     if (run->is_handed && (result != ATTEMPT_DONE || !run->has_overlapped)) {
         transcript_report(&worker->process->transcript);
-        output = transcript_since(&worker->process->transcript, run->output_start);
+        outcome.output = transcript_since(&worker->process->transcript, run->output_start);
     }
     TAILQ_REMOVE(run->is_handed ? &worker->handed : &worker->waiting, run, next);
-    run_finish(&run->base, (struct outcome){result, detail, output, 0});
+    run_finish(&run->base, outcome);
     buffer_release(&run->line);
     free(run);
     if (worker->suspects && result != ATTEMPT_INTERRUPTED && --worker->suspects == 0)
         on_change(worker);
     timer_start(worker->advance, 0);
+}
+
+static void finish(struct worker_run *run, enum attempt_result result, const char *detail)
+{
+    finish_with(run, (struct outcome){.result = result, .detail = detail});
 }
 
 static bool on_answered(void *context, const struct answer *answer)
@@ -109,9 +116,24 @@ static void schedule_restart(struct worker *worker, bool did_no_work)
     on_change(worker);
 }
 
+static void on_shortage(struct worker *worker, const char *cause)
+{
+    for (struct worker_run *run = TAILQ_FIRST(&worker->handed), *next; run; run = next) {
+        next = TAILQ_NEXT(run, next);
+        finish_with(run, outcome_of_shortage(cause));
+    }
+    worker->process = NULL;
+    worker->is_dormant = true;
+    on_change(worker);
+}
+
 static void on_ended(void *context, const struct ending *ending)
 {
     struct worker *worker = context;
+    if (ending->is_shortage) {
+        on_shortage(worker, ending->text);
+        return;
+    }
     bool is_unexpected = worker->process->input != NULL; /* we had not dismissed it */
     uint64_t read_bytes = is_unexpected ? worker_process_read_bytes(worker->process) : 0;
     log_at(is_unexpected ? LOG_LEVEL_WARN : LOG_LEVEL_INFO, "worker.ended",
@@ -129,22 +151,20 @@ static void on_ended(void *context, const struct ending *ending)
     schedule_restart(worker, is_unexpected && read_bytes == 0);
 }
 
-static void ensure_process(struct worker *worker)
+/* Fails only in a shortage. */
+static int ensure_process(struct worker *worker, struct error *err)
 {
     static const struct worker_process_callbacks callbacks = {on_answered, on_change, on_ended};
     if (worker->process || !takes_jobs(worker))
-        return;
-    struct error err;
-    struct log_field endpoint = LOG_TEXT("endpoint", worker->shared->endpoint->name);
+        return 0;
     worker->has_answered = worker->is_outdated = false;
     worker->fingerprint = worker_process_fingerprint(worker->shared);
-    worker->process = worker_process_start(worker->shared, &callbacks, worker, &err);
-    if (worker->process) {
-        log_info("worker.started", endpoint);
-    } else {
-        log_warn("worker.ended", endpoint, LOG_TEXT("detail", err.message));
-        schedule_restart(worker, true);
-    }
+    worker->process = worker_process_start(worker->shared, &callbacks, worker, err);
+    worker->is_dormant = !worker->process;
+    if (!worker->process)
+        return -1;
+    log_info("worker.started", LOG_TEXT("endpoint", worker->shared->endpoint->name));
+    return 0;
 }
 
 static void on_restart(void *context)
@@ -152,8 +172,8 @@ static void on_restart(void *context)
     struct worker *worker = context;
     if (worker->is_backing_off)
         timer_start(worker->restart, IDLE_RESTART_MS);
-    else if (endpoint_is_on(worker->shared->endpoint))
-        ensure_process(worker);
+    else if (endpoint_is_on(worker->shared->endpoint) && !worker->is_dormant)
+        ensure_process(worker, &(struct error){0});
     worker->is_backing_off = false;
     on_change(worker);
 }
@@ -182,10 +202,13 @@ static void advance(void *context)
          run = next) {
         next = TAILQ_NEXT(run, next);
         enum cancel reason = run->base.cancel;
-        ensure_process(worker);
+        struct error err;
+        bool is_short = ensure_process(worker, &err) < 0;
         if (reason)
             finish(run, reason == CANCEL_TIMEOUT ? ATTEMPT_RETRY : ATTEMPT_INTERRUPTED,
                    cancel_texts[reason]);
+        else if (is_short)
+            finish_with(run, outcome_of_shortage(err.message));
         else if (worker->process && takes_jobs(worker))
             hand_over(worker, run);
         else
@@ -245,6 +268,15 @@ static void reconfigure(void *state)
     on_restart(worker);
 }
 
+static void make_room(void *state)
+{
+    struct worker *worker = state;
+    if (!worker->process || worker->process->is_ending || !LIST_EMPTY(&worker->shared->runs))
+        return;
+    worker->is_dormant = true;
+    worker_process_dismiss(worker->process);
+}
+
 static bool is_idle(const void *state)
 {
     return !((const struct worker *)state)->process;
@@ -272,4 +304,4 @@ static void free_way(void *state)
     free(worker);
 }
 
-const struct way worker_way = {open_way, reconfigure, start, cancel, is_idle, free_way};
+const struct way worker_way = {open_way, reconfigure, start, cancel, is_idle, free_way, make_room};

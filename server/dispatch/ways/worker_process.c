@@ -1,5 +1,6 @@
 #include "dispatch/ways/worker_process.h"
 #include "base/memory.h"
+#include "os/descriptors.h"
 #include <errno.h>
 #include <event2/buffer.h>
 #include <fcntl.h>
@@ -9,7 +10,8 @@
 #include <xxhash.h>
 
 enum {
-    OWN_EXIT_MS = 2000 /* for a worker to exit by itself once a pipe has closed */
+    PIPES = 3,
+    OWN_EXIT_MS = 2000, /* for a worker to exit by itself once a pipe has closed */
 };
 
 static void add_file_time(struct buffer *out, const char *folder, const char *name)
@@ -54,10 +56,16 @@ static void on_pipe_closed(void *context)
     worker_process_end(context, OWN_EXIT_MS, GRACE_MS);
 }
 
-void worker_process_dismiss(struct worker_process *process)
+static void close_input(struct worker_process *process)
 {
+    descriptors_give_back(process->input != NULL);
     loop_close(process->input);
     process->input = NULL;
+}
+
+void worker_process_dismiss(struct worker_process *process)
+{
+    close_input(process);
     on_pipe_closed(process);
 }
 
@@ -107,7 +115,7 @@ static void close_outputs(struct worker_process *process)
 
 static void release(struct worker_process *process)
 {
-    loop_close(process->input);
+    close_input(process);
     evbuffer_free(process->backlog);
     buffer_release(&process->transcript.tail);
     free(process->environment);
@@ -123,51 +131,53 @@ static void on_ended(void *context, const struct ending *ending)
     release(process);
 }
 
-static int open_pipes(struct worker_process *process, struct event_base *loop,
-                      struct launch *launch, struct error *err)
+/* A worker that is started only to be ready leaves the last descriptors to those with work. */
+static int open_pipes(int pipes[PIPES][2], const struct way_context *shared, struct error *err)
 {
-    struct transcript *transcript = &process->transcript;
-    const struct output_filter filter = {take_answer, on_pipe_closed, process};
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return error_errno(err, "cannot make a pipe to the worker");
-    fcntl(ends[1], F_SETFL, O_NONBLOCK);
-    launch->input = ends[0];
-    process->input = memory_checked(event_new(loop, ends[1], EV_WRITE, on_writable, process));
-    process->answers = output_open(loop, transcript, &filter, &launch->output, err);
-    if (process->answers)
-        process->errors = output_open(loop, transcript, NULL, &launch->errors, err);
-    if (process->errors)
-        return 0;
-    close(launch->input);
-    if (process->answers)
-        close(launch->output);
-    return -1;
+    for (int opened = 0; opened < PIPES; opened++) {
+        if (descriptors_open_pipe(pipes[opened], !LIST_EMPTY(&shared->runs), err) == 0)
+            continue;
+        while (opened--) {
+            descriptors_close(pipes[opened][0]);
+            descriptors_close(pipes[opened][1]);
+        }
+        return -1;
+    }
+    fcntl(pipes[STDIN_FILENO][1], F_SETFL, O_NONBLOCK);
+    return 0;
 }
 
 struct worker_process *worker_process_start(struct way_context *shared,
                                             const struct worker_process_callbacks *callbacks,
                                             void *context, struct error *err)
 {
-    struct worker_process *process = memory_zeroed(sizeof *process);
-    *process = (struct worker_process){
-        .transcript = {.endpoint = shared->endpoint->name, .limit = &shared->output_limit},
-        .config = config_retain(shared->config),
-        .environment = message_environment(shared->endpoint, NULL),
-        .backlog = memory_checked(evbuffer_new()),
-        .callbacks = callbacks,
-        .context = context};
-    struct launch launch = {.hook = &shared->endpoint->hook,
-                            .folder = shared->config->folder,
-                            .environment = process->environment,
-                            .ends_with_group = true,
-                            .ended = on_ended,
-                            .context = process};
-    if (open_pipes(process, shared->loop, &launch, err) < 0) {
-        close_outputs(process);
-        release(process);
+    int pipes[PIPES][2];
+    if (open_pipes(pipes, shared, err) < 0)
         return NULL;
-    }
+    struct worker_process *process = memory_zeroed(sizeof *process);
+    *process = (struct worker_process){.transcript = {.endpoint = shared->endpoint->name,
+                                                      .limit = &shared->output_limit,
+                                                      .show = shared->show},
+                                       .config = config_retain(shared->config),
+                                       .environment = message_environment(shared->endpoint, NULL),
+                                       .backlog = memory_checked(evbuffer_new()),
+                                       .callbacks = callbacks,
+                                       .context = context};
+    const struct output_filter filter = {take_answer, on_pipe_closed, process};
+    struct event_base *loop = shared->loop;
+    process->input =
+        memory_checked(event_new(loop, pipes[STDIN_FILENO][1], EV_WRITE, on_writable, process));
+    process->answers = output_open(loop, &process->transcript, &filter, pipes[STDOUT_FILENO][0]);
+    process->errors = output_open(loop, &process->transcript, NULL, pipes[STDERR_FILENO][0]);
+    const struct launch launch = {.hook = &shared->endpoint->hook,
+                                  .folder = shared->config->folder,
+                                  .environment = process->environment,
+                                  .input = pipes[STDIN_FILENO][0],
+                                  .output = pipes[STDOUT_FILENO][1],
+                                  .errors = pipes[STDERR_FILENO][1],
+                                  .ends_with_group = true,
+                                  .ended = on_ended,
+                                  .context = process};
     process->os_process = process_start(shared->processes, way_pool(shared), &launch);
     return process;
 }

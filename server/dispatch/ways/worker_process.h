@@ -26,6 +26,7 @@ struct worker_process {
     void *context;
 };
 
+/* Fails only when we are short of descriptors. */
 struct worker_process *worker_process_start(struct way_context *shared,
                                             const struct worker_process_callbacks *callbacks,
                                             void *context, struct error *err);
