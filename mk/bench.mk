@@ -12,12 +12,16 @@ bench-width: bench-tools
 bench-tools:
 	@scripts/install-packages.sh build run test bench
 	@command -v npm >/dev/null || scripts/install-packages.sh npm
-	@$(SUBMAKE) all build/bench/mark build/bench/node_modules
+	@$(SUBMAKE) all build/bench/mark build/bench/slow_disk.so build/bench/node_modules/bullmq
 
 build/bench/mark: tests/bench/mark.c
 	@mkdir -p $(@D)
 	@$(CC) -O2 $(WARNINGS) -o $@ $<
 
-build/bench/node_modules:
+build/bench/slow_disk.so: tests/bench/slow_disk.c
+	@mkdir -p $(@D)
+	@$(CC) -O2 -shared -fPIC $(WARNINGS) -o $@ $<
+
+build/bench/node_modules/bullmq:
 	@npm install --silent --prefix build/bench --no-audit --no-fund \
-	    express@5 @octokit/webhooks-examples@7
+	    express@5 bullmq@5 @octokit/webhooks-examples@7

@@ -22,26 +22,36 @@ def versus(title, ours, peers, must, aim):
 RUNNING_HOOKS = ["webhook async", "webhook sync"]
 
 
-def memory_versus(mode):
-    return Target(f"memory, against adnanh/webhook running hooks, {mode}", ["ours exec", f"webhook {mode}"],
-                  lambda run: run["ours exec"]["memory"][0] / run[f"webhook {mode}"]["memory"][0],
-                  0.2, 0.1)
+def cpu_versus(title, ours, peer, must, aim):
+    return Target(title, [ours, peer], lambda run: sum(run[ours]["cpu"]) / sum(run[peer]["cpu"]), must, aim)
 
 
 # Where the aim is below the must, less is better.
 TARGETS = [
-    versus("intake, 1 KB, against adnanh/webhook", "ours 1 KB", ["webhook 1 KB"], 1.3, 2),
-    versus("intake, 1 KB, against Express", "ours 1 KB", ["Express 1 KB"], 5, 10),
-    versus("intake, 32 KB, against adnanh/webhook", "ours 32 KB", ["webhook 32 KB"], 1.3, 2),
-    versus("intake, 32 KB, against Express", "ours 32 KB", ["Express 32 KB"], 2, 4),
-    versus("to the last hook, exec, against adnanh/webhook", "ours exec", RUNNING_HOOKS, 1.3, 2),
-    versus("to the last hook, worker, against adnanh/webhook", "ours worker", RUNNING_HOOKS, 6, 10),
+    versus("intake, 1 KB, against adnanh/webhook", "ours 1 KB", ["webhook 1 KB"], 1.6, 2),
+    versus("intake, 32 KB, against adnanh/webhook", "ours 32 KB", ["webhook 32 KB"], 1.6, 2),
+    versus("intake, 1 KB, against BullMQ", "ours 1 KB", ["BullMQ 1 KB"], 9, 12),
+    versus("intake, 32 KB, against BullMQ", "ours 32 KB", ["BullMQ 32 KB"], 6, 10),
+    versus("exec, against adnanh/webhook", "ours exec", RUNNING_HOOKS, 1.3, 1.5),
+    versus("a worker, against adnanh/webhook", "ours worker", RUNNING_HOOKS, 10, 15),
+    versus("forward, against BullMQ", "ours forward", ["BullMQ forward"], 5, 10),
+    versus("exec, one at a time, slow disk against fast", "ours one exec, slow disk", ["ours one exec"],
+           0.7, 0.9),
+    versus("a worker, one at a time, slow disk against fast", "ours one worker, slow disk",
+           ["ours one worker"], 0.5, 0.8),
+    versus("intake, 200 endpoints against one", "ours 1 KB, 200 endpoints", ["ours 1 KB"], 0.85, 0.95),
+    versus("intake, five `when` lines and a `key` against none", "ours 1 KB, when and key", ["ours 1 KB"],
+           0.85, 0.95),
+    versus("a worker, five `when` lines and a `key` against none", "ours worker, when and key",
+           ["ours worker"], 0.85, 0.95),
+    versus("intake, 32 KB, five destinations against one", "ours 32 KB, five destinations", ["ours 32 KB"],
+           0.3, 0.7),
     versus("forged requests, against nginx", "ours forged", ["nginx"], 0.6, 0.8),
-    versus("time per reply, against a bare Redis write", "ours reply", ["bare Redis write"], 1.5, 1.2),
-    versus("from 200 to hook, against a bare process start", "ours hook start",
+    *(versus(f"{title}, against release 0.1.0", f"ours {name}", [f"released {name}"], 1, 1.2)
+      for title, name in (("intake, 1 KB", "1 KB"), ("exec", "exec"), ("a worker", "worker"))),
+    cpu_versus("CPU per event, with Redis, against adnanh/webhook", "ours 1 KB", "webhook 1 KB", 0.55, 0.4),
+    versus("time from 200 to hook, against a bare process start", "ours hook start",
            ["bare process start"], 3, 2),
-    memory_versus("async"),
-    memory_versus("sync"),
 ]
 
 

@@ -2,13 +2,14 @@
 
 GROUPS = {
     "Intake, 1 KB": {"ours 1 KB": "webhook-receiver, with fsync", "webhook 1 KB": "adnanh/webhook",
-                     "Express 1 KB": "Express"},
+                     "BullMQ 1 KB": "BullMQ, with fsync"},
     "Intake, 32 KB": {"ours 32 KB": "webhook-receiver, with fsync", "webhook 32 KB": "adnanh/webhook",
-                      "Express 32 KB": "Express"},
+                      "BullMQ 32 KB": "BullMQ, with fsync"},
     "First request to last hook": {"ours worker": "webhook-receiver, worker",
                                    "ours exec": "webhook-receiver, exec",
                                    "webhook async": "adnanh/webhook, async",
                                    "webhook sync": "adnanh/webhook, sync"},
+    "Forwarding over HTTP": {"ours forward": "webhook-receiver", "BullMQ forward": "BullMQ"},
 }
 WIDTH, LABELS, BARS, ROW = 720, 220, 400, 24
 

@@ -8,12 +8,13 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
-from harness import SECRET, Receiver, free_port, short_folder, wait_until
+from harness import SECRET, Receiver, RedisServer, free_port, short_folder, wait_until
 from harness.processes import end_processes_in
+from harness.released import released_program
 from load import HERE, WORK
 
 MARK = WORK / "mark"
@@ -43,12 +44,26 @@ def stored(receiver, state="pending"):
     return sum(endpoint.get(state, 0) for endpoint in receiver.json("status"))
 
 
+def slow_down_disk(receiver):
+    """The private Redis gets no variables of ours, so a script on the PATH gives it this one."""
+    preload = WORK / "slow_disk.so"
+    (receiver.folder / "bin").mkdir()
+    receiver.script("bin/redis-server", f'LD_PRELOAD={preload} exec {shutil.which("redis-server")} "$@"')
+    receiver.env |= {"LD_PRELOAD": str(preload), "PATH": f"{receiver.folder}/bin:{os.environ['PATH']}"}
+
+
 @contextmanager
-def ours(paused=False, server=None, endpoints=None, **settings):
+def ours(paused=False, server=None, endpoints=None, released=False, slow_disk=False, **settings):
     """With the default settings: every event is fsynced, and every delivery logged."""
     endpoints = endpoints or {"main": {"path": "/hooks/main"} | EXEC | settings}
     with Receiver(endpoints, server) as receiver:
+        if released:
+            receiver.program = released_program(optimised=True)
+        if slow_disk:
+            slow_down_disk(receiver)
         receiver.start()
+        if slow_disk:
+            assert "slow_disk.so" in Path(f"/proc/{receiver.redis_pid}/maps").read_text()
         if paused:
             receiver.run("pause", "--all")
         yield receiver
@@ -94,11 +109,33 @@ def webhook(mode):
     return peer(prepare)
 
 
-def express():
-    return peer(lambda _, port: ["node", HERE / "express.js", str(port), SECRET])
+@contextmanager
+def bullmq(target=None):
+    """With a target, a second process posts each job there."""
+    with ExitStack() as stack:
+        redis = stack.enter_context(RedisServer()).start()
+
+        def node(*more):
+            return stack.enter_context(peer(
+                lambda _, port: ["node", HERE / "bullmq.js", str(port), SECRET, redis.socket, *more]))
+
+        server = node()
+        if target:
+            node(target)
+        server.redis_pid = redis.process.pid
+        yield server
 
 
-def nginx(upstream_port=None):
+def wait_for_arrivals(server, count, timeout=600):
+    """When the last of that many requests reached an nginx that logs them, on the steady clock."""
+    log, width = server.folder / "arrivals", len("1700000000.000\n")
+    wait_until(lambda: log.stat().st_size >= width * count, "the forwarded events", timeout)
+    times = log.read_text().split()
+    assert len(times) == count, f"{len(times)} requests came for {count} deliveries"
+    return max(map(float, times)) - time.time() + time.monotonic()
+
+
+def nginx(upstream_port=None, logs=False):
     """It answers 200 itself, or is a proxy."""
     def prepare(folder, port):
         upstream, action = "", "return 200;"
@@ -107,11 +144,13 @@ def nginx(upstream_port=None):
             action = 'proxy_pass http://receiver; proxy_http_version 1.1; proxy_set_header Connection "";'
         temporary = "".join(f"{kind}_temp_path .;" for kind in
                             ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        log = "arrivals time buffer=64k flush=20ms" if logs else "off"
         (folder / "nginx.conf").write_text(f"""
             daemon off; worker_processes auto; pid nginx.pid; error_log stderr;
             events {{ worker_connections 4096; }}
             http {{
-                access_log off; keepalive_requests 100000000; {temporary} {upstream}
+                log_format time '$msec'; access_log {log};
+                keepalive_requests 100000000; {temporary} {upstream}
                 server {{ listen 127.0.0.1:{port}; location / {{ {action} }} }}
             }}""")
         return ["/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf"]

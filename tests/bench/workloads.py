@@ -1,13 +1,11 @@
 """The measurements. Each returns its figure, with whatever else was seen on the way."""
-import csv
 import statistics
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import servers
-from harness import RedisServer, event_body, sign
+from harness import event_body, sign
 from harness.wire import Wire, head
 from load import Deliveries, send
 
@@ -15,74 +13,95 @@ SECONDS = 2
 HOOK_EVENTS = 5000
 LONE_EVENTS = 100
 
-SMALL = {sender: Deliveries(400_000, 1024, sender) for sender in ("linkharbor", "body-only")}
+SMALL = {sender: Deliveries(150_000, 1024, sender) for sender in ("linkharbor", "body-only")}
 LARGE = {sender: Deliveries(24_000, 32768, sender) for sender in ("linkharbor", "body-only")}
 BURST = {sender: Deliveries(HOOK_EVENTS, 1024, sender) for sender in ("linkharbor", "body-only")}
-FORGED = Deliveries(400_000, secret="not the secret")
+LONG_BURST = Deliveries(10_000)
+FORGED = Deliveries(200_000, secret="not the secret")
+
+MANY = {f"e{number:03}": servers.EXEC for number in range(200)}
+SPREAD = Deliveries(150_000, paths=[f"/{name}" for name in MANY])
+CHOOSY = {"when": ["json:event == form.*", "json:created_at == 2027-*", "json:data.values.field_0 == Please*",
+                   "field:field_3 == *", "field:website != *"], "key": "json:id"}
+FIVE = {"main": {"path": "/hooks/main", "hook": None}} | {
+    f"to{number}": {"from": "main", "sender": None, "secret": None} | servers.EXEC for number in range(5)}
+ONE_BY_ONE = {"exec": {"concurrency": 1}, "worker": servers.WORKER | {"concurrency": 1}}
 
 
-def seen(server, load, figure):
+def pids_of(server):
+    return [server.pid] + ([server.redis_pid] if hasattr(server, "redis_pid") else [])
+
+
+def seen(server, load, figure, cpu_before):
     """Memory is in MB, and CPU in microseconds per request."""
-    pids = [server.pid] + ([server.redis_pid] if hasattr(server, "redis_pid") else [])
     return {"figure": figure, "p50": load.p50, "p99": load.p99,
-            "memory": [servers.peak_mb(pid) for pid in pids],
-            "cpu": [servers.cpu_seconds(pid) / load.replies * 1e6 for pid in pids]}
+            "memory": [servers.peak_mb(pid) for pid in pids_of(server)],
+            "cpu": [(after - before) / load.replies * 1e6
+                    for before, after in zip(cpu_before, cpu_of(server))]}
 
 
-def our_intake(deliveries, connections=64, **options):
+def cpu_of(server):
+    return [servers.cpu_seconds(pid) for pid in pids_of(server)]
+
+
+def our_intake(deliveries, copies=1, **options):
+    deliveries.file()
     with servers.ours(paused=True, **options) as receiver:
-        load = send(receiver.port, deliveries, SECONDS, connections)
-        result = seen(receiver, load, load.rate)
+        before = cpu_of(receiver)
+        load = send(receiver.port, deliveries, SECONDS)
+        result = seen(receiver, load, load.rate, before)
         stored = servers.stored(receiver)
-        assert stored == load.replies, f"{load.replies} acknowledged, but {stored} stored"
+        assert stored == copies * load.replies, f"{load.replies} acknowledged, but {stored} stored"
         return result
 
 
 def peer_intake(peer, deliveries):
+    deliveries.file()
     with peer as server:
         send(server.port, WARM_UP[deliveries.sender], 1)
-        before = servers.cpu_seconds(server.pid)
+        before = cpu_of(server)
         load = send(server.port, deliveries, SECONDS)
-        cpu = (servers.cpu_seconds(server.pid) - before) / load.replies * 1e6
-        return seen(server, load, load.rate) | {"cpu": [cpu]}
+        return seen(server, load, load.rate, before)
 
 
 WARM_UP = {sender: Deliveries(10_000, 1024, sender, first=10**9) for sender in SMALL}
 
 
 def to_last_hook(start, deliveries):
+    deliveries.file()
     with start as server:
+        before = cpu_of(server)
         load = send(server.port, deliveries)
         last = max(servers.wait_for_marks(server.folder, load.replies))
-        return seen(server, load, load.replies / (last - load.began))
+        return seen(server, load, load.replies / (last - load.began), before)
+
+
+def our_hooks(deliveries=BURST["linkharbor"], **options):
+    return to_last_hook(servers.ours(**options), deliveries)
+
+
+def to_last_forward(start):
+    """start takes the address to post to."""
+    LONG_BURST.file()
+    with servers.nginx(logs=True) as target, start(f"http://127.0.0.1:{target.port}/") as server:
+        before = cpu_of(server)
+        load = send(server.port, LONG_BURST)
+        last = servers.wait_for_arrivals(target, load.replies)
+        return seen(server, load, load.replies / (last - load.began), before)
 
 
 def our_flood():
     with servers.ours() as receiver:
+        before = cpu_of(receiver)
         load = send(receiver.port, FORGED, SECONDS, refused=True)
         assert not receiver.events(), "a forged request was stored"
-        return seen(receiver, load, load.rate)
+        return seen(receiver, load, load.rate, before)
 
 
 def nginx_limit():
     with servers.nginx() as server:
         load = send(server.port, FORGED, SECONDS)
         return {"figure": load.rate, "p50": load.p50, "p99": load.p99}
-
-
-def our_reply_ms():
-    result = our_intake(SMALL["linkharbor"], connections=1)
-    return result | {"figure": 1000 / result["figure"]}
-
-
-def bare_write_ms():
-    with RedisServer() as redis:
-        redis.start()
-        output = subprocess.run(
-            ["redis-benchmark", "-s", redis.socket, "-c", "1", "-n", "5000", "-t", "set",
-             "-d", "1024", "-r", "1000000000", "--csv"],
-            check=True, capture_output=True, text=True).stdout
-        return {"figure": float(next(csv.DictReader(output.splitlines()))["avg_latency_ms"])}
 
 
 def our_start_ms():
@@ -108,20 +127,32 @@ def bare_start_ms():
 
 # name: (unit, measurement). Within a round, each of ours runs next to its peers.
 MEASUREMENTS = {
-    "ours 1 KB": ("/s", lambda: our_intake(SMALL["linkharbor"])),
     "webhook 1 KB": ("/s", lambda: peer_intake(servers.webhook("verify"), SMALL["body-only"])),
-    "Express 1 KB": ("/s", lambda: peer_intake(servers.express(), SMALL["linkharbor"])),
-    "ours 32 KB": ("/s", lambda: our_intake(LARGE["linkharbor"])),
+    "released 1 KB": ("/s", lambda: our_intake(SMALL["linkharbor"], released=True)),
+    "ours 1 KB": ("/s", lambda: our_intake(SMALL["linkharbor"])),
+    "ours 1 KB, 200 endpoints": ("/s", lambda: our_intake(SPREAD, endpoints=MANY)),
+    "ours 1 KB, when and key": ("/s", lambda: our_intake(SMALL["linkharbor"], **CHOOSY)),
+    "BullMQ 1 KB": ("/s", lambda: peer_intake(servers.bullmq(), SMALL["linkharbor"])),
     "webhook 32 KB": ("/s", lambda: peer_intake(servers.webhook("verify"), LARGE["body-only"])),
-    "Express 32 KB": ("/s", lambda: peer_intake(servers.express(), LARGE["linkharbor"])),
-    "ours exec": ("/s", lambda: to_last_hook(servers.ours(), BURST["linkharbor"])),
-    "ours worker": ("/s", lambda: to_last_hook(servers.ours(**servers.WORKER), BURST["linkharbor"])),
+    "ours 32 KB": ("/s", lambda: our_intake(LARGE["linkharbor"])),
+    "ours 32 KB, five destinations": ("/s", lambda: our_intake(LARGE["linkharbor"], 5, endpoints=FIVE)),
+    "BullMQ 32 KB": ("/s", lambda: peer_intake(servers.bullmq(), LARGE["linkharbor"])),
+    "released exec": ("/s", lambda: our_hooks(released=True)),
+    "ours exec": ("/s", our_hooks),
     "webhook async": ("/s", lambda: to_last_hook(servers.webhook("async"), BURST["body-only"])),
     "webhook sync": ("/s", lambda: to_last_hook(servers.webhook("sync"), BURST["body-only"])),
+    "ours worker": ("/s", lambda: our_hooks(**servers.WORKER)),
+    "released worker": ("/s", lambda: our_hooks(released=True, **servers.WORKER)),
+    "ours worker, when and key": ("/s", lambda: our_hooks(**servers.WORKER | CHOOSY)),
+    "ours one exec": ("/s", lambda: our_hooks(**ONE_BY_ONE["exec"])),
+    "ours one exec, slow disk": ("/s", lambda: our_hooks(slow_disk=True, **ONE_BY_ONE["exec"])),
+    "ours one worker": ("/s", lambda: our_hooks(**ONE_BY_ONE["worker"])),
+    "ours one worker, slow disk": ("/s", lambda: our_hooks(slow_disk=True, **ONE_BY_ONE["worker"])),
+    "ours forward": ("/s", lambda: to_last_forward(
+        lambda url: servers.ours(hook=None, forward=url, concurrency=64))),
+    "BullMQ forward": ("/s", lambda: to_last_forward(servers.bullmq)),
     "ours forged": ("/s", our_flood),
     "nginx": ("/s", nginx_limit),
-    "ours reply": ("ms", our_reply_ms),
-    "bare Redis write": ("ms", bare_write_ms),
     "ours hook start": ("ms", our_start_ms),
     "bare process start": ("ms", bare_start_ms),
 }
