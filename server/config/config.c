@@ -1,6 +1,8 @@
 #include "config/config.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/words.h"
+#include "config/endpoints.h"
 #include "config/settings.h"
 #include "os/cgroup.h"
 #include <errno.h>
@@ -36,58 +38,6 @@ static int locate(struct config *config, const char *file, struct error *err)
     return 0;
 }
 
-static void read_endpoint(struct loading *loading, struct endpoint *endpoint,
-                          const struct section *section, const struct section *defaults)
-{
-    const char *name = section ? section->name : "";
-    *endpoint = (struct endpoint){.name = memory_copy_text(name),
-                                  .path = memory_format("/%s", name),
-                                  .path_in_any_case = true};
-    hook_inherit_environment(&endpoint->hook);
-    loading->endpoint = endpoint;
-    section_read(loading, endpoint_settings, section, defaults);
-    loading->endpoint = NULL;
-}
-
-/* A fault in [defaults] must show even where every endpoint gives its own value. */
-static void check_defaults(struct loading *loading, const struct section *defaults)
-{
-    unsigned needs = loading->needs;
-    struct endpoint unused;
-    loading->needs = 0;
-    read_endpoint(loading, &unused, NULL, defaults);
-    endpoint_release(&unused);
-    loading->needs = needs;
-}
-
-static void read_endpoints(struct loading *loading, const struct document *document)
-{
-    struct config *config = loading->config;
-    const struct section *defaults = document_section(document, SECTION_DEFAULTS, "");
-    check_defaults(loading, defaults);
-    config->endpoints = memory_resize(NULL, document->section_count, sizeof *config->endpoints);
-    for (size_t i = 0; i < document->section_count; i++)
-        if (document->sections[i]->kind == SECTION_ENDPOINT)
-            read_endpoint(loading, &config->endpoints[config->endpoint_count++],
-                          document->sections[i], defaults);
-    /* Going backwards leaves the endpoints of each path in the order of the file. */
-    for (size_t i = config->endpoint_count; i-- > 0;) {
-        struct endpoint *endpoint = &config->endpoints[i];
-        index_put(&config->by_name, endpoint->name, endpoint);
-        endpoint->next_on_path = index_put(&config->by_path, endpoint->path, endpoint);
-    }
-    for (size_t i = 0; i < config->endpoint_count; i++) {
-        loading->endpoint = &config->endpoints[i];
-        const struct section *section =
-            document_section(document, SECTION_ENDPOINT, loading->endpoint->name);
-        check_secrets(loading, section);
-        check_dedup_ttl(loading, section);
-        check_public_url(loading, section);
-        check_route(loading, section);
-    }
-    loading->endpoint = NULL;
-}
-
 /* A rewrite can briefly double what Redis takes, and uploads and hooks need room beside it. */
 static void fit_memory(struct config *config, const struct section *server)
 {
@@ -99,27 +49,35 @@ static void fit_memory(struct config *config, const struct section *server)
     config->memory_bytes = most;
 }
 
-static void read_text(struct loading *loading, char *text)
+static void read_document(struct loading *loading)
 {
-    struct document *document = &loading->document;
-    *document = document_parse(text, &loading->faults);
+    const struct document *document = &loading->document;
+    const struct section *server = document_section(document, SECTION_SERVER, "");
+    include_is_new(loading, loading->config->file);
+    section_read(loading, server_settings, server); /* adds the included files' sections */
     for (size_t i = 0; i < document->section_count; i++)
         if (document->sections[i]->kind == SECTION_SENDER)
             senders_describe(loading, document->sections[i]);
         else
             section_check_names(loading, document->sections[i]);
 
-    const struct section *server = document_section(document, SECTION_SERVER, "");
-    section_read(loading, server_settings, server, NULL);
-    read_endpoints(loading, document);
+    endpoints_read(loading);
     check_listeners(loading, server);
     check_ca_file(loading, server);
     check_upload_memory(loading, server);
     fit_memory(loading->config, server);
-    if (loading->config->endpoint_count == 0 && loading->faults.count == 0)
-        faults_add(&loading->faults, 1, "there is no [endpoint NAME] section");
+    if (loading->config->endpoint_count == 0 && loading->faults.count == 0 &&
+        !section_entry(server, "include"))
+        faults_add(&loading->faults, (struct place){document->files[0], 1},
+                   "there is no [endpoint NAME] section");
+}
+
+static void loading_release(struct loading *loading)
+{
     index_release(&loading->senders);
-    document_release(document);
+    index_release(&loading->files_read);
+    words_free(loading->file_identities);
+    document_release(&loading->document);
 }
 
 const struct config *config_load(const char *file, unsigned needs, struct buffer *faults)
@@ -127,22 +85,21 @@ const struct config *config_load(const char *file, unsigned needs, struct buffer
     struct config *config = memory_zeroed(sizeof *config);
     config->references = 1;
     struct loading loading = {.needs = needs, .config = config};
-    struct buffer text = {0};
     struct error err;
 
     file = file ? file : find_file(&err);
-    bool sound =
-        file && locate(config, file, &err) == 0 && syntax_read_file(file, &text, &err) == 0;
+    bool sound = file && locate(config, file, &err) == 0 &&
+                 document_read(&loading.document, config->file, file, &loading.faults, &err) == 0;
     if (sound) {
-        read_text(&loading, text.data);
-        explicit_bzero(text.data, text.bytes);
+        read_document(&loading);
         sound = loading.faults.count == 0;
-        faults_report(&loading.faults, file, faults);
+        faults_report(&loading.faults, faults);
+        faults_report(&loading.warnings, &config->warnings);
     } else {
         text_add_visible(faults, slice_of(err.message), "");
         buffer_add_text(faults, "\n");
     }
-    buffer_release(&text);
+    loading_release(&loading);
     if (sound)
         return config;
     config_release(config);
@@ -175,6 +132,8 @@ void config_release(const struct config *retained)
     free(config->redis_prefix);
     free(config->state_dir);
     free(config->admin_token);
+    words_free(config->included);
+    buffer_release(&config->warnings);
     free(config->folder);
     free(config->file);
     free(config);

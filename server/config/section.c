@@ -23,6 +23,11 @@ static int explain_unknown(const char *name, bool in_server, struct error *err)
     return error_set(err, "unknown setting%s", nearest_hint(&nearest).text);
 }
 
+static bool are_rivals(const struct setting *a, const struct setting *b)
+{
+    return a == b || (a->group && b->group && strcmp(a->group, b->group) == 0);
+}
+
 static int check_name(const struct section *section, const struct entry *entry, struct error *err)
 {
     bool in_server = section->kind == SECTION_SERVER;
@@ -32,15 +37,17 @@ static int check_name(const struct section *section, const struct entry *entry, 
         return explain_unknown(entry->name, in_server, err);
     if (setting->not_inherited && section->kind == SECTION_DEFAULTS)
         return error_set(err, "each endpoint must give its own");
+    if (setting->shared && section->kind == SECTION_ENDPOINT && section_entry(section, "from"))
+        return error_set(err, "an endpoint with from has its source's; set it there");
     for (const struct setting *rival = settings; rival->name && !setting->repeats; rival++) {
-        if (rival != setting &&
-            !(rival->group && setting->group && strcmp(rival->group, setting->group) == 0))
+        if (!are_rivals(rival, setting))
             continue;
         const struct entry *first = section_entry(section, rival->name);
         if (first && first < entry && rival == setting)
-            return error_set(err, "repeated; the first is on line %u", first->line);
+            return error_set(err, "repeated; the first is on line %u", first->place.line);
         if (first && first < entry)
-            return error_set(err, "give this or %s on line %u, not both", first->name, first->line);
+            return error_set(err, "give this or %s on line %u, not both", first->name,
+                             first->place.line);
     }
     return 0;
 }
@@ -59,7 +66,7 @@ static int read_entry(struct loading *loading, const struct setting *setting,
     char *value = syntax_value(entry->written, setting->syntax, err);
     if (!value)
         return -1;
-    loading->line = entry->line;
+    loading->place = entry->place;
     int result = *value || setting->may_be_empty ? setting->read(loading, value, err)
                                                  : error_set(err, "the value is empty");
     explicit_bzero(value, strlen(value));
@@ -67,13 +74,12 @@ static int read_entry(struct loading *loading, const struct setting *setting,
     return result;
 }
 
-/* Returns whether the section gives it. */
-static bool read_setting(struct loading *loading, const struct setting *setting,
+static void read_setting(struct loading *loading, const struct setting *setting,
                          const struct section *section)
 {
     struct error err;
     bool given = false;
-    for (size_t i = 0; section && i < section->entry_count; i++) {
+    for (size_t i = 0; i < section->entry_count; i++) {
         const struct entry *entry = &section->entries[i];
         if (strcmp(entry->name, setting->name) != 0 || (given && !setting->repeats))
             continue;
@@ -81,21 +87,39 @@ static bool read_setting(struct loading *loading, const struct setting *setting,
         if (read_entry(loading, setting, entry, &err) < 0)
             entry_fault(loading, section, entry, err.message);
     }
-    return given;
+}
+
+static bool gives(const struct section *section, const struct setting *settings,
+                  const struct setting *setting)
+{
+    if (!setting->group)
+        return section_entry(section, setting->name) != NULL;
+    while (settings->name &&
+           !(are_rivals(settings, setting) && section_entry(section, settings->name)))
+        settings++;
+    return settings->name != NULL;
 }
 
 void section_read(struct loading *loading, const struct setting *settings,
-                  const struct section *section, const struct section *defaults)
+                  const struct section *section)
 {
+    bool is_source = loading->endpoint && loading->endpoint->first_destination;
+    bool is_destination = section_entry(section, "from") != NULL;
     for (const struct setting *setting = settings; setting->name; setting++) {
+        if (setting->shared && is_destination)
+            continue;
+        bool is_spared = setting->delivers && is_source;
+        const struct section *giver = section;
+        while (giver && !gives(giver, settings, setting))
+            giver = setting->not_inherited || is_spared ? NULL : giver->defaults;
+
         struct error err;
         loading->setting = setting;
-        if (read_setting(loading, setting, section) ||
-            (!setting->not_inherited && read_setting(loading, setting, defaults)))
-            continue;
-        if (setting->required && section)
-            faults_add(&loading->faults, section->line, "[%s] needs a %s", section->title,
-                       setting->name);
+        loading->place = section ? section->place : (struct place){loading->document.files[0], 1};
+        if (giver)
+            read_setting(loading, setting, giver);
+        else if (setting->required && !is_spared && section && section->kind != SECTION_DEFAULTS)
+            section_fault(loading, section, NULL, "needs a %s", setting->name);
         else if (setting->preset && setting->read(loading, setting->preset, &err) < 0)
             abort(); /* a fault in the table */
     }

@@ -9,6 +9,7 @@
 
 /* clang-format off */
 const struct setting server_settings[] = {
+    {"include", read_include, .repeats = true},
     {"listen", read_address, "127.0.0.1:8080", .offset = SERVER(listen)},
     {"state_dir", read_file_name, "state", .offset = SERVER(state_dir)},
     {"redis", read_redis, .source = FROM_TEXT, .group = "redis"},
@@ -32,28 +33,33 @@ const struct setting server_settings[] = {
     {0},
 };
 
-#define SECRET .repeats = true, .not_inherited = true
-#define VERIFY_TOKEN .group = "verify_token", .not_inherited = true
+#define SHARED .shared = true
+#define SECRET .repeats = true, .not_inherited = true, SHARED
+#define VERIFY_TOKEN .group = "verify_token", .not_inherited = true, SHARED
 
 const struct setting endpoint_settings[] = {
-    {"path", read_path, .not_inherited = true},
-    {"sender", read_sender, .required = true}, /* presets tolerance and dedup_ttl */
-    {"optional", read_switch, "no", .offset = ENDPOINT(optional)},
+    {"from", read_from, .not_inherited = true},
+    {"path", read_path, .not_inherited = true, SHARED},
+    {"sender", read_sender, .required = true, SHARED}, /* presets tolerance and dedup_ttl */
+    {"optional", read_switch, "no", .offset = ENDPOINT(optional), SHARED},
     {"secret", read_secret, .source = FROM_TEXT, SECRET, .may_be_empty = true},
     {"secret_env", read_secret, .source = FROM_VARIABLE, SECRET},
     {"secret_file", read_secret, .source = FROM_FILE, SECRET},
-    {"public_url", read_public_url, .not_inherited = true},
+    {"public_url", read_public_url, .not_inherited = true, SHARED},
     {"verify_token", read_verify_token, .source = FROM_TEXT, VERIFY_TOKEN},
     {"verify_token_env", read_verify_token, .source = FROM_VARIABLE, VERIFY_TOKEN},
     {"verify_token_file", read_verify_token, .source = FROM_FILE, VERIFY_TOKEN},
-    {"tolerance", read_duration, .offset = ENDPOINT(verifier.tolerance_ms), .least = 1},
-    {"dedup_ttl", read_duration, .offset = ENDPOINT(dedup_ttl_ms), .least = 1},
+    {"tolerance", read_duration, .offset = ENDPOINT(verifier.tolerance_ms), .least = 1, SHARED},
+    {"dedup_ttl", read_duration, .offset = ENDPOINT(dedup_ttl_ms), .least = 1, SHARED},
     /* Redis holds no value above 512 MB. */
-    {"max_body", read_max_body, "25M", ENDPOINT(max_body_bytes), 1, .most = 500 * MB},
+    {"max_body", read_max_body, "25M", ENDPOINT(max_body_bytes), 1, .most = 500 * MB, SHARED},
     {"events", read_events, .preset = "*"},
+    {"when", read_condition, .syntax = SYNTAX_SOURCES, .repeats = true},
+    {"key", read_key, .syntax = SYNTAX_SOURCES},
+    {"input", read_input, "body", ENDPOINT(input), .choices = "body form"},
     {"env_file", read_variable_file, .repeats = true},
     {"env", read_variable, .syntax = SYNTAX_VARIABLE, .repeats = true},
-    {"hook", read_hook, .syntax = SYNTAX_COMMAND, .required = true},
+    {"hook", read_hook, .syntax = SYNTAX_COMMAND, .required = true, .delivers = true},
     {"hook_mode", read_choice, "exec", ENDPOINT(hook.mode), .choices = "exec worker"},
     {"timeout", read_duration, "5m", ENDPOINT(hook.timeout_ms), .least = 1},
     {"retry", read_retry, .preset = "10s 1m 5m 30m 1h*168"},

@@ -9,5 +9,5 @@ extern const struct setting server_settings[], endpoint_settings[];
 /* Both take NULL for a section that the file does not have. */
 void section_check_names(struct loading *loading, const struct section *section);
 void section_read(struct loading *loading, const struct setting *settings,
-                  const struct section *section, const struct section *defaults);
+                  const struct section *section);
 #endif

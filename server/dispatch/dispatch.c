@@ -205,6 +205,8 @@ void dispatch_reconfigure(struct dispatch *dispatch, const struct config *config
     }
     for (size_t i = 0; i < config->endpoint_count; i++) {
         const struct endpoint *endpoint = &config->endpoints[i];
+        if (!endpoint_has_hook(endpoint))
+            continue;
         if (!index_get(&kept, endpoint->name))
             configure(consumer_new(dispatch, endpoint), endpoint);
     }

@@ -90,7 +90,7 @@ int read_variable_file(struct loading *loading, const char *value, struct error 
     char *rest = result == 0 ? text.data : "", *line = NULL;
     for (unsigned number = 1; (line = syntax_take_line(&rest)); number++)
         if (*line && read_variable_line(loading, line, err) < 0)
-            faults_add(&loading->faults, loading->line, "env_file %s:%u: %s", path, number,
+            faults_add(&loading->faults, loading->place, "env_file %s:%u: %s", path, number,
                        err->message);
     buffer_release(&text);
     free(path);
@@ -129,7 +129,7 @@ static int check_script(const struct loading *loading, const char *argument, str
     const char *extension = argument && *argument != '-' ? strrchr(argument, '.') : NULL;
     if (!extension || !words_include(script_extensions, extension))
         return 0;
-    char *path = loading_path(loading, argument);
+    char *path = path_within(loading->endpoint->folder, argument);
     int result = access(path, R_OK) == 0 ? 0 : error_errno(err, "cannot read %s", path);
     free(path);
     return result;
@@ -149,9 +149,12 @@ int read_hook(struct loading *loading, const char *value, struct error *err)
     bool one_file = is_one_file(loading, value);
     char *name = one_file ? memory_copy_text(value) : first_program(value);
     const char *search_path = *find_variable(hook, "PATH") + strlen("PATH=");
-    hook->program = name ? program_find(name, loading->config->folder, search_path, err) : NULL;
+    bool is_direct = one_file || (name && !strpbrk(value, SHELL_SYNTAX));
+    /* A shell looks where the hook runs, even for a command from another file's [defaults]. */
+    const char *folder = is_direct ? loading->place.file->folder : loading->endpoint->folder;
+    hook->program = name ? program_find(name, folder, search_path, err) : NULL;
     int result = name && !hook->program ? -1 : 0;
-    if (one_file || (name && !strpbrk(value, SHELL_SYNTAX))) {
+    if (is_direct) {
         hook->argv = words_split(value, one_file ? "" : BLANKS);
         if (result == 0)
             result = check_script(loading, hook->argv[1], err);

@@ -4,7 +4,7 @@
 void entry_fault(struct loading *loading, const struct section *section, const struct entry *entry,
                  const char *message)
 {
-    faults_add(&loading->faults, entry->line, "[%s] %s: %s", section->title, entry->name, message);
+    faults_add(&loading->faults, entry->place, "[%s] %s: %s", section->title, entry->name, message);
 }
 
 void section_fault(struct loading *loading, const struct section *section, const char *setting,
@@ -15,7 +15,7 @@ void section_fault(struct loading *loading, const struct section *section, const
     char *message = memory_format_list(format, arguments);
     va_end(arguments);
     const struct entry *entry = setting ? section_entry(section, setting) : NULL;
-    faults_add(&loading->faults, entry ? entry->line : section->line, "[%s] %s", section->title,
+    faults_add(&loading->faults, entry ? entry->place : section->place, "[%s] %s", section->title,
                message);
     free(message);
 }
@@ -31,5 +31,5 @@ char *path_within(const char *folder, const char *path)
 
 char *loading_path(const struct loading *loading, const char *path)
 {
-    return path_within(loading->config->folder, path);
+    return path_within(loading->place.file->folder, path);
 }

@@ -7,13 +7,15 @@
 
 struct loading {
     unsigned needs;
-    struct faults faults;
+    struct faults faults, warnings;
     struct document document;
     struct config *config;
     struct index senders;          /* by name, so that each is made once */
     struct endpoint *endpoint;     /* the one being read, or NULL */
     const struct setting *setting; /* the one being read */
-    unsigned line;                 /* where it stands */
+    struct place place;            /* where it stands */
+    struct index files_read;       /* by their identities, so that each is read once */
+    char **file_identities;
 };
 
 /* Where a value that may be confidential comes from. */
@@ -35,7 +37,10 @@ struct setting {
     enum value_source source;
     enum value_syntax syntax;
     const char *group; /* of the settings in one group, a section may give only one */
-    bool required, repeats, not_inherited, may_be_empty;
+    bool required;     /* it, or another of its group */
+    bool repeats, not_inherited, may_be_empty;
+    bool shared;   /* an endpoint with `from` has its source's */
+    bool delivers; /* it says where events go, which a source neither needs nor inherits */
 };
 
 /* Reports a fault on the line of that setting, or else on that of the section. */
@@ -44,7 +49,8 @@ void section_fault(struct loading *loading, const struct section *section, const
 void entry_fault(struct loading *loading, const struct section *section, const struct entry *entry,
                  const char *message);
 
-/* Both return an absolute path, which the caller frees. */
+/* Both return an absolute path, which the caller frees. The second starts at the file that holds
+ * the setting. */
 char *path_within(const char *folder, const char *path);
 char *loading_path(const struct loading *loading, const char *path);
 #endif

@@ -15,8 +15,17 @@ setting_fn read_proxies;
 check_fn check_listeners, check_ca_file, check_upload_memory;
 
 /* route.c */
-setting_fn read_path, read_events;
+setting_fn read_path, read_from;
 check_fn check_route;
+
+/* choice.c */
+setting_fn read_events, read_condition, read_key, read_input;
+check_fn check_choice;
+void choice_add_sources(struct loading *loading);
+
+/* include.c */
+setting_fn read_include;
+bool include_is_new(struct loading *loading, const char *path); /* the first time for each file */
 
 /* secrets.c */
 setting_fn read_secret, read_verify_token, read_admin_token, read_redis;

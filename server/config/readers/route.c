@@ -1,6 +1,5 @@
-/* Which deliveries reach an endpoint: its path and its event patterns. */
+/* The path at which deliveries reach an endpoint. */
 #include "base/memory.h"
-#include "base/words.h"
 #include "config/readers/readers.h"
 
 int read_path(struct loading *loading, const char *value, struct error *err)
@@ -18,12 +17,20 @@ int read_path(struct loading *loading, const char *value, struct error *err)
     return 0;
 }
 
-int read_events(struct loading *loading, const char *value, struct error *err)
+int read_from(struct loading *loading, const char *value, struct error *err)
 {
-    char **patterns = loading->endpoint->events = words_split(value, BLANKS ",");
-    bool is_list = *value == '[' && value[strlen(value) - 1] == ']';
-    if (!*patterns || is_list || strpbrk(value, "\"';|"))
-        return error_set(err, "expected patterns with spaces between, as in page.published form.*");
+    (void)value, (void)err; /* the source was looked up before any endpoint was read */
+    struct endpoint *endpoint = loading->endpoint;
+    const struct endpoint *source = endpoint->from;
+    if (!source)
+        return 0;
+    free(endpoint->path);
+    endpoint->path = memory_copy_text(source->path);
+    endpoint->path_in_any_case = source->path_in_any_case;
+    endpoint->verifier = source->verifier;
+    endpoint->optional = source->optional;
+    endpoint->dedup_ttl_ms = source->dedup_ttl_ms;
+    endpoint->max_body_bytes = source->max_body_bytes;
     return 0;
 }
 

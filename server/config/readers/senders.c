@@ -32,7 +32,7 @@ static int check_name(const struct section *section, const struct entry *entry, 
 {
     const struct entry *first = section_entry(section, entry->name);
     if (first != entry && !sender_setting_repeats(entry->name))
-        return error_set(err, "repeated; the first is on line %u", first->line);
+        return error_set(err, "repeated; the first is on line %u", first->place.line);
     struct nearest nearest = {.typed = entry->name};
     const char *known = NULL;
     for (size_t i = 0; (known = sender_setting_name(i)); i++)
@@ -42,8 +42,20 @@ static int check_name(const struct section *section, const struct entry *entry, 
     return error_set(err, "unknown setting%s", nearest_hint(&nearest).text);
 }
 
+/* One client's file must not change how the others' deliveries are verified. */
+static void check_included_name(struct loading *loading, const struct section *section)
+{
+    const char *known = NULL;
+    for (size_t i = 0; section->place.file->number > 0 && (known = sender_builtin_name(i)); i++)
+        if (strcmp(known, section->name) == 0)
+            section_fault(loading, section, NULL,
+                          "would replace a built-in sender for every file; give it another name, "
+                          "or move it to the main file");
+}
+
 void senders_describe(struct loading *loading, const struct section *section)
 {
+    check_included_name(loading, section);
     struct sender_setting *settings = memory_resize(NULL, section->entry_count, sizeof *settings);
     size_t count = 0;
     for (size_t i = 0; i < section->entry_count; i++) {
@@ -93,7 +105,6 @@ int read_sender(struct loading *loading, const char *value, struct error *err)
     return 0;
 }
 
-/* A request can be sent again for as long as its timestamp passes, so its id must outlast that. */
 int read_public_url(struct loading *loading, const char *value, struct error *err)
 {
     struct slice host = slice_of(value);
@@ -131,6 +142,7 @@ static void fit_dedup_ttl(struct endpoint *endpoint, const struct section *secti
         endpoint->dedup_ttl_ms = MAX(endpoint->dedup_ttl_ms, 2 * verifier->tolerance_ms);
 }
 
+/* A request can be sent again for as long as its timestamp passes, so its id must outlast that. */
 void check_dedup_ttl(struct loading *loading, const struct section *section)
 {
     fit_dedup_ttl(loading->endpoint, section);

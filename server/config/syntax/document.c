@@ -4,6 +4,7 @@
 #include "config/syntax/syntax.h"
 #include <ctype.h>
 #include <ini.h>
+#include <libgen.h>
 
 enum {
     MAX_LINE_BYTES = 8000,
@@ -12,18 +13,19 @@ enum {
 
 static const struct {
     const char *word;
-    bool named;
+    bool named, may_be_included;
 } kinds[] = {
-    [SECTION_SERVER] = {"server", false},
-    [SECTION_DEFAULTS] = {"defaults", false},
-    [SECTION_ENDPOINT] = {"endpoint", true},
-    [SECTION_SENDER] = {"sender", true},
+    [SECTION_SERVER] = {"server", false, false},
+    [SECTION_DEFAULTS] = {"defaults", false, true},
+    [SECTION_ENDPOINT] = {"endpoint", true, true},
+    [SECTION_SENDER] = {"sender", true, true},
 };
 
 struct reader {
-    struct document document;
+    struct document *document;
     struct faults *faults;
-    unsigned line;
+    struct place place;
+    struct section *defaults; /* of this file */
     bool past_a_title;
     struct section *section; /* NULL under a title that was refused */
 };
@@ -63,10 +65,17 @@ static int check_name(const struct reader *reader, enum section_kind kind, const
                          "[%s %s]: a name is up to %d letters, digits, '-', '_' and '.', and "
                          "starts with a letter or a digit",
                          word, name, MAX_NAME_BYTES);
-    const struct section *first = document_section(&reader->document, kind, name);
-    return first ? error_set(err, "[%s] is repeated; the first is on line %u", first->title,
-                             first->line)
-                 : 0;
+    if (!kinds[kind].may_be_included && reader->place.file->number > 0)
+        return error_set(err, "[%s] belongs in the main file", word);
+    const struct section *first = kind == SECTION_DEFAULTS
+                                      ? reader->defaults
+                                      : document_section(reader->document, kind, name);
+    if (!first)
+        return 0;
+    bool is_here = first->place.file == reader->place.file;
+    return error_set(err, "[%s] is repeated; the first is on line %u%s%s", first->title,
+                     first->place.line, is_here ? "" : " of ",
+                     is_here ? "" : first->place.file->name);
 }
 
 static int start_section(struct reader *reader, char *line, struct error *err)
@@ -78,14 +87,14 @@ static int start_section(struct reader *reader, char *line, struct error *err)
     if (!after)
         return error_set(err, "the section's title has no closing ]");
     if (!strchr("#;", after[strspn(after, BLANKS)]))
-        faults_add(reader->faults, reader->line, "only a comment may follow a section's title");
+        faults_add(reader->faults, reader->place, "only a comment may follow a section's title");
 
     enum section_kind kind = 0;
     if (find_kind(strsep(&name, BLANKS), &kind, err) < 0)
         return -1;
     char *bare = syntax_value(name ? name : "", SYNTAX_PLAIN, err);
     if (bare && check_name(reader, kind, bare, err) == 0) {
-        struct document *document = &reader->document;
+        struct document *document = reader->document;
         document->sections = memory_resize(document->sections, document->section_count + 1,
                                            sizeof(struct section *));
         char *title = memory_format("%s%s%s", kinds[kind].word, *bare ? " " : "", bare);
@@ -94,8 +103,11 @@ static int start_section(struct reader *reader, char *line, struct error *err)
         *reader->section = (struct section){.kind = kind,
                                             .title = title,
                                             .name = strchr(title, 0) - strlen(bare),
-                                            .line = reader->line};
-        index_put(&document->by_name[kind], reader->section->name, reader->section);
+                                            .place = reader->place};
+        if (kind == SECTION_DEFAULTS)
+            reader->defaults = reader->section;
+        if (kind != SECTION_DEFAULTS || reader->place.file->number == 0)
+            index_put(&document->by_name[kind], reader->section->name, reader->section);
     }
     free(bare);
     return reader->section ? 0 : -1;
@@ -110,13 +122,13 @@ static int add_entry(void *context, const char *title, const char *name, const c
     if (!syntax_is_made_of(name, LETTERS DIGITS "_-. ") || syntax_looks_secret(name))
         return false;
     if (!reader->past_a_title)
-        faults_add(reader->faults, reader->line,
+        faults_add(reader->faults, reader->place,
                    "%s is outside any section; put it under [server] or [endpoint NAME]", name);
     if (section) {
         section->entries =
             memory_resize(section->entries, section->entry_count + 1, sizeof(struct entry));
-        section->entries[section->entry_count++] =
-            (struct entry){to_lower(memory_copy_text(name)), memory_copy_text(value), reader->line};
+        section->entries[section->entry_count++] = (struct entry){
+            to_lower(memory_copy_text(name)), memory_copy_text(value), reader->place};
     }
     return true;
 }
@@ -134,19 +146,61 @@ static int read_line(struct reader *reader, char *line, struct error *err)
                      strstr(line, "\u00a0") ? "; the line holds a no-break space" : "");
 }
 
-struct document document_parse(char *text, struct faults *faults)
+static const struct config_file *add_file(struct document *document, const char *path,
+                                          const char *name)
+{
+    struct config_file *file = memory_zeroed(sizeof *file);
+    char *copy = memory_copy_text(path);
+    *file = (struct config_file){memory_copy_text(name), memory_copy_text(dirname(copy)),
+                                 document->file_count};
+    free(copy);
+    document->files =
+        memory_resize(document->files, document->file_count + 1, sizeof(struct config_file *));
+    return document->files[document->file_count++] = file;
+}
+
+/* [defaults] may stand anywhere in their file, so this waits for its end. */
+static void link_defaults(const struct reader *reader, size_t first_section)
+{
+    struct document *document = reader->document;
+    const struct section *nearest = document_section(document, SECTION_DEFAULTS, "");
+    if (reader->defaults && reader->defaults != nearest) {
+        reader->defaults->defaults = nearest;
+        nearest = reader->defaults;
+    }
+    for (size_t i = first_section; i < document->section_count; i++)
+        if (document->sections[i]->kind == SECTION_ENDPOINT)
+            document->sections[i]->defaults = nearest;
+}
+
+static void read_lines(struct reader *reader, char *text)
 {
     ini_allow_inline_comments = false; /* it would cut a ; out of quotes too */
     ini_max_line = MAX_LINE_BYTES + 3;
 
-    struct reader reader = {.faults = faults};
+    size_t first_section = reader->document->section_count;
     for (char *line = NULL; (line = syntax_take_line(&text));) {
         struct error err;
-        reader.line++;
-        if (read_line(&reader, line, &err) < 0)
-            faults_add(faults, reader.line, "%s", err.message);
+        reader->place.line++;
+        if (read_line(reader, line, &err) < 0)
+            faults_add(reader->faults, reader->place, "%s", err.message);
     }
-    return reader.document;
+    link_defaults(reader, first_section);
+}
+
+int document_read(struct document *document, const char *path, const char *name,
+                  struct faults *faults, struct error *err)
+{
+    struct buffer text = {0};
+    int result = syntax_read_file(name, &text, err);
+    if (result == 0) {
+        struct place start = {add_file(document, path, name), 0};
+        read_lines(&(struct reader){.document = document, .faults = faults, .place = start},
+                   text.data);
+        explicit_bzero(text.data, text.bytes);
+    }
+    buffer_release(&text);
+    return result;
 }
 
 void document_release(struct document *document)
@@ -165,6 +219,12 @@ void document_release(struct document *document)
     }
     for (size_t kind = 0; kind < SECTION_KINDS; kind++)
         index_release(&document->by_name[kind]);
+    for (size_t i = 0; i < document->file_count; i++) {
+        free(document->files[i]->name);
+        free(document->files[i]->folder);
+        free(document->files[i]);
+    }
+    free(document->files);
     free(document->sections);
 }
 

@@ -127,8 +127,19 @@ static char *variable_value(const char *text, struct error *err)
     return variable;
 }
 
-/* What a word processor or a web page leaves at an end of a value, where nobody sees it. */
-static const char *pasted_character(const char *value)
+/* Only a quote that starts a name or a pattern counts, so O'Brien needs none. */
+static char *sources_value(const char *text, struct error *err)
+{
+    if (is_quote(*text))
+        return plain_value(text, err);
+    const char *at = text;
+    for (; *at && !starts_comment(at); at++)
+        if (is_quote(*at) && strchr(BLANKS ":.=|", at[-1]) && strchr(at + 1, *at))
+            at = strchr(at + 1, *at);
+    return trimmed_copy(text, (size_t)(at - text));
+}
+
+const char *syntax_pasted_character(const char *value)
 {
     static const struct {
         const char *character, *name;
@@ -151,10 +162,11 @@ char *syntax_value(const char *written, enum value_syntax syntax, struct error *
         [SYNTAX_PLAIN] = plain_value,
         [SYNTAX_COMMAND] = command_value,
         [SYNTAX_VARIABLE] = variable_value,
+        [SYNTAX_SOURCES] = sources_value,
     };
     bool only_comment = *written == '#' || *written == ';';
     char *value = readers[syntax](only_comment ? "" : written, err);
-    const char *pasted = value ? pasted_character(value) : NULL;
+    const char *pasted = value ? syntax_pasted_character(value) : NULL;
     if (!pasted)
         return value;
     error_set(err, "the value starts or ends with %s; type it again", pasted);

@@ -20,10 +20,14 @@ enum value_syntax {
     SYNTAX_PLAIN,
     SYNTAX_COMMAND,  /* the shell's quotes hide a #, and a ; may be the shell's */
     SYNTAX_VARIABLE, /* NAME or NAME=value, where the value may have quotes of its own */
+    SYNTAX_SOURCES,  /* quotes around a name or a pattern hide a #, and are kept */
 };
 
 /* What was written, without its comment and the quotes around it. The caller frees it. */
 char *syntax_value(const char *written, enum value_syntax syntax, struct error *err);
+
+/* Names what a word processor or a web page has left at an end of the value, or returns NULL. */
+const char *syntax_pasted_character(const char *value);
 
 bool syntax_is_made_of(const char *text, const char *characters); /* and not empty */
 size_t syntax_variable_name_bytes(const char *text);              /* 0 if none starts it */

@@ -30,13 +30,25 @@ bool endpoint_takes_type(const struct endpoint *endpoint, const char *type)
     return false;
 }
 
+static void release_verifier(struct verifier *verifier)
+{
+    for (size_t i = 0; i < verifier->secret_count; i++)
+        secret_free(verifier->secrets[i]);
+    free(verifier->secrets);
+    free((char *)verifier->public_url);
+    free((char *)verifier->verify_token);
+}
+
 void endpoint_release(struct endpoint *endpoint)
 {
-    for (size_t i = 0; i < endpoint->verifier.secret_count; i++)
-        secret_free(endpoint->verifier.secrets[i]);
-    free(endpoint->verifier.secrets);
-    free((char *)endpoint->verifier.public_url);
-    free((char *)endpoint->verifier.verify_token);
+    if (!endpoint->from)
+        release_verifier(&endpoint->verifier);
+    for (size_t i = 0; i < endpoint->condition_count; i++)
+        condition_release(&endpoint->conditions[i]);
+    free(endpoint->conditions);
+    free(endpoint->key);
+    source_set_free(endpoint->path_sources);
+    free(endpoint->folder);
     free(endpoint->name);
     free(endpoint->path);
     words_free(endpoint->events);

@@ -1,6 +1,7 @@
 /* endpoint.h: what an [endpoint NAME] section says. */
 #ifndef CONFIG_TYPES_ENDPOINT_H
 #define CONFIG_TYPES_ENDPOINT_H
+#include "config/types/condition.h"
 #include "config/types/retry.h"
 #include "handlers/verify.h"
 
@@ -14,6 +15,11 @@ enum order {
     ORDER_STRICT,
 };
 
+enum input {
+    INPUT_BODY,
+    INPUT_FORM,
+};
+
 struct hook {
     char *command; /* as written */
     char *program; /* the file to run: /bin/sh for a command with shell syntax */
@@ -25,6 +31,7 @@ struct hook {
 
 struct endpoint {
     char *name;               /* in lower case; letters, digits, '-', '_' and '.' */
+    char *folder;             /* of its file; its hook runs there */
     char *path;               /* as config_clean_path leaves it */
     bool path_in_any_case;    /* it comes from the name, whose letter case means nothing */
     struct verifier verifier; /* with no secrets, the endpoint is off */
@@ -32,6 +39,11 @@ struct endpoint {
     int64_t dedup_ttl_ms;
     int64_t max_body_bytes;
     char **events; /* patterns, up to a NULL */
+    struct condition *conditions;
+    size_t condition_count;
+    struct sources *key; /* NULL unless it is keyed */
+    uint32_t key_mark;   /* tells one `key` setting from another; 0 unless it is keyed */
+    enum input input;
     struct hook hook;
     struct retry *retry;
     int64_t concurrency;
@@ -40,6 +52,12 @@ struct endpoint {
     int64_t history_ms, history_bytes;
     int64_t rejected_ms, rejected_bytes;
     const struct endpoint *next_on_path; /* the next with this path, in any letter case */
+    /* What the path's endpoints read, or NULL. Only config_first_on_path has it. */
+    struct source_set *path_sources;
+
+    /* A destination takes from a source, whose verifier it borrows. It is in no next_on_path. */
+    const struct endpoint *from; /* or NULL */
+    const struct endpoint *first_destination, *next_destination;
 };
 
 /* Drops doubled and trailing slashes, in place. */
@@ -52,5 +70,11 @@ void endpoint_release(struct endpoint *endpoint);
 static inline bool endpoint_is_on(const struct endpoint *endpoint)
 {
     return endpoint->verifier.secret_count > 0;
+}
+
+/* Only a source can lack one. */
+static inline bool endpoint_has_hook(const struct endpoint *endpoint)
+{
+    return endpoint->hook.command != NULL;
 }
 #endif

@@ -78,7 +78,7 @@ static void start(void *state, const struct job *job)
     exec->environment = message_environment(shared->endpoint, job);
     exec->process = process_start(shared->processes, way_pool(shared),
                                   &(struct launch){.hook = &shared->endpoint->hook,
-                                                   .folder = shared->config->folder,
+                                                   .folder = shared->endpoint->folder,
                                                    .environment = exec->environment,
                                                    .input = -1,
                                                    .body = job->record->body,

@@ -31,12 +31,12 @@ uint64_t worker_process_fingerprint(const struct way_context *shared)
     for (char **variable = hook->environment; *variable; variable++)
         buffer_add(&facts, *variable, strlen(*variable) + 1);
 
-    add_file_time(&facts, shared->config->folder, hook->program);
+    add_file_time(&facts, shared->endpoint->folder, hook->program);
     for (char **word = hook->argv; *word; word++)
-        add_file_time(&facts, shared->config->folder, *word);
+        add_file_time(&facts, shared->endpoint->folder, *word);
     char *command = memory_copy_text(hook->command); /* a shell's words are not in argv */
     for (char *rest = command, *word; (word = strsep(&rest, " \t\"';&|"));)
-        add_file_time(&facts, shared->config->folder, word);
+        add_file_time(&facts, shared->endpoint->folder, word);
     free(command);
 
     uint64_t fingerprint = XXH3_64bits(facts.data, facts.bytes);
@@ -170,7 +170,7 @@ struct worker_process *worker_process_start(struct way_context *shared,
     process->answers = output_open(loop, &process->transcript, &filter, pipes[STDOUT_FILENO][0]);
     process->errors = output_open(loop, &process->transcript, NULL, pipes[STDERR_FILENO][0]);
     const struct launch launch = {.hook = &shared->endpoint->hook,
-                                  .folder = shared->config->folder,
+                                  .folder = shared->endpoint->folder,
                                   .environment = process->environment,
                                   .input = pipes[STDIN_FILENO][0],
                                   .output = pipes[STDOUT_FILENO][1],
