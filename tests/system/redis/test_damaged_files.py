@@ -207,6 +207,19 @@ def test_a_damaged_index_costs_nothing(receiver):
     assert not damage_notes(receiver)
 
 
+def test_a_repair_that_was_killed_before_its_last_rename_is_completed(receiver):
+    store_events(receiver).stop()
+    damaged = only_file(receiver, "*.incr.aof")
+    index = receiver.state_dir / f"redis/index/{damaged.name}.index"
+    change_length(damaged, IDS[1], raise_first_digit)
+    before = {path: path.read_bytes() for path in (damaged, index)}
+    receiver.run("repair")
+    damaged.rename(index.with_suffix(".repaired"))
+    for path, content in before.items():
+        path.write_bytes(content)
+    assert ids_that_run(receiver) == without(IDS[1])
+
+
 def test_repair_needs_a_stopped_receiver_and_a_private_redis(make_receiver):
     assert "stop it first" in make_receiver().start().run("repair", status=1).stderr
     shared = make_receiver(server={"redis": "unix:/nonexistent/redis.sock"})

@@ -149,6 +149,17 @@ def test_the_spool_follows_state_dir_too(make_receiver, redis, harm):
     assert "after" in stored_ids(receiver)
 
 
+def test_a_deleted_spool_is_a_loss_and_holds_nothing_up(make_receiver, redis):
+    receiver = make_receiver(server={"redis": redis.url}).start()
+    redis.kill()
+    receiver.deliver("before")
+    remove(receiver.state_dir / "spool")
+    receiver.deliver("after")
+    redis.start()
+    assert receiver.hook.wait_for()[0].id == "after"
+    assert any("spool" in note for note in damage_notes(receiver))
+
+
 def test_a_state_dir_that_was_made_anew_is_locked_and_marked(make_receiver):
     receiver = make_receiver().start()
     remove(receiver.state_dir)

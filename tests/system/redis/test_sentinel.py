@@ -112,6 +112,7 @@ def test_killing_the_primary_under_load_loses_nothing(make_receiver, make_redis)
         group.primary.kill()
         successor = wait_until(group.successor, "a failover", timeout=90)
     assert_none_lost(receiver, successor, ids)
+    assert not receiver.log_lines("redis.lost")
     wait_until(lambda: receiver.deliver(ids[0]).word == "duplicate", "the spool to be left behind")
 
 
@@ -123,6 +124,7 @@ def test_a_planned_failover_under_load_loses_nothing(make_receiver, make_redis):
         wait_until(group.fail_over, "the failover to start")
         successor = wait_until(group.successor, "a failover", timeout=90)
     assert_none_lost(receiver, successor, ids)
+    assert not receiver.log_lines("redis.lost")
 
 
 def test_what_no_replica_confirms_goes_to_the_spool(make_receiver, make_redis):

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from harness import is_alive, wait_until
-from harness.aof import kill_redis
+from harness.aof import damage_notes, kill_redis
 from harness.traffic import Traffic
 
 
@@ -32,6 +32,7 @@ def test_a_kill_under_traffic_loses_nothing(make_receiver, victims):
     wait_until(lambda: runs().keys() >= set(traffic.acknowledged), "every acknowledged event")
     reruns = runs().total() - len(runs())
     assert reruns <= (2 * kills if "receiver" in victims else 0)
+    assert not damage_notes(receiver)
 
 
 @pytest.mark.parametrize("with_redis", [False, True])
