@@ -234,6 +234,7 @@ struct dispatch *dispatch_open(struct event_base *loop, struct store *store,
     static const struct shortage_callbacks callbacks = {set_limit, make_room};
     dispatch->shortage = shortage_new(loop, &callbacks, dispatch);
     dispatch_reconfigure(dispatch, config);
+    store_set_runs_hooks(store, true);
     return dispatch;
 }
 
@@ -253,6 +254,7 @@ void dispatch_close(struct dispatch *dispatch)
 void dispatch_stop(struct dispatch *dispatch)
 {
     dispatch->is_stopping = true;
+    store_set_runs_hooks(dispatch->store, false);
     struct consumer *consumer;
     LIST_FOREACH (consumer, &dispatch->consumers, next)
         runner_drain(consumer->runner, false);

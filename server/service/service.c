@@ -10,6 +10,7 @@
 #include "service/config_diff.h"
 #include "service/control.h"
 #include "service/systemd.h"
+#include "stats/stats.h"
 #include <malloc.h>
 #include <signal.h>
 #include <sys/param.h>
@@ -23,6 +24,7 @@ enum {
     STATE_DIR_LOOK_MS = 1000,
     STOP_POLL_MS = 5,
     LAST_WRITES_MS = 1200, /* after stop_timeout, for putting events back */
+    LAST_REPLIES_MS = 600, /* of that, for the requests under way once we no longer listen */
     CLOSING_MS = 400,
     DOCKER_STOP_MS = 9600, /* it kills at 10 s */
 };
@@ -41,6 +43,7 @@ struct service {
     struct admin *admin;
     struct timer *stop_check, *state_dir_check;
     int64_t stop_deadline_ms; /* 0 while we serve */
+    bool has_closed_listener;
 };
 
 unsigned service_needs(enum role role)
@@ -105,11 +108,24 @@ static bool reload(void *context, struct buffer *report)
     return applies;
 }
 
+/* The next receiver cannot start until we have gone, so we take deliveries while hooks finish. */
+static void close_listener_if_due(struct service *service)
+{
+    bool awaits_hooks = service->dispatch && !dispatch_has_stopped(service->dispatch) &&
+                        clock_steady_ms() < service->stop_deadline_ms - LAST_REPLIES_MS;
+    if (!service->intake || service->has_closed_listener || awaits_hooks)
+        return;
+    service->has_closed_listener = true;
+    intake_stop(service->intake);
+}
+
 static void check_stopped(void *context)
 {
     struct service *service = context;
+    close_listener_if_due(service);
     if (clock_steady_ms() >= service->stop_deadline_ms ||
-        ((!service->intake || intake_has_stopped(service->intake)) &&
+        ((!service->intake ||
+          (service->has_closed_listener && intake_has_stopped(service->intake))) &&
          (!service->dispatch || dispatch_has_stopped(service->dispatch))))
         event_base_loopbreak(service->loop);
     else
@@ -137,11 +153,11 @@ static void stop(struct service *service)
     int64_t timeout_ms = service->config->stop_timeout_ms + LAST_WRITES_MS;
     service->stop_deadline_ms = clock_steady_ms() + timeout_ms;
     exit_within(MAX(timeout_ms + CLOSING_MS, DOCKER_STOP_MS));
+    stats_set(GAUGE_STOPPING, 1);
     systemd_notify("STOPPING=1");
     if (service->dispatch)
         dispatch_stop(service->dispatch);
-    if (service->intake)
-        intake_stop(service->intake);
+    close_listener_if_due(service);
     log_info("serve.stopping", LOG_NUMBER("stop_timeout_ms", service->config->stop_timeout_ms));
     timer_start(service->stop_check, 0);
 }

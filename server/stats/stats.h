@@ -43,6 +43,7 @@ enum gauge {
     GAUGE_SPOOL_BYTES,
     GAUGE_SPOOL_DAMAGED_RECORDS,
     GAUGE_CONNECTIONS,
+    GAUGE_STOPPING, /* 1 from the signal to stop */
     GAUGES,
 };
 

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "os/state_dir.h"
 #include "store/maintenance/maintenance.h"
+#include "store/maintenance/presence.h"
 #include "store/store_parts.h"
 #include <inttypes.h>
 
@@ -17,12 +18,15 @@ struct store {
     struct spool *spool;
     struct group_commit *commit;
     struct maintenance *maintenance;
+    struct presence *presence;
+    char *identity;
 };
 
 static void on_link_up(void *context)
 {
     struct store *store = context;
     maintenance_apply(store->maintenance);
+    presence_announce(store->presence);
     watch_link_up(store->parts.watch);
     shares_refresh(store->parts.shares);
 }
@@ -47,15 +51,15 @@ struct store *store_open(struct event_base *loop, const struct config *config, b
         return NULL;
     }
 
-    char *identity = state_dir_identity(config->state_dir);
-    parts->holder = memory_format("%s:%08" PRIx32, identity, (uint32_t)random_bits());
-    free(identity);
+    store->identity = state_dir_identity(config->state_dir);
+    parts->holder = memory_format("%s:%08" PRIx32, store->identity, (uint32_t)random_bits());
     parts->loop = loop;
     parts->syncs = clock_wall_ms() * 1000;
     parts->watch = watch_new(loop, parts->link);
     parts->shares = shares_new(loop, parts->link, on_shares_refreshed, store);
     store->commit = group_commit_new(loop, parts->link, parts->watch, store->spool, parts->shares);
     store->maintenance = maintenance_new(loop, parts->link);
+    store->presence = presence_new(loop, parts->link, store->identity);
     return store;
 }
 
@@ -64,7 +68,13 @@ void store_reconfigure(struct store *store, const struct config *config)
     link_reconfigure(store->parts.link, config);
     spool_set_cap(store->spool, config->spool_bytes);
     maintenance_apply(store->maintenance);
+    presence_announce(store->presence);
     shares_refresh(store->parts.shares);
+}
+
+void store_set_runs_hooks(struct store *store, bool runs_hooks)
+{
+    presence_set(store->presence, runs_hooks);
 }
 
 void store_close(struct store *store)
@@ -73,6 +83,8 @@ void store_close(struct store *store)
         return;
     group_commit_close(store->commit);
     maintenance_free(store->maintenance);
+    presence_free(store->presence);
+    free(store->identity);
     shares_free(store->parts.shares);
     watch_free(store->parts.watch);
     free(store->parts.holder);

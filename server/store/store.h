@@ -10,6 +10,8 @@ struct store;
 struct store *store_open(struct event_base *loop, const struct config *config, bool *misconfigured,
                          struct error *err);
 void store_reconfigure(struct store *store, const struct config *config);
+/* Lets others on the store know whether we run the hooks of our configuration. */
+void store_set_runs_hooks(struct store *store, bool runs_hooks);
 /* Completes every submission. Close the queues first. Accepts NULL. */
 void store_close(struct store *store);
 

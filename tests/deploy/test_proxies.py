@@ -101,6 +101,17 @@ def test_no_delivery_fails_during_a_restart_or_a_crash(start, name, unix):
 
 
 @pytest.mark.parametrize("name", HOLDING)
+def test_a_restart_during_a_long_hook_keeps_no_sender_waiting(start, name):
+    receiver, proxy = start(name, hook="trap '' TERM; echo begun; sleep 60")
+    with Traffic(proxy.authority, pause=0.05) as traffic:
+        receiver.wait_for_log("hook.output", "begun")
+        receiver.configure(path=PATH, server={"listen": "127.0.0.1:8080"}, hook="true").restart()
+        traffic.wait_for_more()
+    assert traffic.longest_wait < 2
+    assert sorted(event["id"] for event in receiver.events()) == sorted(traffic.ids)
+
+
+@pytest.mark.parametrize("name", HOLDING)
 def test_a_large_delivery_is_held_too(start, name):
     receiver, proxy = start(name, hook="true")
     with Traffic(proxy.authority, sizes=[3 << 20], pause=1) as traffic:

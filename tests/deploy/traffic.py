@@ -40,6 +40,7 @@ class Traffic:
 
     def __init__(self, authority=None, pause=0.005, sizes=(100, 100, 100, 200_000)):
         self.ids, self.failures, self.sent_at = [], [], {}
+        self.longest_wait = 0
         self.ended = threading.Event()
         self.threads = [threading.Thread(target=self._send, args=(Sender(authority), pause, size))
                         for size in sizes]
@@ -52,6 +53,7 @@ class Traffic:
                 reply = sender.deliver(body=event_body("linkharbor", id, data={"text": "x" * size}))
                 assert reply.status == 200, reply.outcome
                 self.ids.append(id)
+                self.longest_wait = max(self.longest_wait, time.monotonic() - self.sent_at[sender])
             except (AssertionError, OSError, http.client.HTTPException) as failure:
                 self.failures.append(repr(failure))
                 break

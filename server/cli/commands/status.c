@@ -19,7 +19,17 @@ static void print_json(const struct status *status, const struct spooled *spoole
     }
 }
 
-static void print_table(const struct status *status)
+static const char *hooks_word(const struct config *config, const struct endpoint_status *endpoint)
+{
+    const struct endpoint *configured = config_endpoint(config, endpoint->name);
+    if (!endpoint->is_served && !(configured && endpoint_has_hook(configured)))
+        return "none";
+    if (endpoint->counts.paused)
+        return "paused";
+    return endpoint->is_served ? "on" : "stopped";
+}
+
+static void print_table(const struct config *config, const struct status *status)
 {
     struct table *table = table_of("ENDPOINT", "HOOKS", ">PENDING", ">RUNNING", ">RETRYING",
                                    ">DONE", ">DEAD", ">IGNORED", ">SKIPPED", ">OLDEST WAIT");
@@ -27,7 +37,7 @@ static void print_table(const struct status *status)
         const struct endpoint_status *endpoint = &status->endpoints[i];
         const struct counts *counts = &endpoint->counts;
         table_add_text(table, endpoint->name);
-        table_add_text(table, !endpoint->configured ? "none" : counts->paused ? "paused" : "on");
+        table_add_text(table, hooks_word(config, endpoint));
         for (enum state state = 0; state < STATES; state++)
             table_add_number(table, counts->counts[state]);
         bool waits = counts->counts[STATE_PENDING] || counts->counts[STATE_RETRYING];
@@ -66,7 +76,7 @@ static void print_machine(const struct config *config, const struct spooled *spo
 static void warn(const struct config *config, const struct status *status)
 {
     for (size_t i = 0; i < status->endpoint_count; i++)
-        if (!status->endpoints[i].configured)
+        if (!status->endpoints[i].configured && !status->endpoints[i].is_served)
             output_note("warning: %s has events but is not in %s, so no hook runs them",
                         status->endpoints[i].name, config->file);
     if (status_memory_is_short(&status->memory))
@@ -94,7 +104,7 @@ static enum exit_code report(struct cli_session *session, bool as_json)
     if (code == EXIT_OK && as_json) {
         print_json(&status, &spooled);
     } else if (code == EXIT_OK) {
-        print_table(&status);
+        print_table(session->config, &status);
         print_memory(session->config, &status.memory);
     }
     if (!as_json)

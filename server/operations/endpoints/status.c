@@ -1,6 +1,7 @@
 #include "operations/endpoints/status.h"
 #include "base/memory.h"
 #include "operations/common/json.h"
+#include "store/query/runners.h"
 
 enum {
     SHORT_PERCENT = 70
@@ -10,10 +11,15 @@ int status_read(struct client *client, struct status *status, struct error *err)
 {
     *status = (struct status){0};
     char **names = counts_names(client, err);
-    int result = names ? counts_memory(client, &status->memory, err) : -1;
+    char **served = names ? runners_endpoints(client, err) : NULL;
+    struct index is_served = {0};
+    for (char **name = served; name && *name; name++)
+        index_put(&is_served, *name, *name);
+    int result = served ? counts_memory(client, &status->memory, err) : -1;
     for (char **name = names; result == 0 && *name; name++) {
         struct endpoint_status endpoint = {
             .configured = config_endpoint(client_config(client), *name) != NULL,
+            .is_served = index_get(&is_served, *name) != NULL,
         };
         result = counts_read(client, *name, &endpoint.counts, err);
         if (!endpoint.configured && !endpoint.counts.newest_ms)
@@ -23,6 +29,8 @@ int status_read(struct client *client, struct status *status, struct error *err)
             memory_resize(status->endpoints, status->endpoint_count + 1, sizeof endpoint);
         status->endpoints[status->endpoint_count++] = endpoint;
     }
+    index_release(&is_served);
+    words_free(served);
     words_free(names);
     return result;
 }
@@ -45,6 +53,7 @@ cJSON *status_endpoint_json(const struct endpoint_status *endpoint)
     cJSON *json = cJSON_CreateObject();
     text_add_member(json, "endpoint", slice_of(endpoint->name));
     cJSON_AddBoolToObject(json, "configured", endpoint->configured);
+    cJSON_AddBoolToObject(json, "served", endpoint->is_served);
     cJSON_AddBoolToObject(json, "paused", endpoint->counts.paused);
     for (enum state state = 0; state < STATES; state++)
         json_add_number(json, state_names[state], endpoint->counts.counts[state]);

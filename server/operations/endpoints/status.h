@@ -8,6 +8,7 @@
 struct endpoint_status {
     char *name;
     bool configured; /* otherwise nothing runs its events */
+    bool is_served;  /* some receiver on the store runs its hook now, unless it is paused */
     struct counts counts;
 };
 
@@ -23,7 +24,8 @@ void status_release(struct status *status);
 
 bool status_memory_is_short(const struct redis_memory *memory); /* 70% of the limit is used */
 
-/* endpoint, configured, paused, a count under each state's name, oldest_wait_ms, newest_at */
+/* endpoint, configured, served, paused, a count under each state's name, oldest_wait_ms, newest_at
+ */
 cJSON *status_endpoint_json(const struct endpoint_status *endpoint);
 
 /* Whether the configuration or the store knows that name, which is in lower case: 1, 0 or -1. */

@@ -96,9 +96,9 @@ def test_a_stop_answers_what_is_under_way(receiver):
     with Wire(receiver.port, start + body[:5]) as upload, Wire(receiver.port) as idle:
         receiver.signal(signal.SIGTERM)
         receiver.wait_for_log("serve.stopping")
+        assert idle.is_hung_up()
         with pytest.raises(ConnectionRefusedError):
             Wire(receiver.port)
-        assert idle.is_hung_up()
         upload.sendall(body[5:])
         reply = upload.reply()
     assert (reply.outcome, reply.headers["Connection"]) == (ACCEPTED, "close")
