@@ -91,6 +91,34 @@ void token_digest_query(const struct sender *sender, struct slice query, struct 
         digest_parameter(query, sender->token_parameter, digests);
 }
 
+static bool ends_in(struct slice name, const char *ending)
+{
+    size_t bytes = strlen(ending);
+    /* This runs for every header, so the dash is compared first: it rules out most names. */
+    return name.bytes >= bytes && name.data[name.bytes - bytes] == *ending &&
+           slice_is_any_case(slice_after(name, name.bytes - bytes), ending);
+}
+
+bool token_is_credential(struct slice header_name)
+{
+    static const char *const whole[] = {"authorization", "proxy-authorization", "cookie"};
+    static const char *const endings[] = {"-token", "-secret", "-api-key", "-password"};
+    for (size_t i = 0; i < COUNT_OF(whole); i++)
+        if (slice_is_any_case(header_name, whole[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (ends_in(header_name, endings[i]))
+            return true;
+    return false;
+}
+
+/* Some senders repeat their signature under other senders' names. */
+bool token_is_secret_header(const struct sender *sender, struct slice name)
+{
+    return token_is_credential(name) || sender_is_signature_header(sender, name) ||
+           ends_in(name, "-signature") || ends_in(name, "-signature-256");
+}
+
 bool token_is_parameter(const struct sender *sender, const char *name)
 {
     return is_usual_parameter(name) ||

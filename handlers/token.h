@@ -9,6 +9,11 @@ const struct secret *token_check(const struct verifier *verifier, const struct r
                                  const char **cause);
 bool token_equal(struct slice a, struct slice b); /* in constant time */
 
+/* Whether that header carries a password, token or cookie, which we never store. */
+bool token_is_credential(struct slice header_name);
+/* That, or a signature. An event is stored without these. */
+bool token_is_secret_header(const struct sender *sender, struct slice name);
+
 /* Must this query parameter, or this header, never be stored? The header may be one in which a
  * proxy repeats the address. */
 bool token_is_parameter(const struct sender *sender, const char *name);

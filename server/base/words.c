@@ -1,5 +1,6 @@
 #include "base/words.h"
 #include "base/memory.h"
+#include <fnmatch.h>
 
 char **words_split(const char *text, const char *separators)
 {
@@ -43,4 +44,14 @@ bool words_include(const char *spaced, const char *word)
         if (slice_is(slice_take_until(&rest, ' '), word))
             return true;
     return false;
+}
+
+bool words_match(const char *spaced_patterns, const char *word)
+{
+    char **patterns = words_split(spaced_patterns, " "), **pattern = patterns;
+    while (*pattern && fnmatch(*pattern, word, FNM_CASEFOLD) != 0)
+        pattern++;
+    bool matches = *pattern != NULL;
+    words_free(patterns);
+    return matches;
 }

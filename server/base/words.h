@@ -11,4 +11,6 @@ size_t words_count(char *const *words);
 void words_free(char **words);
 /* Whether word is in a text of words with one space between them. */
 bool words_include(const char *spaced, const char *word);
+/* Likewise for a text of shell patterns, in any letter case. */
+bool words_match(const char *spaced_patterns, const char *word);
 #endif

@@ -15,6 +15,7 @@
     X(cli_status)                                                                                  \
     X(cli_events_list)                                                                             \
     X(cli_events_show)                                                                             \
+    X(cli_events_run)                                                                              \
     X(cli_events_replay)                                                                           \
     X(cli_events_delete)                                                                           \
     X(cli_pause)                                                                                   \

@@ -80,11 +80,11 @@ static void loading_release(struct loading *loading)
     document_release(&loading->document);
 }
 
-const struct config *config_load(const char *file, unsigned needs, struct buffer *faults)
+static const struct config *load(const char *file, struct loading loading, struct buffer *faults)
 {
     struct config *config = memory_zeroed(sizeof *config);
     config->references = 1;
-    struct loading loading = {.needs = needs, .config = config};
+    loading.config = config;
     struct error err;
 
     file = file ? file : find_file(&err);
@@ -104,6 +104,17 @@ const struct config *config_load(const char *file, unsigned needs, struct buffer
         return config;
     config_release(config);
     return NULL;
+}
+
+const struct config *config_load(const char *file, unsigned needs, struct buffer *faults)
+{
+    return load(file, (struct loading){.needs = needs}, faults);
+}
+
+const struct config *config_load_hook(const char *file, const char *endpoint, const char *command,
+                                      struct buffer *faults)
+{
+    return load(file, (struct loading){.needed_hook = endpoint, .other_command = command}, faults);
 }
 
 const struct config *config_retain(const struct config *config)

@@ -8,6 +8,10 @@
 /* With a NULL file, looks in the usual places. On failure returns NULL, having added a line to
  * faults for each. */
 const struct config *config_load(const char *file, unsigned needs, struct buffer *faults);
+/* The same, where nothing is needed but that one endpoint's hook. A command that is not NULL takes
+ * the place of its hook or forward. */
+const struct config *config_load_hook(const char *file, const char *endpoint, const char *command,
+                                      struct buffer *faults);
 const struct config *config_retain(const struct config *config); /* any thread */
 void config_release(const struct config *retained);              /* accepts NULL */
 

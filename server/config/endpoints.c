@@ -96,6 +96,7 @@ static void finish_endpoint(struct loading *loading, const struct section *secti
     if (!section_entry(section, "from"))
         check_route(loading, section);
     check_choice(loading, section);
+    check_forward(loading, section);
     choice_add_sources(loading);
 }
 
@@ -107,9 +108,13 @@ static const struct section *section_of(const struct loading *loading,
 
 static void for_each_endpoint(struct loading *loading, check_fn *step)
 {
+    unsigned needs = loading->needs;
     for (size_t i = 0; i < loading->config->endpoint_count; i++) {
         loading->endpoint = &loading->config->endpoints[i];
+        if (loading->needed_hook && strcasecmp(loading->needed_hook, loading->endpoint->name) == 0)
+            loading->needs |= CONFIG_NEEDS_HOOKS;
         step(loading, section_of(loading, loading->endpoint));
+        loading->needs = needs;
     }
     loading->endpoint = NULL;
 }
@@ -140,4 +145,6 @@ void endpoints_read(struct loading *loading)
             endpoint->next_on_path = index_put(&config->by_path, endpoint->path, endpoint);
     }
     for_each_endpoint(loading, finish_endpoint);
+    if (loading->other_command)
+        for_each_endpoint(loading, hook_replace);
 }

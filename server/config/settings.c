@@ -36,6 +36,26 @@ const struct setting server_settings[] = {
 #define SHARED .shared = true
 #define SECRET .repeats = true, .not_inherited = true, SHARED
 #define VERIFY_TOKEN .group = "verify_token", .not_inherited = true, SHARED
+#define TARGET .group = "hook", .delivers = true
+#define FORWARD_SECRET .group = "forward_secret", .repeats = true
+#define FORWARD_HEADER .group = "forward_header", .repeats = true
+
+/* How to deliver: all that a runner needs to know. */
+#define HOOK_SETTINGS \
+    {"env_file", read_variable_file, .repeats = true}, \
+    {"env", read_variable, .syntax = SYNTAX_VARIABLE, .repeats = true}, \
+    {"hook_mode", read_choice, "exec", ENDPOINT(hook.mode), .choices = "exec worker"}, \
+    {"hook", read_hook, .syntax = SYNTAX_COMMAND, TARGET, .required = true}, \
+    {"forward", read_forward, .source = FROM_TEXT, TARGET}, \
+    {"forward_env", read_forward, .source = FROM_VARIABLE, TARGET}, \
+    {"forward_file", read_forward, .source = FROM_FILE, TARGET}, \
+    {"forward_secret", read_forward_secret, .source = FROM_TEXT, FORWARD_SECRET}, \
+    {"forward_secret_env", read_forward_secret, .source = FROM_VARIABLE, FORWARD_SECRET}, \
+    {"forward_secret_file", read_forward_secret, .source = FROM_FILE, FORWARD_SECRET}, \
+    {"forward_header", read_forward_header, FORWARD_HEADER}, \
+    {"forward_header_file", read_forward_header_file, FORWARD_HEADER}, \
+    {"forward_ca_file", read_forward_ca_file, .offset = ENDPOINT(hook.forward.ca_file)}, \
+    {"timeout", read_duration, "5m", ENDPOINT(hook.timeout_ms), .least = 1}
 
 const struct setting endpoint_settings[] = {
     {"from", read_from, .not_inherited = true},
@@ -57,11 +77,8 @@ const struct setting endpoint_settings[] = {
     {"when", read_condition, .syntax = SYNTAX_SOURCES, .repeats = true},
     {"key", read_key, .syntax = SYNTAX_SOURCES},
     {"input", read_input, "body", ENDPOINT(input), .choices = "body form"},
-    {"env_file", read_variable_file, .repeats = true},
-    {"env", read_variable, .syntax = SYNTAX_VARIABLE, .repeats = true},
-    {"hook", read_hook, .syntax = SYNTAX_COMMAND, .required = true, .delivers = true},
-    {"hook_mode", read_choice, "exec", ENDPOINT(hook.mode), .choices = "exec worker"},
-    {"timeout", read_duration, "5m", ENDPOINT(hook.timeout_ms), .least = 1},
+    HOOK_SETTINGS,
+    {"pass", read_pass, .syntax = SYNTAX_SOURCES, .repeats = true},
     {"retry", read_retry, .preset = "10s 1m 5m 30m 1h*168"},
     {"concurrency", read_count, "1", ENDPOINT(concurrency), 1, .most = 10000},
     {"order", read_choice, "arrival", ENDPOINT(order), .choices = "arrival strict"},

@@ -104,7 +104,9 @@ static void on_finished(void *context, const struct run *run, const struct outco
 
 static void on_started(const struct job *job)
 {
-    queue_started(job->context);
+    struct claim *claim = job->context;
+    claim->keeps_body = job->keeps_body;
+    queue_started(claim);
 }
 
 static void set_wanted(void *context, int64_t limit)
@@ -130,7 +132,9 @@ static void on_claim(void *context, struct claim *claim)
 {
     struct consumer *consumer = context;
     shortage_note_start(&consumer->allowance);
-    runner_start(consumer->runner, &(struct job){&claim->record, claim->attempt, claim});
+    runner_start(
+        consumer->runner,
+        &(struct job){.record = &claim->record, .attempt = claim->attempt, .context = claim});
 }
 
 static void on_lost(void *context, struct claim *claim)

@@ -1,15 +1,24 @@
 #include "dispatch/runner.h"
 #include "base/memory.h"
+#include "dispatch/preparation.h"
 
 static const struct way *const ways[] = {
     [HOOK_MODE_EXEC] = &exec_way,
     [HOOK_MODE_WORKER] = &worker_way,
+    [HOOK_MODE_FORWARD] = &forward_way,
 };
 
 struct runner {
     struct way_context shared;
+    struct preparations preparations;
     void *states[COUNT_OF(ways)]; /* NULL for a way that the endpoint has never used */
 };
+
+static void start_prepared(void *context, const struct job *job)
+{
+    struct runner *runner = context;
+    runner->shared.way->start(runner->states[runner->shared.endpoint->hook.mode], job);
+}
 
 struct runner *runner_new(struct event_base *loop, struct processes *processes,
                           const struct job_callbacks *callbacks, void *context)
@@ -17,7 +26,15 @@ struct runner *runner_new(struct event_base *loop, struct processes *processes,
     struct runner *runner = memory_zeroed(sizeof *runner);
     runner->shared = (struct way_context){
         .loop = loop, .processes = processes, .callbacks = callbacks, .context = context};
+    runner->preparations = (struct preparations){
+        .shared = &runner->shared, .start = start_prepared, .context = runner};
+    TAILQ_INIT(&runner->preparations.waiting);
     return runner;
+}
+
+void runner_show_output(struct runner *runner, void (*show)(struct slice output))
+{
+    runner->shared.show = show;
 }
 
 static void reconfigure_ways(struct runner *runner)
@@ -45,7 +62,7 @@ void runner_configure(struct runner *runner, const struct config *config,
 
 void runner_start(struct runner *runner, const struct job *job)
 {
-    runner->shared.way->start(runner->states[runner->shared.endpoint->hook.mode], job);
+    preparations_add(&runner->preparations, job);
 }
 
 void runner_cancel(struct runner *runner, const void *job_context, enum cancel cancel)

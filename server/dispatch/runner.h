@@ -8,6 +8,8 @@
 struct runner *runner_new(struct event_base *loop, struct processes *processes,
                           const struct job_callbacks *callbacks, void *context);
 void runner_free(struct runner *runner); /* first kills and finishes what still runs */
+/* What hooks print then goes to show, and not to the log. */
+void runner_show_output(struct runner *runner, void (*show)(struct slice output));
 /* Retains config, which holds endpoint. A runner that was draining takes jobs again. */
 void runner_configure(struct runner *runner, const struct config *config,
                       const struct endpoint *endpoint);

@@ -87,41 +87,12 @@ struct record record_of(const struct endpoint *endpoint, const struct request *r
     return record;
 }
 
-static bool ends_in(struct slice name, const char *ending)
-{
-    size_t bytes = strlen(ending);
-    /* This runs for every header, so the dash is compared first: it rules out most names. */
-    return name.bytes >= bytes && name.data[name.bytes - bytes] == *ending &&
-           slice_is_any_case(slice_after(name, name.bytes - bytes), ending);
-}
-
-bool record_is_credential(struct slice header_name)
-{
-    static const char *const whole[] = {"authorization", "proxy-authorization", "cookie"};
-    static const char *const endings[] = {"-token", "-secret", "-api-key", "-password"};
-    for (size_t i = 0; i < COUNT_OF(whole); i++)
-        if (slice_is_any_case(header_name, whole[i]))
-            return true;
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (ends_in(header_name, endings[i]))
-            return true;
-    return false;
-}
-
-/* Some senders repeat their signature under other senders' names. */
-static bool is_signature(const struct sender *sender, struct slice name)
-{
-    return sender_is_signature_header(sender, name) || ends_in(name, "-signature") ||
-           ends_in(name, "-signature-256");
-}
-
 void record_add_headers(struct buffer *out, const struct sender *sender,
                         const struct request *request)
 {
     for (size_t i = 0; i < request->header_count; i++) {
         const struct header *header = &request->headers[i];
-        if (record_is_credential(header->name) || is_signature(sender, header->name) ||
-            token_is_in_header(sender, header))
+        if (token_is_secret_header(sender, header->name) || token_is_in_header(sender, header))
             continue;
         buffer_add_slice(out, header->name);
         buffer_add_text(out, ": ");

@@ -35,8 +35,6 @@ struct record record_of(const struct endpoint *endpoint, const struct request *r
 /* Writes the headers for record_of. */
 void record_add_headers(struct buffer *out, const struct sender *sender,
                         const struct request *request);
-/* Whether that header carries a password, token or cookie, which we never store. */
-bool record_is_credential(struct slice header_name);
 
 static inline bool record_has_large_body(const struct record *record)
 {

@@ -139,7 +139,7 @@ static struct request clean(const struct sender *sender, struct request request,
     for (const struct header *header = request.headers;
          header < request.headers + request.header_count; header++) {
         bool is_own = sender_is_signature_header(sender, header->name);
-        if (is_own ? sender_uses_token(sender) : record_is_credential(header->name))
+        if (is_own ? sender_uses_token(sender) : token_is_credential(header->name))
             token_digest_header(sender, header, &room->digests);
         else if (!token_is_in_header(sender, header))
             buffer_add(&room->headers, header, sizeof *header);

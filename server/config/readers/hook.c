@@ -19,25 +19,17 @@ static const char event_variables[] =
     "WEBHOOK_ENDPOINT WEBHOOK_SENDER WEBHOOK_EVENT_ID WEBHOOK_EVENT_TYPE WEBHOOK_ATTEMPT "
     "WEBHOOK_RECEIVED_AT WEBHOOK_CONTENT_TYPE WEBHOOK_CONTENT_ENCODING";
 
-static char **find_variable(const struct hook *hook, const char *name)
-{
-    size_t bytes = strlen(name);
-    for (char **each = hook->environment; each && *each; each++)
-        if (strncmp(*each, name, bytes) == 0 && (*each)[bytes] == '=')
-            return each;
-    return NULL;
-}
-
 static void set_variable(struct hook *hook, const char *name, const char *value)
 {
     char *variable = memory_format("%s=%s", name, value);
-    char **place = find_variable(hook, name);
-    if (place) {
-        free(*place);
-        *place = variable;
-    } else {
-        words_add(&hook->environment, variable);
+    for (char **place = hook->environment; place && *place; place++) {
+        if (strncmp(*place, variable, strlen(name) + 1) == 0) {
+            free(*place);
+            *place = variable;
+            return;
+        }
     }
+    words_add(&hook->environment, variable);
 }
 
 void hook_inherit_environment(struct hook *hook)
@@ -70,13 +62,28 @@ int read_variable(struct loading *loading, const char *value, struct error *err)
     return result;
 }
 
-static int read_variable_line(struct loading *loading, char *line, struct error *err)
+static int read_variable_line(struct loading *loading, const char *line, struct error *err)
 {
     if (strncmp(line, "export ", strlen("export ")) == 0)
-        line = syntax_trim(line + strlen("export "));
+        line += strlen("export") + strspn(line + strlen("export"), BLANKS);
     char *value = syntax_value(line, SYNTAX_VARIABLE, err);
     int result = value ? read_variable(loading, value, err) : -1;
     free(value);
+    return result;
+}
+
+int read_lines(struct loading *loading, const char *file, setting_fn *read_line, struct error *err)
+{
+    char *path = loading_path(loading, file);
+    struct buffer text = {0};
+    int result = syntax_read_file(path, &text, err);
+    char *rest = result == 0 ? text.data : "", *line = NULL;
+    for (unsigned number = 1; (line = syntax_take_line(&rest)); number++)
+        if (*line && read_line(loading, line, err) < 0)
+            faults_add(&loading->faults, loading->place, "%s %s:%u: %s", loading->setting->name,
+                       path, number, err->message);
+    buffer_release(&text);
+    free(path);
     return result;
 }
 
@@ -84,17 +91,7 @@ int read_variable_file(struct loading *loading, const char *value, struct error 
 {
     if (!(loading->needs & CONFIG_NEEDS_HOOKS))
         return 0;
-    char *path = loading_path(loading, value);
-    struct buffer text = {0};
-    int result = syntax_read_file(path, &text, err);
-    char *rest = result == 0 ? text.data : "", *line = NULL;
-    for (unsigned number = 1; (line = syntax_take_line(&rest)); number++)
-        if (*line && read_variable_line(loading, line, err) < 0)
-            faults_add(&loading->faults, loading->place, "env_file %s:%u: %s", path, number,
-                       err->message);
-    buffer_release(&text);
-    free(path);
-    return result;
+    return read_lines(loading, value, read_variable_line, err);
 }
 
 /* The program that a shell would start first, if that is plain to see. The caller frees it. */
@@ -142,13 +139,13 @@ int read_hook(struct loading *loading, const char *value, struct error *err)
     if (!*value)
         return error_set(err, "the value is empty");
     hook->command = memory_copy_text(value);
-    if (!(loading->needs & CONFIG_NEEDS_HOOKS))
+    if (!(loading->needs & CONFIG_NEEDS_HOOKS) || loading->other_command)
         return 0;
 
     /* The quotes around a path with a space in it are gone, being around the whole value. */
     bool one_file = is_one_file(loading, value);
     char *name = one_file ? memory_copy_text(value) : first_program(value);
-    const char *search_path = *find_variable(hook, "PATH") + strlen("PATH=");
+    const char *search_path = hook_variable(hook, "PATH");
     bool is_direct = one_file || (name && !strpbrk(value, SHELL_SYNTAX));
     /* A shell looks where the hook runs, even for a command from another file's [defaults]. */
     const char *folder = is_direct ? loading->place.file->folder : loading->endpoint->folder;
@@ -166,4 +163,21 @@ int read_hook(struct loading *loading, const char *value, struct error *err)
     }
     free(name);
     return result;
+}
+
+void hook_replace(struct loading *loading, const struct section *section)
+{
+    if (!(loading->needs & CONFIG_NEEDS_HOOKS))
+        return;
+    struct hook *hook = &loading->endpoint->hook;
+    const char *command = loading->other_command;
+    struct error err;
+    free(hook->command);
+    hook->command = NULL;
+    if (hook->mode == HOOK_MODE_FORWARD)
+        hook->mode = HOOK_MODE_EXEC;
+    loading->other_command = NULL;
+    loading->place = section->place;
+    if (read_hook(loading, command, &err) < 0)
+        section_fault(loading, section, NULL, "--hook: %s", err.message);
 }

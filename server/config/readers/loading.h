@@ -7,6 +7,8 @@
 
 struct loading {
     unsigned needs;
+    const char *needed_hook;   /* the one endpoint whose hook is needed, or NULL */
+    const char *other_command; /* to run in place of that hook, or NULL */
     struct faults faults, warnings;
     struct document document;
     struct config *config;

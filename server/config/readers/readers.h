@@ -31,6 +31,19 @@ bool include_is_new(struct loading *loading, const char *path); /* the first tim
 setting_fn read_secret, read_verify_token, read_admin_token, read_redis;
 check_fn check_secrets;
 
+struct confidential {
+    struct buffer held;
+    const char *text; /* what is held, trimmed */
+    bool absent;      /* not there yet, as opposed to there and unusable */
+    char *origin;     /* for messages */
+};
+
+typedef int confidential_fn(struct loading *loading, const struct confidential *found,
+                            struct error *err);
+/* Fetches the value from where its setting says, hands it to use, and wipes it. */
+int read_confidential(struct loading *loading, const char *value, bool optional,
+                      confidential_fn *use, struct error *err);
+
 /* senders.c */
 setting_fn read_sender, read_public_url, read_max_body;
 check_fn check_dedup_ttl, check_public_url;
@@ -38,7 +51,19 @@ void senders_describe(struct loading *loading, const struct section *section);
 
 /* hook.c */
 setting_fn read_hook, read_variable, read_variable_file;
+check_fn hook_replace; /* with other_command, where the hook is needed */
 void hook_inherit_environment(struct hook *hook);
+/* Reads each line of that file but its comments, and reports a line's fault with its number. */
+int read_lines(struct loading *loading, const char *file, setting_fn *read_line, struct error *err);
+
+/* forward.c */
+setting_fn read_forward, read_forward_secret, read_forward_header, read_forward_header_file,
+    read_forward_ca_file;
+check_fn check_forward;
+bool forward_sets_header(const char *name);
+
+/* pass.c */
+setting_fn read_pass;
 
 /* program.c: finds name as a shell in folder would, and returns its path, which the caller frees.
  */

@@ -4,13 +4,6 @@
 #include <ctype.h>
 #include <errno.h>
 
-struct confidential {
-    struct buffer held;
-    const char *text; /* what is held, trimmed */
-    bool absent;      /* not there yet, as opposed to there and unusable */
-    char *origin;     /* for messages */
-};
-
 static int fetch_variable(const char *name, struct confidential *found, struct error *err)
 {
     if (name[syntax_variable_name_bytes(name)] || (syntax_looks_secret(name) && !getenv(name)))
@@ -37,8 +30,6 @@ static int fetch_file(char *path, const char *written, struct confidential *foun
     return -1;
 }
 
-typedef int use_fn(struct loading *loading, const struct confidential *found, struct error *err);
-
 static int fetch_text(const char *setting, const char *value, struct confidential *found,
                       struct error *err)
 {
@@ -62,9 +53,8 @@ static int take_line(struct confidential *found, struct error *err)
     return 0;
 }
 
-/* Fetches the value, hands it to use, and wipes it. */
-static int read_confidential(struct loading *loading, const char *value, bool optional, use_fn *use,
-                             struct error *err)
+int read_confidential(struct loading *loading, const char *value, bool optional,
+                      confidential_fn *use, struct error *err)
 {
     struct confidential found = {0};
     enum value_source source = loading->setting->source;

@@ -52,9 +52,6 @@ void endpoint_release(struct endpoint *endpoint)
     free(endpoint->name);
     free(endpoint->path);
     words_free(endpoint->events);
-    free(endpoint->hook.command);
-    free(endpoint->hook.program);
-    words_free(endpoint->hook.argv);
-    words_free(endpoint->hook.environment);
+    hook_release(&endpoint->hook);
     free(endpoint->retry);
 }

@@ -2,13 +2,9 @@
 #ifndef CONFIG_TYPES_ENDPOINT_H
 #define CONFIG_TYPES_ENDPOINT_H
 #include "config/types/condition.h"
+#include "config/types/hook.h"
 #include "config/types/retry.h"
 #include "handlers/verify.h"
-
-enum hook_mode {
-    HOOK_MODE_EXEC,
-    HOOK_MODE_WORKER,
-};
 
 enum order {
     ORDER_ARRIVAL,
@@ -18,15 +14,6 @@ enum order {
 enum input {
     INPUT_BODY,
     INPUT_FORM,
-};
-
-struct hook {
-    char *command; /* as written */
-    char *program; /* the file to run: /bin/sh for a command with shell syntax */
-    char **argv;
-    char **environment; /* NAME=value: PATH, HOME, LANG, TZ and what env and env_file add */
-    enum hook_mode mode;
-    int64_t timeout_ms;
 };
 
 struct endpoint {
@@ -75,6 +62,6 @@ static inline bool endpoint_is_on(const struct endpoint *endpoint)
 /* Only a source can lack one. */
 static inline bool endpoint_has_hook(const struct endpoint *endpoint)
 {
-    return endpoint->hook.command != NULL;
+    return endpoint->hook.command || endpoint->hook.mode == HOOK_MODE_FORWARD;
 }
 #endif

@@ -33,6 +33,8 @@ static void add_event_variables(struct buffer *out, const struct job *job)
     buffer_add_text(out, "WEBHOOK_ATTEMPT=");
     buffer_add_number(out, job->attempt);
     buffer_add(out, "", 1);
+    for (size_t i = 0; job->input && i < job->input->value_count; i++)
+        add_variable(out, job->input->values[i].name, slice_of(job->input->values[i].text));
 }
 
 char **message_environment(const struct endpoint *endpoint, const struct job *job)
@@ -64,6 +66,17 @@ static void add_member(struct buffer *out, const char *name, struct slice value)
     text_add_json(out, value);
 }
 
+static void add_values(struct buffer *out, const struct hook_input *input)
+{
+    for (size_t i = 0; i < input->value_count; i++) {
+        buffer_add_text(out, i ? "," : ",\"values\":{");
+        text_add_json(out, slice_of(input->values[i].name));
+        buffer_add_text(out, ":");
+        text_add_json(out, slice_of(input->values[i].text));
+    }
+    buffer_add_text(out, input->value_count ? "}" : "");
+}
+
 void message_add_line(struct buffer *out, int64_t seq, const struct job *job)
 {
     const struct record *record = job->record;
@@ -80,6 +93,8 @@ void message_add_line(struct buffer *out, int64_t seq, const struct job *job)
     const char *encoding = compression_name(record->body);
     if (*encoding)
         add_member(out, "content_encoding", slice_of(encoding));
+    if (job->input)
+        add_values(out, job->input);
     if (text_is_utf8(record->body)) {
         add_member(out, "body", record->body);
     } else {

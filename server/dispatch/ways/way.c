@@ -37,6 +37,13 @@ const char *const cancel_texts[] = {
     [CANCEL_LEASE_LOST] = "lease lost",
 };
 
+struct outcome outcome_of_cancel(enum cancel cancel)
+{
+    return (struct outcome){.result =
+                                cancel == CANCEL_TIMEOUT ? ATTEMPT_RETRY : ATTEMPT_INTERRUPTED,
+                            .detail = cancel_texts[cancel]};
+}
+
 void run_cancel(struct run *run, enum cancel cancel)
 {
     if (cancel == CANCEL_STOP)
@@ -84,6 +91,12 @@ void run_finish(struct run *run, struct outcome outcome)
                                    .detail = cancel_texts[run->cancel],
                                    .output = outcome.output};
     run->shared->callbacks->finished(run->shared->context, run, &outcome);
+    input_free(run->job.input);
+    run_release(run);
+}
+
+void run_release(struct run *run)
+{
     LIST_REMOVE(run, next);
     timer_free(run->deadline);
     config_release(run->config);

@@ -3,14 +3,16 @@
 #ifndef DISPATCH_WAYS_WAY_H
 #define DISPATCH_WAYS_WAY_H
 #include "dispatch/process/process.h"
+#include "dispatch/ways/input.h"
 #include "event/attempt.h"
-#include "event/record.h"
 #include <sys/queue.h>
 
 struct job {
     const struct record *record; /* borrowed until the job finishes; its body, until it starts */
     int64_t attempt;             /* from 1 */
     void *context;               /* names the job to whoever gave it */
+    struct hook_input *input;    /* NULL, or made by the runner and freed when the job finishes */
+    bool keeps_body;             /* set by a way that reads the body until the job finishes */
 };
 
 struct outcome {
@@ -32,7 +34,8 @@ enum cancel {
 extern const char *const cancel_texts[];
 
 enum {
-    GRACE_MS = 5000,       /* from SIGTERM to SIGKILL */
+    ON_LOOP_BYTES = 256 << 10, /* a larger body is read on a thread */
+    GRACE_MS = 5000,           /* from SIGTERM to SIGKILL */
     SHORT_GRACE_MS = 1000, /* fits a stop into Docker's 10 s, and ends a hook before its lease */
 };
 
@@ -85,7 +88,7 @@ struct way {
     void (*make_room)(void *state); /* gives up what it holds while idle; may be NULL */
 };
 
-extern const struct way exec_way, worker_way;
+extern const struct way exec_way, worker_way, forward_way;
 
 bool way_is_wanted(const struct way_context *shared, const struct way *way);
 /* Each endpoint has threads of its own, so that it never waits for another's. */
@@ -98,6 +101,9 @@ void run_cancel(struct run *run, enum cancel cancel);
 /* Whether its hook ended because the receiver is stopping. */
 bool run_was_stopped(const struct run *run, const struct ending *ending);
 void run_finish(struct run *run, struct outcome outcome); /* the way then frees the run */
+void run_release(struct run *run); /* undoes run_begin, for a job that goes on elsewhere */
+/* The outcome of a run that was cancelled before its target could answer. */
+struct outcome outcome_of_cancel(enum cancel cancel);
 /* The outcome of a run that could not start because we were short of something. */
 struct outcome outcome_of_shortage(const char *cause);
 #endif

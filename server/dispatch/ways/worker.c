@@ -5,7 +5,6 @@
 
 enum {
     FIRST_SEQ = 1000000001, /* so that a stray "200 ok" in its output answers nothing */
-    ENCODE_ON_LOOP_BYTES = 256 << 10,
     FIRST_BACKOFF_MS = 100, /* after a worker that ended without reading; it doubles */
     LONGEST_BACKOFF_MS = 5000,
     IDLE_RESTART_MS = 200, /* an event starts it sooner, and keeps the output if it fails */
@@ -205,8 +204,7 @@ static void advance(void *context)
         struct error err;
         bool is_short = ensure_process(worker, &err) < 0;
         if (reason)
-            finish(run, reason == CANCEL_TIMEOUT ? ATTEMPT_RETRY : ATTEMPT_INTERRUPTED,
-                   cancel_texts[reason]);
+            finish_with(run, outcome_of_cancel(reason));
         else if (is_short)
             finish_with(run, outcome_of_shortage(err.message));
         else if (worker->process && takes_jobs(worker))
@@ -248,7 +246,7 @@ static void start(void *state, const struct job *job)
     run->seq = worker->next_seq++;
     run->is_encoding = true;
     TAILQ_INSERT_TAIL(&worker->waiting, run, next);
-    if (job->record->body.bytes > ENCODE_ON_LOOP_BYTES) {
+    if (job->record->body.bytes > ON_LOOP_BYTES) {
         pool_run(way_pool(worker->shared), encode, on_encoded, run);
     } else {
         encode(run);

@@ -1,14 +1,14 @@
 #include "operations/common/redact.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "event/record.h"
+#include "handlers/token.h"
 
 /* A signature may be valid though it is not in its endpoint's format, and some senders repeat
  * theirs under several names. Each built-in sender's header has one of these words. */
 static bool is_confidential(const struct config *config, struct slice name)
 {
     char *text = memory_copy_slice(name);
-    bool found = strcasestr(text, "sign") || strcasestr(text, "hmac") || record_is_credential(name);
+    bool found = strcasestr(text, "sign") || strcasestr(text, "hmac") || token_is_credential(name);
     free(text);
     for (size_t i = 0; !found && config && i < config->sender_count; i++)
         found = sender_is_signature_header(config->senders[i], name);
