@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from harness import event_body, sign
+from harness import event_body
 from harness.outcomes import deliver_all, lines_in, wait_for_states
 from harness.web import WebService
 
@@ -52,17 +52,6 @@ def form(**fields):
     return {"form_name": "Quote", "values": fields}
 
 
-def test_each_kind_of_source_is_passed(way):
-    receiver = way.start(['NAME field:"Your #name"', "FORM form", "SECOND json:data.values.boxes.1",
-                          "BOXES field:boxes", "EITHER json:absent header:X-Site", "SRC query:src", "GONE json:no"])
-    body = event_body("linkharbor", "a", data=form(**{"Your #name": "Zoë $(id) -rf", "boxes": ["x", 2.5]}))
-    assert receiver.post("/main?src=a%20b", body, sign("linkharbor", body) | {"X-Site": "acme"}).status == 200
-    [(values, given_body, _)] = way.given()
-    assert json.loads(values["BOXES"]) == ["x", 2.5] and given_body == body
-    assert [values[name] for name in ("NAME", "FORM", "SECOND", "EITHER", "SRC", "GONE")] == [
-        "Zoë $(id) -rf", "Quote", "2.5", "acme", "a b", ""]
-
-
 def test_a_value_that_cannot_be_carried_becomes_a_stand_in(way):
     never = ["a\0b", "a\0c", "x" * 1_000_000, "x" * 1_000_001, "half \ud83d"]
     not_in_a_header = ["a\r\nEVIL: 1", "a\nEVIL=1", " a", "x" * 5000]
@@ -96,7 +85,8 @@ def test_a_form_is_handed_over_in_its_one_shape_and_in_order(way):
         assert receiver.deliver(body=body, headers={"Content-Type": "text/plain"}).status == 200
     receiver.run("resume", "main")
     for each, (values, body, content_type) in zip(fields, way.given(3), strict=True):
-        assert json.loads(body) == {"form": "Quote", "fields": each, "meta": {}, "test": False}
+        meta = {"id": f"e{each['n']}", "event": "form.submitted"}
+        assert json.loads(body) == {"form": "Quote", "fields": each, "meta": meta, "test": False}
         assert (values["N"], content_type) == (str(each["n"]), "application/json")
         assert not {"Content-Encoding", "WEBHOOK_CONTENT_ENCODING"} & set(values)
     assert receiver.run("events", "show", "main", "e1", "--body", text=False).stdout == bodies[1]

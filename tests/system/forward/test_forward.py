@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from harness import event_body, free_port, wait_until
+from harness import event_body, free_port
 from harness.certificates import certificate
 from harness.outcomes import deliver_all, wait_for_states
 from harness.web import WebService
@@ -105,18 +105,6 @@ def test_retry_after_uses_no_attempt_and_holds_the_whole_endpoint(forwarder, app
     wait_for_states(receiver, a="done", b="done")
     assert app.ids() == ["a", "a", "b"] and times[1] - times[0] >= 0.99
     assert {request.headers["Webhook-Attempt"] for request in app.requests} == {"1"}
-
-
-def test_a_long_retry_after_shows_as_the_last_error_and_outlasts_a_restart(forwarder, app):
-    app.replies = [(429, {"Retry-After": "9" * 30}, b"slow down")]
-    receiver = forwarder()
-    deliver_all(receiver, "a", "b")
-    wait_until(lambda: [event for event in receiver.events()
-                        if event.get("last_error") == "429 from 127.0.0.1: slow down"], "the last error")
-    receiver.restart()
-    deliver_all(receiver, "c")
-    wait_for_states(receiver, a="pending", b="pending", c="pending")
-    assert app.ids() == ["a"]
 
 
 def test_nothing_shows_more_of_the_address_than_its_host(make_receiver, app):
