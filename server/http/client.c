@@ -28,7 +28,8 @@ struct http_request {
     struct buffer lines; /* of struct curl_slist, which point into the caller's headers */
     struct buffer start;
     char error[CURL_ERROR_SIZE];
-    size_t reply_bytes;
+    size_t body_bytes, reply_bytes;
+    unsigned sends; /* more than one if a kept connection turned out to be closed */
     struct http_reply reply;
     http_done_fn *done;
     void *context;
@@ -69,6 +70,14 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
         return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
     request->reply.is_shortage = true;
     return CURL_SOCKET_BAD;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): libcurl gives the type */
+static int before_send(void *context, char *peer, char *local, int peer_port, int local_port)
+{
+    (void)peer, (void)local, (void)peer_port, (void)local_port;
+    ((struct http_request *)context)->sends++;
+    return CURL_PREREQFUNC_OK;
 }
 
 static int64_t read_retry_after(struct slice value)
@@ -142,6 +151,15 @@ static void explain(struct http_request *request, CURLcode code, struct error *w
         error_set(why, "%s", curl_easy_strerror(code));
 }
 
+static void request_free(struct http_request *request)
+{
+    curl_easy_cleanup(request->curl);
+    timer_free(request->body_deadline);
+    buffer_release(&request->lines);
+    buffer_release(&request->start);
+    free(request);
+}
+
 static void finish(struct http_request *request, CURLcode code)
 {
     struct http_client *client = request->client;
@@ -155,17 +173,35 @@ static void finish(struct http_request *request, CURLcode code)
     request->reply.start = buffer_slice(&request->start);
     curl_multi_remove_handle(client->multi, request->curl);
     request->done(request->context, &request->reply);
-    SLIST_INSERT_HEAD(&client->spares, request, next);
+    /* libcurl counts resends over a handle's whole life, and refuses the sixth. */
+    if (request->reply.status && request->sends == 1)
+        SLIST_INSERT_HEAD(&client->spares, request, next);
+    else
+        request_free(request);
+}
+
+/* A server may send its 200 first, and read the body afterwards. */
+static bool is_accepted_but_unsent(const struct http_request *request)
+{
+    curl_off_t sent = 0;
+    curl_easy_getinfo(request->curl, CURLINFO_SIZE_UPLOAD_T, &sent);
+    return request->reply.status / 100 == 2 && (size_t)sent < request->body_bytes;
 }
 
 void http_abort(struct http_request *request)
 {
+    if (is_accepted_but_unsent(request))
+        request->reply.status = 0;
     finish(request, CURLE_ABORTED_BY_CALLBACK);
 }
 
 static void on_body_deadline(void *context)
 {
-    http_abort(context);
+    struct http_request *request = context;
+    if (is_accepted_but_unsent(request))
+        timer_start(request->body_deadline, BODY_WAIT_MS);
+    else
+        http_abort(request);
 }
 
 static void advance(struct http_client *client, curl_socket_t fd, int ready)
@@ -258,6 +294,8 @@ static struct http_request *request_new(struct http_client *client)
     curl_easy_setopt(curl, CURLOPT_RESOLVER_START_DATA, request);
     curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, request);
+    curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, before_send);
+    curl_easy_setopt(curl, CURLOPT_PREREQDATA, request);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, request);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
@@ -292,7 +330,8 @@ struct http_request *http_post(struct http_client *client, struct slice headers,
     request->done = done;
     request->context = context;
     request->reply = (struct http_reply){.retry_after_ms = -1};
-    request->reply_bytes = 0;
+    request->body_bytes = body.bytes;
+    request->reply_bytes = request->sends = 0;
     buffer_clear(&request->start);
     curl_easy_setopt(request->curl, CURLOPT_HTTPHEADER, list_lines(&request->lines, headers));
     curl_easy_setopt(request->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.bytes);
@@ -324,11 +363,7 @@ void http_client_free(struct http_client *client)
     for (struct http_request *request = SLIST_FIRST(&client->spares), *next; request;
          request = next) {
         next = SLIST_NEXT(request, next);
-        curl_easy_cleanup(request->curl);
-        timer_free(request->body_deadline);
-        buffer_release(&request->lines);
-        buffer_release(&request->start);
-        free(request);
+        request_free(request);
     }
     curl_multi_cleanup(client->multi);
     timer_free(client->timer);

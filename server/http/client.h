@@ -32,6 +32,6 @@ void http_client_free(struct http_client *client); /* once no request is left */
 /* Each line of headers ends in a NUL. Borrows them and the body until the request has ended. */
 struct http_request *http_post(struct http_client *client, struct slice headers, struct slice body,
                                http_done_fn *done, void *context);
-/* Ends it now. done is called, with the reply if its head has come. */
+/* Ends it now. done is called, with the reply if that is already certain. */
 void http_abort(struct http_request *request);
 #endif

@@ -68,6 +68,22 @@ def test_a_kept_connection_that_the_target_closes_costs_no_attempt(forwarder, ap
     deliver_all(receiver, "c", data={"text": "x" * 2_000_000})
     wait_for_states(receiver, c="done")
     assert app.ids() == ["a", "b", "c", "c"] and app.requests[2].body == app.requests[3].body
+    app.replies = [raw(b""), (200, {}, b"")] * 8
+    deliver_all(receiver, *(f"e{number}" for number in range(8)))
+    wait_for_states(receiver, **{f"e{number}": "done" for number in range(8)})
+
+
+def test_a_200_that_comes_before_the_body_has_gone_does_not_cut_it_short(make_receiver):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        server.settimeout(20)
+        receiver = make_receiver(hook=None, forward="http://127.0.0.1:%d" % server.getsockname()[1],
+                                 timeout="1500ms", retry="1h").start()
+        deliver_all(receiver, "a", data={"text": "x" * 12_000_000})
+        with server.accept()[0] as connection:
+            connection.recv(100)
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n")
+            assert wait_for_states(receiver, a="retrying")["a"]["last_error"] == "timeout"
 
 
 @pytest.mark.parametrize("end", ["stop", "kill"])
