@@ -24,6 +24,20 @@ static bool needs_guard(const struct sender *sender, size_t sources_asked)
     return wanted && !description_signs_id(sender, sources_asked);
 }
 
+bool identify_replay_can_change(const struct sender *sender, const struct source *list,
+                                size_t count)
+{
+    bool is_recognised =
+        needs_guard(sender, sender->id.count) ||
+        (!sender_uses_token(sender) && description_signs_id(sender, sender->id.count));
+    return is_recognised && !description_signs_sources(sender, list, count);
+}
+
+bool identify_replay_can_change_type(const struct sender *sender)
+{
+    return identify_replay_can_change(sender, sender->type.list, sender->type.count);
+}
+
 static bool read_guard(const struct verifier *verifier, const struct request *request,
                        struct digest *guard)
 {

@@ -26,5 +26,10 @@ struct identity {
 void identify(const struct verifier *verifier, struct reading *reading, struct identity *identity);
 void identity_release(struct identity *identity); /* accepts a zeroed one */
 
+/* Can a replay that is still recognised as one change what these sources find, or the type? */
+bool identify_replay_can_change(const struct sender *sender, const struct source *list,
+                                size_t count);
+bool identify_replay_can_change_type(const struct sender *sender);
+
 struct digest identity_digest(struct slice id);
 #endif

@@ -2,6 +2,7 @@
 #define OPENSSL_API_COMPAT 10101
 #include "handlers/secret.h"
 #include "base/memory.h"
+#include "handlers/formats/sha256.h"
 #include "handlers/public_key.h"
 #include "handlers/sender/description.h"
 #include <ctype.h>
@@ -108,7 +109,8 @@ static bool suits_algorithm(struct secret *secret, enum algorithm algorithm)
     return secret->key != NULL;
 }
 
-struct secret *secret_new(const struct sender *sender, struct slice text, const char **expected)
+static struct secret *prepare(const struct sender *sender, struct slice text,
+                              const char *wrong_pattern, const char **expected)
 {
     *expected = usual_form(sender);
     if (text.bytes == 0)
@@ -126,7 +128,7 @@ struct secret *secret_new(const struct sender *sender, struct slice text, const 
         memcpy(key, text.data, key_bytes);
     }
     if (key_bytes && suits_algorithm(secret, sender->algorithm) &&
-        !(sender->wrong_secret_pattern && matches(sender->wrong_secret_pattern, secret->text))) {
+        !(wrong_pattern && matches(wrong_pattern, secret->text))) {
         secret->keyed = keyed_hmac(sender->algorithm, key, key_bytes);
         if (!secret->keyed)
             *expected = "a key and an algorithm that this machine's OpenSSL allows for HMAC";
@@ -137,6 +139,37 @@ struct secret *secret_new(const struct sender *sender, struct slice text, const 
         return secret;
     secret_free(secret);
     return NULL;
+}
+
+struct secret *secret_new(const struct sender *sender, struct slice text, const char **expected)
+{
+    return prepare(sender, text, sender->wrong_secret_pattern, expected);
+}
+
+/* It is a hash and no HMAC, so that nothing which a sender signs can be the derived secret. */
+struct secret *secret_derive(const struct sender *sender, const struct secret *secret,
+                             const char *purpose)
+{
+    /* In PKCS #8, these bytes make a private key of the 32 that follow. */
+    static const char *const key_starts[ALGORITHMS] = {
+        [ALGORITHM_ED25519] = "302e020100300506032b657004220420",
+        [ALGORITHM_ECDSA_P256] =
+            "3041020100301306072a8648ce3d020106082a8648ce3d030107042730250201010420",
+    };
+    if (secret->is_public)
+        return NULL;
+    const struct slice pieces[] = {slice_of("webhook-receiver derived secret for "),
+                                   {purpose, strlen(purpose) + 1},
+                                   secret_text(secret)};
+    struct sha256 seed = sha256_of(pieces, COUNT_OF(pieces));
+    struct buffer text = {0};
+    buffer_add_text(&text, secret->key ? key_starts[sender->algorithm] : "");
+    codec_encode(ENCODING_HEX, seed.bytes, sizeof seed.bytes, &text);
+    struct secret *derived = prepare(sender, buffer_slice(&text), NULL, &(const char *){NULL});
+    OPENSSL_cleanse(&seed, sizeof seed);
+    OPENSSL_cleanse(text.data, text.bytes);
+    buffer_release(&text);
+    return derived;
 }
 
 void secret_free(struct secret *secret)

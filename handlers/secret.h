@@ -8,6 +8,9 @@ struct secret;
 /* Copies text. For one that is empty or in the wrong form, returns NULL and points expected at a
  * phrase, which lives as long as sender, that describes the right form. */
 struct secret *secret_new(const struct sender *sender, struct slice text, const char **expected);
+/* A secret for one purpose, from which nobody can work back to the first. NULL for a public key. */
+struct secret *secret_derive(const struct sender *sender, const struct secret *secret,
+                             const char *purpose);
 void secret_free(struct secret *secret); /* wipes it; accepts NULL */
 
 /* NULL, or the usual form if the secret lacks it. Such a secret is still used: a sender may change

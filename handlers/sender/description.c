@@ -89,7 +89,7 @@ static bool source_is_signed(const struct sender *sender, const struct source *s
     return false;
 }
 
-static bool sources_are_signed(const struct sender *sender, const struct source *list, size_t count)
+bool description_signs_sources(const struct sender *sender, const struct source *list, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (!source_is_signed(sender, &list[i]))
@@ -100,7 +100,7 @@ static bool sources_are_signed(const struct sender *sender, const struct source 
 bool description_signs_id(const struct sender *sender, size_t count)
 {
     return description_signs(sender, PIECE_ID) ||
-           sources_are_signed(sender, sender->id.list, count);
+           description_signs_sources(sender, sender->id.list, count);
 }
 
 static void add_paths(const struct sources *sources, struct json_paths *paths)
@@ -189,7 +189,7 @@ bool description_fits(const struct sender *sender, sender_fault_fn *fault, void 
     } rules[] = {
         {!sender->signature_headers.count && !sender->token_parameter, NULL,
          "signature_header is missing"},
-        {!signs_timestamp && !sources_are_signed(sender, timestamp->list, timestamp->count),
+        {!signs_timestamp && !description_signs_sources(sender, timestamp->list, timestamp->count),
          "timestamp",
          "the timestamp is not signed, so anyone could change it; put {timestamp} in message"},
         {uses(timestamp, SOURCE_SHA256) || joins(timestamp), "timestamp",

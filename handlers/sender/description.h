@@ -100,6 +100,8 @@ void description_add_form_paths(const struct sender *sender, struct json_paths *
 bool description_signs(const struct sender *sender, enum piece_kind kind);
 /* Otherwise two values touch, and bytes can move from one to the other under one signature. */
 bool description_is_fenced(const struct sender *sender);
+bool description_signs_sources(const struct sender *sender, const struct source *list,
+                               size_t count);
 /* Can nobody without the secret change the id, when its first count sources had a say in it? */
 bool description_signs_id(const struct sender *sender, size_t count);
 

@@ -91,13 +91,12 @@ static void read_destination(struct loading *loading, const struct section *sect
         read_endpoint(loading, section);
 }
 
-static void finish_endpoint(struct loading *loading, const struct section *section)
+static void check_endpoint(struct loading *loading, const struct section *section)
 {
     if (!section_entry(section, "from"))
         check_route(loading, section);
     check_choice(loading, section);
     check_forward(loading, section);
-    choice_add_sources(loading);
 }
 
 static const struct section *section_of(const struct loading *loading,
@@ -144,7 +143,9 @@ void endpoints_read(struct loading *loading)
         if (!endpoint->from)
             endpoint->next_on_path = index_put(&config->by_path, endpoint->path, endpoint);
     }
-    for_each_endpoint(loading, finish_endpoint);
+    for_each_endpoint(loading, check_endpoint);
     if (loading->other_command)
         for_each_endpoint(loading, hook_replace);
+    if (loading->faults.count == 0)
+        choice_prepare(config);
 }

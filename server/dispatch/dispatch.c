@@ -200,7 +200,7 @@ void dispatch_reconfigure(struct dispatch *dispatch, const struct config *config
     struct consumer *consumer;
     LIST_FOREACH (consumer, &dispatch->consumers, next) {
         const struct endpoint *endpoint = config_endpoint(config, consumer->endpoint->name);
-        if (endpoint) {
+        if (endpoint && endpoint_has_hook(endpoint)) {
             configure(consumer, endpoint);
             index_put(&kept, endpoint->name, consumer);
         } else {

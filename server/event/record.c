@@ -67,7 +67,6 @@ struct record record_of(const struct endpoint *endpoint, const struct request *r
 {
     const struct verifier *verifier = &endpoint->verifier;
     struct record record = {
-        .endpoint = slice_of(endpoint->name),
         .sender = slice_of(sender_name(verifier->sender)),
         .id = slice_of(identity->id),
         .type = slice_of(identity->type),
@@ -77,14 +76,29 @@ struct record record_of(const struct endpoint *endpoint, const struct request *r
         .body_sum = body_sum_of(request->body),
         .received_ms = received_ms,
         .id_digest = identity_digest(slice_of(identity->id)),
-        .dedup_ttl_ms = endpoint->dedup_ttl_ms,
+        .guard = identity->guard,
     };
-    if (identity->guarded) {
-        record.guard = identity->guard;
-        /* The guard outlasts the time window, since a replay may wait long in the spool. */
-        record.guard_ttl_ms = endpoint->dedup_ttl_ms + GUARD_MARGIN_MS;
-    }
+    record_move_to(&record, endpoint, identity->guarded);
     return record;
+}
+
+void record_move_to(struct record *record, const struct endpoint *endpoint, bool is_guarded)
+{
+    record->endpoint = slice_of(endpoint->name);
+    record->dedup_ttl_ms = endpoint->dedup_ttl_ms;
+    /* The guard outlasts the time window, since a replay may wait long in the spool. */
+    record->guard_ttl_ms = is_guarded ? endpoint->dedup_ttl_ms + GUARD_MARGIN_MS : 0;
+}
+
+struct record record_stub(const struct record *record)
+{
+    struct slice none = slice_of("");
+    struct record stub = *record;
+    stub.sender = stub.id = stub.type = stub.content_type = stub.headers = none;
+    stub.query = stub.key = stub.body = none;
+    stub.body_sum = 0;
+    stub.erased = true;
+    return stub;
 }
 
 void record_add_headers(struct buffer *out, const struct sender *sender,

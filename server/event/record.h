@@ -32,6 +32,10 @@ struct record {
  * but of the request only the body. */
 struct record record_of(const struct endpoint *endpoint, const struct request *request,
                         const struct identity *identity, struct slice headers, int64_t received_ms);
+/* Makes it another endpoint's, with that one's lifetimes for its id and its guard. */
+void record_move_to(struct record *record, const struct endpoint *endpoint, bool is_guarded);
+/* What erasure leaves of it: enough to keep blocking the event's duplicates. */
+struct record record_stub(const struct record *record);
 /* Writes the headers for record_of. */
 void record_add_headers(struct buffer *out, const struct sender *sender,
                         const struct request *request);

@@ -6,12 +6,16 @@
 enum {
     REFUSAL_LINES_A_SECOND = 20,
     SLOW_TO_VERIFY_BYTES = 256 << 10,
+    REACHED_BYTES = 4000, /* a reply's head must fit beside the request's */
 };
+
+static const char is_off[] = "the endpoint is off: it has no secret";
+static const char is_too_large[] = "the body is larger than max_body";
 
 /* A submission is one record that the store has been given, and has not yet answered for. */
 struct submission {
     struct delivery *delivery;
-    const struct record *record;
+    const struct admitted *admitted;
 };
 
 static void count(const char *endpoint, enum reply_kind kind, int64_t now_ms)
@@ -22,12 +26,12 @@ static void count(const char *endpoint, enum reply_kind kind, int64_t now_ms)
         stats_count_unrouted();
 }
 
-static void refuse_as(struct delivery *delivery, struct reply reply, const char *logged_cause)
+static void refuse_as(struct delivery *delivery, const struct endpoint *endpoint,
+                      struct reply reply, const char *logged_cause)
 {
-    const struct route *route = &delivery->route;
-    const struct endpoint *endpoint = route->first ? route->first : route->off;
     delivery->reply = reply;
-    count(route->first ? route->first->name : NULL, reply.kind, clock_wall_ms());
+    count(endpoint && endpoint_is_on(endpoint) ? endpoint->name : NULL, reply.kind,
+          clock_wall_ms());
     if (log_limit_allows(&delivery->context->refusal_lines, REFUSAL_LINES_A_SECOND))
         log_warn("delivery.refused",
                  endpoint ? LOG_TEXT("endpoint", endpoint->name) : LOG_TEXT("path", delivery->path),
@@ -37,7 +41,18 @@ static void refuse_as(struct delivery *delivery, struct reply reply, const char 
 
 void delivery_refuse(struct delivery *delivery, enum reply_kind kind, const char *cause)
 {
-    refuse_as(delivery, (struct reply){.kind = kind, .text = cause}, cause);
+    const struct route *route = &delivery->route;
+    refuse_as(delivery, route->first ? route->first : route->off,
+              (struct reply){.kind = kind, .text = cause}, cause);
+}
+
+/* The reply does not tell a stranger which paths are waiting for a secret. */
+static void refuse_path(struct delivery *delivery)
+{
+    const struct endpoint *off = delivery->route.off;
+    refuse_as(delivery, off,
+              (struct reply){.kind = REPLY_UNKNOWN_PATH, .text = "no endpoint is on at this path"},
+              off ? is_off : "unknown path");
 }
 
 void intake_context_report_suppressed(struct intake_context *context)
@@ -111,46 +126,76 @@ void delivery_begin(struct delivery *delivery, struct intake_context *context,
         delivery_refuse(delivery, REPLY_MALFORMED, ambiguity);
     else if (strcmp(delivery->path, "/healthz") == 0)
         delivery->reply = health_reply(context->store, method);
-    else if (!delivery->route.first)
-        refuse_as(
-            delivery,
-            (struct reply){.kind = REPLY_UNKNOWN_PATH, .text = "no endpoint is on at this path"},
-            delivery->route.off ? "the endpoint is off: it has no secret" : "unknown path");
+    else if (!delivery->route.first && !(delivery->route.off && strcmp(method, "POST") == 0))
+        refuse_path(delivery);
     else if (strcmp(method, "POST") != 0)
         answer_other_method(delivery, method);
     else if (delivery->declared_bytes > delivery->route.max_body_bytes)
-        delivery_refuse(delivery, REPLY_TOO_LARGE, "the body is larger than max_body");
+        delivery_refuse(delivery, REPLY_TOO_LARGE, is_too_large);
 }
 
-/* With several endpoints, one failure fails the delivery, and one new event makes it new. */
-static void on_stored(void *context, enum stored stored)
+static enum reply_kind log_stored(const struct delivery *delivery, const struct admitted *admitted,
+                                  enum stored stored)
 {
-    const struct submission *submission = context;
-    const struct record *record = submission->record;
-    struct delivery *delivery = submission->delivery;
-
+    const struct record *record = &admitted->record;
     enum reply_kind kind = record->ignored ? REPLY_IGNORED : REPLY_ACCEPTED;
     const char *line = record->ignored ? "delivery.ignored" : "delivery.accepted";
+    enum log_level level = LOG_LEVEL_INFO;
     if (stored == STORED_DUPLICATE) {
         kind = REPLY_DUPLICATE;
         line = "delivery.duplicate";
     } else if (stored == STORED_NOWHERE) {
         kind = REPLY_UNAVAILABLE;
         line = "delivery.unavailable";
+        level = LOG_LEVEL_ERROR;
+    } else if (admitted->is_oversized) {
+        kind = REPLY_TOO_LARGE;
+        line = "delivery.oversized";
+        level = LOG_LEVEL_ERROR;
     }
-    count(record->endpoint.data, kind, delivery->received_ms);
-    log_at(stored == STORED_NOWHERE ? LOG_LEVEL_ERROR : LOG_LEVEL_INFO, line,
-           LOG_SLICE("id", record->id), LOG_SLICE("endpoint", record->endpoint),
+    count(admitted->endpoint->name, kind, delivery->received_ms);
+    log_at(level, line, LOG_SLICE("id", record->id), LOG_SLICE("endpoint", record->endpoint),
            LOG_SLICE("type", record->type), LOG_NUMBER("bytes", record->body.bytes),
            LOG_TEXT("client", delivery->client.text),
            stored == STORED_IN_SPOOL ? LOG_TEXT("stored", "spool") : (struct log_field){0});
+    return kind;
+}
 
-    if (kind == REPLY_UNAVAILABLE)
-        delivery->outcome = (struct reply){.kind = kind, .text = "it could not be stored"};
-    else if (delivery->outcome.kind == REPLY_NONE || delivery->outcome.kind == REPLY_DUPLICATE)
-        delivery->outcome.kind = kind;
+static void note_reached(struct delivery *delivery, const struct endpoint *endpoint)
+{
+    struct buffer *reached = &delivery->reached;
+    if (reached->bytes > REACHED_BYTES)
+        return;
+    buffer_format(reached, "%s%s", reached->bytes ? ", " : "", endpoint->name);
+    if (reached->bytes > REACHED_BYTES)
+        buffer_add_text(reached, ", ...");
+}
+
+/* With several endpoints, one failure fails the delivery, and one new event makes it new. */
+static void note_outcome(struct delivery *delivery, enum reply_kind kind)
+{
+    static const int ranks[] = {
+        [REPLY_DUPLICATE] = 1, [REPLY_IGNORED] = 2, [REPLY_ACCEPTED] = 3, [REPLY_UNAVAILABLE] = 4};
+    if (ranks[kind] > ranks[delivery->outcome.kind])
+        delivery->outcome = (struct reply){
+            .kind = kind, .text = kind == REPLY_UNAVAILABLE ? "it could not be stored" : NULL};
+}
+
+static void on_stored(void *context, enum stored stored)
+{
+    const struct submission *submission = context;
+    const struct admitted *admitted = submission->admitted;
+    struct delivery *delivery = submission->delivery;
+    if (!admitted->record.erased) {
+        enum reply_kind kind = log_stored(delivery, admitted, stored);
+        /* The others have taken it, so only a failure to store it counts against the delivery. */
+        note_outcome(delivery, kind == REPLY_TOO_LARGE ? REPLY_IGNORED : kind);
+        if (kind == REPLY_ACCEPTED && delivery->admission.is_from_send)
+            note_reached(delivery, admitted->endpoint);
+    }
     if (--delivery->unstored == 0) {
         delivery->reply = delivery->outcome;
+        delivery->reply.reached = delivery->reached.data;
         delivery->context->ready(delivery->caller);
     }
 }
@@ -158,33 +203,49 @@ static void on_stored(void *context, enum stored stored)
 static void submit(struct delivery *delivery)
 {
     const struct admission *admission = &delivery->admission;
-    delivery->unstored = admission->record_count;
-    delivery->submissions = memory_resize(NULL, admission->record_count, sizeof(struct submission));
-    for (size_t i = 0; i < admission->record_count; i++) {
-        delivery->submissions[i] = (struct submission){delivery, &admission->records[i]};
-        store_submit(delivery->context->store, &admission->records[i], on_stored,
+    delivery->unstored = admission->admitted_count;
+    delivery->submissions =
+        memory_resize(NULL, admission->admitted_count, sizeof(struct submission));
+    for (size_t i = 0; i < admission->admitted_count; i++) {
+        delivery->submissions[i] = (struct submission){delivery, &admission->admitted[i]};
+        store_submit(delivery->context->store, &admission->admitted[i].record, on_stored,
                      &delivery->submissions[i]);
     }
+}
+
+static void keep_rejection(const struct delivery *delivery, const struct endpoint *endpoint,
+                           enum verdict verdict, const char *cause)
+{
+    rejections_keep(delivery->context->rejections, endpoint,
+                    &(struct rejection){.path = delivery->path,
+                                        .received_ms = delivery->received_ms,
+                                        .verdict = verdict,
+                                        .cause = cause,
+                                        .client = delivery->client.text,
+                                        .request = delivery->request});
 }
 
 static void act_on_admission(struct delivery *delivery)
 {
     const struct admission *admission = &delivery->admission;
-    if (admission->handshake.reply) {
+    const struct route *route = &delivery->route;
+    if (!route->first) {
+        refuse_path(delivery);
+        keep_rejection(delivery, route->off, VERDICT_SIGNATURE, is_off);
+    } else if (admission->handshake.reply) {
         answer_handshake(delivery);
-    } else if (admission->too_large) {
-        delivery_refuse(delivery, REPLY_TOO_LARGE, "the body is larger than max_body");
+    } else if (admission->too_large_for) {
+        refuse_as(delivery, admission->too_large_for,
+                  (struct reply){.kind = REPLY_TOO_LARGE, .text = is_too_large}, is_too_large);
     } else if (admission->verdict != VERDICT_AUTHENTIC) {
         delivery_refuse(delivery,
                         admission->verdict == VERDICT_TIMESTAMP ? REPLY_TIMESTAMP : REPLY_SIGNATURE,
                         admission->cause);
-        rejections_keep(delivery->context->rejections, delivery->route.first,
-                        &(struct rejection){.received_ms = delivery->received_ms,
-                                            .verdict = admission->verdict,
-                                            .cause = admission->cause,
-                                            .client = delivery->client.text,
-                                            .request = delivery->request});
+        keep_rejection(delivery, route->first, admission->verdict, admission->cause);
     } else {
+        /* The 200 of the others must not hide it from an endpoint that is off. */
+        if (route->off && !admission->is_for_one)
+            keep_rejection(delivery, route->off, VERDICT_SIGNATURE, is_off);
         submit(delivery);
     }
 }
@@ -225,6 +286,7 @@ void delivery_end(struct delivery *delivery)
 {
     admission_release(&delivery->admission);
     free(delivery->submissions);
+    buffer_release(&delivery->reached);
     free((void *)delivery->request.headers);
     free(delivery->path);
     free(delivery->query);

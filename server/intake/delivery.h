@@ -32,8 +32,9 @@ struct delivery {
     struct admission admission;
     struct submission *submissions;
     size_t unstored;
-    struct reply outcome; /* of the records stored so far */
-    struct reply reply;   /* REPLY_NONE until it is decided */
+    struct buffer reached; /* for `send` */
+    struct reply outcome;  /* of the records stored so far */
+    struct reply reply;    /* REPLY_NONE until it is decided */
 };
 
 /* Comes first, with the address as it was sent. */

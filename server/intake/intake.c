@@ -3,6 +3,7 @@
 #include "intake/intake.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "config/off_list.h"
 #include "http/limits.h"
 #include "intake/delivery.h"
 #include <sys/param.h>
@@ -345,6 +346,7 @@ struct intake *intake_open(struct event_base *loop, int listener, struct store *
                                               .verifiers = pool_new(loop, 2),
                                               .ready = on_ready};
     limits_init(&intake->limits, on_evicted, limits_of(config));
+    off_list_write(config);
 
     int fd = MHD_get_daemon_info(intake->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     intake->sockets = loop_watch(loop, fd, on_sockets, intake);
@@ -360,6 +362,7 @@ void intake_reconfigure(struct intake *intake, const struct config *config)
     intake->context.config = config_retain(config);
     intake->limits.config = limits_of(config);
     rejections_reconfigure(intake->context.rejections, config);
+    off_list_write(config);
 }
 
 void intake_stop(struct intake *intake)

@@ -1,5 +1,6 @@
 #include "intake/reply.h"
 #include "base/memory.h"
+#include "routing/test_delivery.h"
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -79,6 +80,8 @@ static struct MHD_Response *new_response(const struct reply *reply)
                             reply->content_type ? reply->content_type : PLAIN_TEXT);
     if (kind->header)
         MHD_add_response_header(response, kind->header, kind->value);
+    if (reply->reached)
+        MHD_add_response_header(response, TEST_REACHED_HEADER, reply->reached);
     return response;
 }
 
@@ -93,14 +96,16 @@ enum MHD_Result reply_queue(struct replies *replies, struct MHD_Connection *conn
                             const struct reply *reply, bool close)
 {
     struct MHD_Response **last = &replies->last[reply->kind].response;
+    bool is_single = reply->kind == REPLY_HANDSHAKE || reply->reached;
     if (!*last || replies->last[reply->kind].text != reply->text ||
-        replies->last[reply->kind].style != reply->style || reply->kind == REPLY_HANDSHAKE ||
-        close) {
+        replies->last[reply->kind].style != reply->style || replies->last[reply->kind].is_single ||
+        is_single || close) {
         if (*last)
             MHD_destroy_response(*last);
         *last = new_response(reply);
         replies->last[reply->kind].text = reply->text;
         replies->last[reply->kind].style = reply->style;
+        replies->last[reply->kind].is_single = is_single;
         if (close) /* we are stopping, so it stays that way */
             MHD_add_response_header(*last, "Connection", "close");
     }

@@ -28,6 +28,7 @@ struct reply {
     enum reply_kind kind;
     const char *text;         /* the cause, static or NULL; for a handshake, all of it */
     const char *content_type; /* NULL for plain text */
+    const char *reached;      /* the names that `send` asked for, or NULL */
     enum reply_style style;
 };
 
@@ -39,6 +40,7 @@ struct replies {
     struct {
         const char *text;
         enum reply_style style;
+        bool is_single; /* it suits only the request that it was made for */
         struct MHD_Response *response;
     } last[REPLY_UNAVAILABLE + 1];
 };

@@ -50,8 +50,9 @@ static void add_number(struct buffer *out, int64_t number)
     buffer_add(out, "", 1);
 }
 
-/* Two more parts of a request are kept among its headers, under names that HTTP does not allow. */
-static const char query_name[] = ":query", digests_name[] = ":token-digests";
+/* Three more parts of a request are kept among its headers, under names that HTTP does not allow.
+ */
+static const char path_name[] = ":path", query_name[] = ":query", digests_name[] = ":token-digests";
 
 static void add_as_header(struct buffer *out, const char *name, struct slice value)
 {
@@ -70,14 +71,16 @@ void rejection_encode(struct buffer *out, const struct rejection *rejection)
     add_field(out, slice_of(rejection->cause));
     add_field(out, slice_of(rejection->client));
     const struct request *request = &rejection->request;
+    struct slice path = slice_of(rejection->path ? rejection->path : "");
     add_number(out, (int64_t)request->header_count + (request->query.bytes > 0) +
-                        (request->token_digests.bytes > 0));
+                        (request->token_digests.bytes > 0) + (path.bytes > 0));
     for (size_t i = 0; i < request->header_count; i++) {
         struct slice name = request->headers[i].name;
         /* Whatever the client sent, its header must not pass for one of ours. */
         add_field(out, name.bytes && *name.data == ':' ? slice_of("?") : name);
         add_field(out, request->headers[i].value);
     }
+    add_as_header(out, path_name, path);
     add_as_header(out, query_name, request->query);
     add_as_header(out, digests_name, request->token_digests);
 }
@@ -106,11 +109,14 @@ static bool decode(struct slice bytes, struct rejection *rejection, struct buffe
     /* An event with no id of its own gets the same one however often it is recovered. */
     *request = (struct request){.arrival = strtoull(rejection->id, NULL, 16) ^
                                            (uint64_t)rejection->received_ms << 22};
+    rejection->path = NULL;
     buffer_clear(headers);
     for (size_t i = 0; i < count && bytes.data; i++) {
         struct header header = {.name = slice_of(take_field(&bytes))};
         header.value = slice_of(take_field(&bytes));
-        if (slice_is(header.name, query_name))
+        if (slice_is(header.name, path_name))
+            rejection->path = header.value.data;
+        else if (slice_is(header.name, query_name))
             request->query = header.value;
         else if (slice_is(header.name, digests_name))
             request->token_digests = header.value;

@@ -10,6 +10,7 @@
 struct rejection {
     const char *id; /* 12 hex digits */
     const char *endpoint;
+    const char *path; /* of the request; NULL in one that release 0.1.0 kept */
     int64_t received_ms;
     enum verdict verdict;
     const char *cause, *client; /* the client is an address */

@@ -159,8 +159,8 @@ static int64_t bytes_of(const struct endpoint *endpoint, const struct rejection 
 {
     const struct request *request = &rejection->request;
     size_t bytes = OVERHEAD_BYTES + strlen(endpoint->name) + strlen(rejection->cause) +
-                   strlen(rejection->client) + request->body.bytes + request->query.bytes +
-                   request->token_digests.bytes;
+                   strlen(rejection->client) + strlen(rejection->path) + request->body.bytes +
+                   request->query.bytes + request->token_digests.bytes;
     for (size_t i = 0; i < request->header_count; i++)
         bytes += request->headers[i].name.bytes + request->headers[i].value.bytes + 2;
     return (int64_t)bytes;

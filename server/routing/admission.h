@@ -1,22 +1,31 @@
 /* admission.h: turns a request into the events that it stands for, one for each endpoint of its
- * route. It does no I/O, so intake, its threads and recovery can all use it. */
+ * route that takes it. It does no I/O, so intake, its threads and recovery can all use it. */
 #ifndef ROUTING_ADMISSION_H
 #define ROUTING_ADMISSION_H
 #include "event/record.h"
 #include "handlers/handshake.h"
 #include "routing/route.h"
 
+/* What one endpoint is to store. The record may be ignored, or erased: then it only blocks
+ * replays, and is no event. It borrows from the request, the configuration and the admission. */
+struct admitted {
+    const struct endpoint *endpoint;
+    struct record record;
+    struct digest key;
+    bool is_oversized; /* ignored only because it is past this endpoint's max_body */
+};
+
 struct admission {
     enum verdict verdict;
-    const char *cause;          /* of a rejection; static */
-    bool too_large;             /* past max_body wherever it would go */
+    const char *cause;                    /* of a rejection; static */
+    const struct endpoint *too_large_for; /* if it is past max_body wherever it would go */
     struct handshake handshake; /* with a reply, the request is no event, whatever the verdict */
-    /* One for each endpoint that takes it; if none does, one that is ignored. They borrow from the
-     * request, the configuration and this admission. */
-    struct record *records;
-    size_t record_count;
+    bool is_from_send;          /* it asks which endpoints it has reached */
+    bool is_for_one;            /* a test of one endpoint */
+    struct admitted *admitted;  /* an authentic event has at least one */
+    size_t admitted_count;
     struct identity identity;
-    struct buffer headers;
+    struct buffer headers, query;
     struct request request; /* with the body that was signed, which may lie in decoded */
     struct buffer decoded;
 };

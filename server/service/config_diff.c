@@ -44,6 +44,46 @@ bool config_diff_can_apply(const struct config *running, const struct config *fr
     return can_apply;
 }
 
+static bool has_secrets_of(const struct verifier *a, const struct verifier *b)
+{
+    for (size_t i = 0; i < b->secret_count; i++) {
+        size_t j = 0;
+        while (j < a->secret_count &&
+               !slice_equal(secret_text(a->secrets[j]), secret_text(b->secrets[i])))
+            j++;
+        if (j == a->secret_count)
+            return false;
+    }
+    return true;
+}
+
+static bool same_secrets(const struct endpoint *a, const struct endpoint *b)
+{
+    return has_secrets_of(&a->verifier, &b->verifier) && has_secrets_of(&b->verifier, &a->verifier);
+}
+
+/* After a rotation that missed one endpoint of a path, the others would still answer 200. */
+static void describe_parted_secrets(const struct config *running, const struct config *fresh,
+                                    const struct endpoint *before, struct buffer *out)
+{
+    const struct endpoint *now = config_endpoint(fresh, before->name);
+    if (!now || now->from || before->from || !endpoint_is_on(before))
+        return;
+    for (const struct endpoint *twin = index_get(&running->by_path, before->path); twin != before;
+         twin = twin->next_on_path) {
+        const struct endpoint *other = config_endpoint(fresh, twin->name);
+        if (!endpoint_shares_path(now, other) || !endpoint_shares_path(before, twin) ||
+            !same_secrets(before, twin))
+            continue;
+        if (!same_secrets(now, other))
+            buffer_format(out,
+                          "warning: endpoints %s and %s share the path %s, but no longer have the "
+                          "same secrets, so one may miss deliveries; `from` lets them share one\n",
+                          other->name, now->name, now->path);
+        return;
+    }
+}
+
 void config_diff_describe(const struct config *running, const struct config *fresh,
                           struct buffer *out)
 {
@@ -57,6 +97,8 @@ void config_diff_describe(const struct config *running, const struct config *fre
             buffer_format(out, "endpoint %s is now %s\n", now->name,
                           endpoint_is_on(now) ? "on" : "off: it has no secret");
     }
+    for (size_t i = 0; i < running->endpoint_count; i++)
+        describe_parted_secrets(running, fresh, &running->endpoints[i], out);
     for (size_t i = 0; i < running->endpoint_count; i++)
         if (!config_endpoint(fresh, running->endpoints[i].name))
             buffer_format(out, "endpoint %s was removed; its events are kept\n",

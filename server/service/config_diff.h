@@ -8,7 +8,8 @@
 bool config_diff_can_apply(const struct config *running, const struct config *fresh,
                            struct buffer *out);
 
-/* Adds a line for each endpoint that comes, goes, or turns on or off. */
+/* Adds a line for each endpoint that comes, goes, turns on or off, or no longer has the
+ * secrets of another on its path. */
 void config_diff_describe(const struct config *running, const struct config *fresh,
                           struct buffer *out);
 #endif

@@ -8,22 +8,10 @@ enum {
     PROBE_BYTES = 16 << 10
 };
 
-/* What erasure leaves: enough to keep blocking the event's duplicates. */
-static struct record stub_of(const struct record *record)
-{
-    struct slice none = slice_of("");
-    struct record stub = *record;
-    stub.sender = stub.id = stub.type = stub.content_type = stub.headers = none;
-    stub.query = stub.key = stub.body = none;
-    stub.body_sum = 0;
-    stub.erased = true;
-    return stub;
-}
-
 struct spool_append *spool_append_new(const struct record *record)
 {
     struct spool_append *append = memory_zeroed(sizeof *append);
-    struct record stub = stub_of(record);
+    struct record stub = record_stub(record);
     record_add_head(&append->heads, &stub);
     size_t stub_bytes = append->heads.bytes;
     record_add_head(&append->heads, record);

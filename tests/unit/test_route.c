@@ -43,8 +43,10 @@ static void test_only_a_path_from_a_name_ignores_letter_case(void **state)
     assert_route(route_find(config, "/a"), "al");
     assert_route(route_find(config, "/A"), "ua");
     assert_route(route_find(config, "/u"), "");
-    assert_route(route_of(config, config_endpoint(config, "a")), "ual");
-    assert_route(route_of(config, config_endpoint(config, "o")), "al");
+    assert_route(route_of(config, config_endpoint(config, "a"), NULL), "ual");
+    assert_route(route_of(config, config_endpoint(config, "o"), NULL), "al");
+    assert_route(route_of(config, config_endpoint(config, "a"), "/A"), "ua");
+    assert_route(route_of(config, config_endpoint(config, "a"), "/moved"), "ual");
     assert_string_equal(route_find(config, "/a").off->name, "o");
     assert_null(route_find(config, "/A").off);
     assert_int_equal(route_find(config, "/a").max_body_bytes, 25 << 20);

@@ -7,6 +7,8 @@
 #include "handlers/formats/json.h"
 #include "handlers/identify.h"
 #include "handlers/sample/sample.h"
+#include "routing/route.h"
+#include "routing/test_delivery.h"
 #include <ctype.h>
 #include <sys/stat.h>
 
@@ -76,9 +78,9 @@ static struct identity identity_of(const struct verifier *verifier, const struct
 
 static enum exit_code deliver(const struct post *post, const struct verifier *verifier)
 {
-    struct buffer reply = {0};
+    struct buffer reply = {0}, reached = {0};
     struct error err;
-    long status = post_send(post, &reply, &err);
+    long status = post_send(post, &reply, &reached, &err);
     if (status >= 0) {
         struct slice text = slice_trim(buffer_slice(&reply));
         struct identity identity = identity_of(verifier, post->request);
@@ -87,12 +89,18 @@ static enum exit_code deliver(const struct post *post, const struct verifier *ve
         if (!identity.is_new)
             output_field("id", slice_of(identity.id));
         output_field("type", slice_of(identity.type));
+        if (reached.bytes)
+            output_field("reached", buffer_slice(&reached));
+        if (status == 401 && strcmp(post->test, "*") != 0)
+            output_note("The receiver must know endpoint %s and its secret. Has it been reloaded?",
+                        post->test);
         identity_release(&identity);
     } else {
         cli_fail(EXIT_NO, "no reply from %s: %s%s", post->unix_path ? post->unix_path : post->url,
                  err.message, post->direct ? ". Is `webhook-receiver serve` running?" : "");
     }
     buffer_release(&reply);
+    buffer_release(&reached);
     return status / 100 == 2 ? EXIT_OK : EXIT_NO;
 }
 
@@ -136,12 +144,39 @@ static char *type_taken(const struct endpoint *endpoint)
 {
     const char *usual;
     for (size_t i = 0; (usual = sample_type(endpoint->verifier.sender, i)); i++)
-        if (endpoint_takes_type(endpoint, usual))
+        if (endpoint_takes_type(endpoint, usual) &&
+            (endpoint->input != INPUT_FORM ||
+             sender_is_form_type(endpoint->verifier.sender, usual)))
             return memory_copy_text(usual);
     struct buffer made = {0};
     for (const char *c = endpoint->events[0]; c && *c; c++)
         buffer_add_slice(&made, *c == '*' ? slice_of("test") : (struct slice){c, 1});
     return made.data;
+}
+
+/* Where the real signature does what was asked, the test has it, and so is just like a delivery. */
+static enum exit_code send_chosen(const struct invocation *invocation, const struct config *config,
+                                  const struct endpoint *endpoint, const struct sample *sample,
+                                  struct post post)
+{
+    bool prints = cli_option(invocation, "print") != NULL;
+    if (cli_option(invocation, "all") ||
+        (route_find(config, endpoint->path).endpoint_count == 1 && !endpoint->condition_count)) {
+        post.test = prints ? NULL : "*";
+        return send_sample(invocation, &endpoint->verifier, sample, post);
+    }
+    if (!endpoint_has_hook(endpoint))
+        return cli_fail(EXIT_USAGE,
+                        "endpoint %s has no hook; name one that takes from it, such as %s, or add "
+                        "--all",
+                        endpoint->name, endpoint->first_destination->name);
+    if (prints && sender_uses_token(endpoint->verifier.sender))
+        return cli_fail(EXIT_USAGE, "--print shows no token, so here it needs --all");
+    struct verifier verifier = test_verifier_of(endpoint);
+    post.test = endpoint->name;
+    enum exit_code code = send_sample(invocation, &verifier, sample, post);
+    test_verifier_release(&verifier);
+    return code;
 }
 
 static enum exit_code send_to(const struct invocation *invocation, const struct config *config,
@@ -160,11 +195,13 @@ static enum exit_code send_to(const struct invocation *invocation, const struct 
     if (body_path)
         buffer_clear(&sample.body);
     char *url = choose_url(given_url, &config->listen, endpoint->path);
-    struct post post = {
-        .url = url, .unix_path = given_url ? NULL : config->listen.unix_path, .direct = !given_url};
+    struct post post = {.url = url,
+                        .unix_path = given_url ? NULL : config->listen.unix_path,
+                        .direct = !given_url,
+                        .ca_file = cli_option(invocation, "cacert")};
     enum exit_code code = EXIT_USAGE;
     if (url && (!body_path || options_read_file(body_path, &sample.body)))
-        code = send_sample(invocation, &endpoint->verifier, &sample, post);
+        code = send_chosen(invocation, config, endpoint, &sample, post);
     free(url);
     free(chosen);
     sample_release(&sample);
@@ -184,12 +221,15 @@ const struct cli_command cli_send = {
     .summary = "Send a signed test delivery",
     .details =
         "Makes up an event with a new id, in the shape of the sender's real ones, and signs it\n"
-        "with the endpoint's first secret. It runs the real hook. Exits 0 on a 2xx reply.",
+        "with the endpoint's first secret. It runs that endpoint's real hook, whatever its\n"
+        "`when`, and no other endpoint's. Exits 0 on a 2xx reply.",
     .options =
         (const struct cli_option[]){
             {"type", 0, "TYPE", "the event's type; by default, one that the endpoint takes"},
             {"body", 0, "FILE", "send these bytes as the body; - for standard input"},
             {"url", 0, "URL", "send it here; with no path in it, the endpoint's is added"},
+            {"all", 0, NULL, "reach every endpoint that a real delivery would"},
+            {"cacert", 0, "FILE", "for an https URL, trust the certificates in this file"},
             {"print", 0, NULL, "send nothing, and show a curl command that would"},
             {0},
         },

@@ -1,6 +1,7 @@
 #include "cli/common/post.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "routing/test_delivery.h"
 #include <curl/curl.h>
 #include <stdio.h>
 
@@ -47,6 +48,11 @@ static struct curl_slist *header_lines(const struct post *post)
         buffer_add_slice(&line, post->request->headers[i].value);
         lines = memory_checked(curl_slist_append(lines, line.data));
     }
+    if (post->test) {
+        buffer_clear(&line);
+        buffer_format(&line, TEST_DELIVERY_HEADER ": %s", post->test);
+        lines = memory_checked(curl_slist_append(lines, line.data));
+    }
     buffer_release(&line);
     return lines;
 }
@@ -59,7 +65,8 @@ static size_t keep_start(char *data, size_t size, size_t count, void *context)
     return size * count;
 }
 
-long post_send(const struct post *post, struct buffer *reply, struct error *err)
+long post_send(const struct post *post, struct buffer *reply, struct buffer *reached,
+               struct error *err)
 {
     char detail[CURL_ERROR_SIZE] = "";
     CURL *curl = memory_checked(curl_easy_init());
@@ -69,6 +76,10 @@ long post_send(const struct post *post, struct buffer *reply, struct error *err)
     free(url);
     curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, post->unix_path);
     curl_easy_setopt(curl, CURLOPT_NOPROXY, post->direct ? "*" : NULL);
+    if (post->ca_file) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, post->ca_file);
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+    }
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "webhook-receiver/" VERSION);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, lines);
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)post->request->body.bytes);
@@ -81,6 +92,9 @@ long post_send(const struct post *post, struct buffer *reply, struct error *err)
     CURLcode result = curl_easy_perform(curl);
     long status = 0;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    struct curl_header *header;
+    if (curl_easy_header(curl, TEST_REACHED_HEADER, 0, CURLH_HEADER, -1, &header) == CURLHE_OK)
+        buffer_add_text(reached, header->value);
     curl_easy_cleanup(curl);
     curl_slist_free_all(lines);
     if (result == CURLE_OK || status >= 300)
@@ -116,6 +130,8 @@ void post_print_command(const struct post *post)
         print_argument(" --unix-socket ", post->unix_path);
     else if (post->direct)
         print_argument(" --noproxy ", "*");
+    if (post->ca_file)
+        print_argument(" --cacert ", post->ca_file);
     struct curl_slist *lines = header_lines(post);
     for (const struct curl_slist *line = lines; line; line = line->next)
         print_argument(" \\\n  -H ", line->data);

@@ -9,7 +9,9 @@ struct post {
     const char *url;
     const char *unix_path; /* or NULL */
     bool direct;           /* past any proxy that the environment names */
+    const char *ca_file;   /* to trust in place of the system's authorities, or NULL */
     const char *content_type;
+    const char *test; /* the value of TEST_DELIVERY_HEADER, or NULL */
     const struct request *request;
     const char *body_file; /* a file that holds the body, or NULL */
 };
@@ -18,7 +20,9 @@ struct post {
  * caller frees the result. */
 char *post_url(const char *base, const char *path);
 
-/* Returns the status, having added the start of the reply; or -1. */
-long post_send(const struct post *post, struct buffer *reply, struct error *err);
+/* Returns the status, having added the start of the reply and the endpoints that it names; or -1.
+ */
+long post_send(const struct post *post, struct buffer *reply, struct buffer *reached,
+               struct error *err);
 void post_print_command(const struct post *post); /* on standard output */
 #endif

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "config/readers/readers.h"
+#include "handlers/identify.h"
 #include <sys/param.h>
 #include <xxhash.h>
 
@@ -73,18 +74,49 @@ void check_choice(struct loading *loading, const struct section *section)
     }
 }
 
-/* The endpoints at a path share one set, so that one pass over a body serves them all. */
-void choice_add_sources(struct loading *loading)
+static bool chooses_by_unsigned(const struct endpoint *endpoint)
 {
-    struct endpoint *endpoint = loading->endpoint;
     const struct sender *sender = endpoint->verifier.sender;
-    if (!sender || (!endpoint->key && endpoint->condition_count == 0))
-        return;
-    struct endpoint *first = config_first_on_path(loading->config, endpoint);
-    if (!first->path_sources)
-        first->path_sources = source_set_new(sender);
     for (size_t i = 0; i < endpoint->condition_count; i++)
-        source_set_add(first->path_sources, &endpoint->conditions[i].source, 1);
+        if (identify_replay_can_change(sender, &endpoint->conditions[i].source, 1))
+            return true;
+    bool reads_type = endpoint->input == INPUT_FORM || !endpoint_takes_type(endpoint, "");
+    return reads_type && identify_replay_can_change_type(sender);
+}
+
+/* The endpoints at a path share one set, so that one pass over a body serves them all. */
+static struct endpoint *owner_of_sources(const struct config *config,
+                                         const struct endpoint *endpoint)
+{
+    const struct endpoint *first = index_get(&config->by_path, endpoint->path);
+    while (first->verifier.sender != endpoint->verifier.sender)
+        first = first->next_on_path;
+    return index_get(&config->by_name, first->name);
+}
+
+static void add_sources(const struct config *config, const struct endpoint *endpoint)
+{
+    if (!endpoint->key && endpoint->condition_count == 0 && endpoint->input == INPUT_BODY)
+        return;
+    struct endpoint *owner = owner_of_sources(config, endpoint);
+    if (!owner->owns_path_sources)
+        owner->path_sources = source_set_new(endpoint->verifier.sender);
+    owner->owns_path_sources = true;
+    for (size_t i = 0; i < endpoint->condition_count; i++)
+        source_set_add(owner->path_sources, &endpoint->conditions[i].source, 1);
     if (endpoint->key)
-        source_set_add(first->path_sources, endpoint->key->list, endpoint->key->count);
+        source_set_add(owner->path_sources, endpoint->key->list, endpoint->key->count);
+    if (endpoint->input == INPUT_FORM)
+        source_set_add(owner->path_sources, &(struct source){.kind = SOURCE_FORM}, 1);
+}
+
+void choice_prepare(struct config *config)
+{
+    struct endpoint *end = config->endpoints + config->endpoint_count;
+    for (struct endpoint *endpoint = config->endpoints; endpoint < end; endpoint++) {
+        endpoint->chooses_by_unsigned = chooses_by_unsigned(endpoint);
+        add_sources(config, endpoint);
+    }
+    for (struct endpoint *endpoint = config->endpoints; endpoint < end; endpoint++)
+        endpoint->path_sources = owner_of_sources(config, endpoint)->path_sources;
 }

@@ -21,7 +21,7 @@ check_fn check_route;
 /* choice.c */
 setting_fn read_events, read_condition, read_key, read_input;
 check_fn check_choice;
-void choice_add_sources(struct loading *loading);
+void choice_prepare(struct config *config); /* once all endpoints are read, with no fault */
 
 /* include.c */
 setting_fn read_include;

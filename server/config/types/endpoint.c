@@ -47,7 +47,8 @@ void endpoint_release(struct endpoint *endpoint)
         condition_release(&endpoint->conditions[i]);
     free(endpoint->conditions);
     free(endpoint->key);
-    source_set_free(endpoint->path_sources);
+    if (endpoint->owns_path_sources)
+        source_set_free(endpoint->path_sources);
     free(endpoint->folder);
     free(endpoint->name);
     free(endpoint->path);

@@ -31,6 +31,7 @@ struct endpoint {
     struct sources *key; /* NULL unless it is keyed */
     uint32_t key_mark;   /* tells one `key` setting from another; 0 unless it is keyed */
     enum input input;
+    bool chooses_by_unsigned; /* a replay could change whether it takes an event */
     struct hook hook;
     struct retry *retry;
     int64_t concurrency;
@@ -39,8 +40,8 @@ struct endpoint {
     int64_t history_ms, history_bytes;
     int64_t rejected_ms, rejected_bytes;
     const struct endpoint *next_on_path; /* the next with this path, in any letter case */
-    /* What the path's endpoints read, or NULL. Only config_first_on_path has it. */
-    struct source_set *path_sources;
+    struct source_set *path_sources;     /* all that the path's endpoints read, or NULL */
+    bool owns_path_sources;
 
     /* A destination takes from a source, whose verifier it borrows. It is in no next_on_path. */
     const struct endpoint *from; /* or NULL */
@@ -57,6 +58,12 @@ void endpoint_release(struct endpoint *endpoint);
 static inline bool endpoint_is_on(const struct endpoint *endpoint)
 {
     return endpoint->verifier.secret_count > 0;
+}
+
+/* Leads from a source to each of its destinations in turn, and then to NULL. */
+static inline const struct endpoint *endpoint_next_taker(const struct endpoint *endpoint)
+{
+    return endpoint->from ? endpoint->next_destination : endpoint->first_destination;
 }
 
 /* Only a source can lack one. */

@@ -47,16 +47,6 @@ enum config_needs {
     CONFIG_NEEDS_ALL = 15,
 };
 
-/* Of the endpoints with that one's path, in any letter case, the first that has its sender. */
-static inline struct endpoint *config_first_on_path(const struct config *config,
-                                                    const struct endpoint *endpoint)
-{
-    const struct endpoint *first = index_get(&config->by_path, endpoint->path);
-    while (first->verifier.sender != endpoint->verifier.sender)
-        first = first->next_on_path;
-    return (struct endpoint *)first;
-}
-
 static inline bool config_has_private_redis(const struct config *config)
 {
     return config->redis.address_count == 0;

@@ -31,7 +31,8 @@ static void count_stored(void *context, const struct record *record, bool is_new
 {
     struct recovery *recovery = context;
     enum recovery_outcome stored = record->ignored ? RECOVERY_IGNORED : RECOVERY_RECOVERED;
-    recovery->counts[is_new ? stored : RECOVERY_DUPLICATE]++;
+    if (!record->erased)
+        recovery->counts[is_new ? stored : RECOVERY_DUPLICATE]++;
 }
 
 static int flush(struct run *run)
@@ -80,20 +81,21 @@ static int recover_one(void *context, const struct rejection *rejection)
 {
     struct run *run = context;
     const struct endpoint *endpoint = config_endpoint(run->config, rejection->endpoint);
-    struct route route = endpoint ? route_find(run->config, endpoint->path) : (struct route){0};
+    struct route route =
+        endpoint ? route_of(run->config, endpoint, rejection->path) : (struct route){0};
     struct admission admission;
     admit(&route, &rejection->request, rejection->received_ms, run->tolerance_ms, &admission);
-    if (admission.record_count == 0) {
+    if (admission.admitted_count == 0) {
         bool is_stale = admission.verdict == VERDICT_TIMESTAMP &&
                         reverify(run->config, rejection) >= REVERIFY_STALE;
         run->recovery->counts[is_stale ? RECOVERY_STALE : RECOVERY_REFUSED]++;
     }
     int result = 0;
-    for (size_t i = 0; result == 0 && i < admission.record_count; i++) {
-        struct record *record = &admission.records[i];
+    for (size_t i = 0; result == 0 && i < admission.admitted_count; i++) {
+        struct record *record = &admission.admitted[i].record;
         struct rejection as_signed = *rejection;
         as_signed.request = admission.request;
-        int outcome = check_replay(run, &as_signed, record);
+        int outcome = record->erased ? RECOVERY_RECOVERED : check_replay(run, &as_signed, record);
         /* A replay of it may be among the rejections too, however late those are recovered. */
         if (record->guard_ttl_ms)
             record->guard_ttl_ms = record->dedup_ttl_ms;

@@ -40,7 +40,8 @@ static enum reverify_result reverify_on_route(const struct config *config,
                                               const struct endpoint **endpoint)
 {
     *endpoint = config_endpoint(config, rejection->endpoint);
-    struct route route = *endpoint ? route_of(config, *endpoint) : (struct route){0};
+    struct route route =
+        *endpoint ? route_of(config, *endpoint, rejection->path) : (struct route){0};
     enum reverify_result best = REVERIFY_UNKNOWN;
     for (const struct endpoint *each = route.first; each && best != REVERIFY_AUTHENTIC;
          each = route_next(&route, each)) {
