@@ -18,11 +18,11 @@ static const char *const attempt_names[ATTEMPT_RESULTS] = {
     [ATTEMPT_INTERRUPTED] = "interrupted",
 };
 
-/* What is known of one configured endpoint. counts is NULL when the store could not be read. */
+/* What is known of one endpoint. status is NULL when the store could not be read. */
 struct figures {
     const char *endpoint;
     struct endpoint_totals totals;
-    const struct counts *counts;
+    const struct endpoint_status *status;
 };
 
 static void add_each(struct exposition *page, struct labels labels, const char *const *names,
@@ -55,26 +55,51 @@ static void add_hook_time(struct exposition *page, const struct figures *figures
 static void add_last_accepted(struct exposition *page, const struct figures *figures)
 {
     int64_t ms = figures->totals.last_accepted_ms;
-    if (!ms && figures->counts)
-        ms = figures->counts->newest_ms;
+    if (!ms && figures->status)
+        ms = figures->status->counts.newest_ms;
     exposition_add(page, (struct labels){.endpoint = figures->endpoint}, (double)ms / 1e3);
 }
 
 static void add_events(struct exposition *page, const struct figures *figures)
 {
     add_each(page, (struct labels){.endpoint = figures->endpoint, .name = "state"}, state_names,
-             figures->counts->counts, STATES);
+             figures->status->counts.counts, STATES);
 }
 
 static void add_oldest_wait(struct exposition *page, const struct figures *figures)
 {
     exposition_add(page, (struct labels){.endpoint = figures->endpoint},
-                   (double)figures->counts->oldest_wait_ms / 1e3);
+                   (double)figures->status->counts.oldest_wait_ms / 1e3);
 }
 
 static void add_paused(struct exposition *page, const struct figures *figures)
 {
-    exposition_add(page, (struct labels){.endpoint = figures->endpoint}, figures->counts->paused);
+    exposition_add(page, (struct labels){.endpoint = figures->endpoint},
+                   figures->status->counts.paused);
+}
+
+static void add_by_place(struct exposition *page, const struct figures *figures, int64_t redis,
+                         int64_t spool)
+{
+    add_each(page, (struct labels){.endpoint = figures->endpoint, .name = "place"},
+             (const char *const[]){"redis", "spool"}, (const int64_t[]){redis, spool}, 2);
+}
+
+static void add_held(struct exposition *page, const struct figures *figures)
+{
+    add_by_place(page, figures, figures->status->redis_bytes, figures->status->spooled.bytes);
+}
+
+static void add_past_share(struct exposition *page, const struct figures *figures)
+{
+    add_by_place(page, figures, figures->status->past_redis_share != NULL,
+                 figures->status->is_past_spool_share);
+}
+
+static void add_unusable(struct exposition *page, const struct figures *figures)
+{
+    exposition_add(page, (struct labels){.endpoint = figures->endpoint},
+                   counts_are_partial(&figures->status->counts));
 }
 
 static const struct {
@@ -91,6 +116,11 @@ static const struct {
     {"oldest_wait_seconds", "gauge", "Age of the oldest pending or retrying event.", true,
      add_oldest_wait},
     {"paused", "gauge", "Whether the hooks are held.", true, add_paused},
+    {"held_bytes", "gauge", "What the endpoint holds of Redis and of the spool.", true, add_held},
+    {"past_share", "gauge", "Whether it may take no more of Redis, or of the spool.", true,
+     add_past_share},
+    {"unusable", "gauge", "Whether one of its keys in Redis has the wrong type.", true,
+     add_unusable},
 };
 
 /* status lists the configured endpoints first, and in their order. */
@@ -101,7 +131,7 @@ static void add_endpoints(struct exposition *page, const struct config *config,
     for (size_t i = 0; i < config->endpoint_count; i++) {
         const char *name = config->endpoints[i].name;
         all[i] = (struct figures){name, stats_endpoint_totals(stats_endpoint(name)),
-                                  status ? &status->endpoints[i].counts : NULL};
+                                  status ? &status->endpoints[i] : NULL};
     }
     for (size_t family = 0; family < COUNT_OF(endpoint_families); family++) {
         if (endpoint_families[family].needs_counts && !status)
@@ -110,6 +140,11 @@ static void add_endpoints(struct exposition *page, const struct config *config,
                          endpoint_families[family].help);
         for (size_t i = 0; i < config->endpoint_count; i++)
             endpoint_families[family].add(page, &all[i]);
+        /* An endpoint that was removed may be the one that fills the store. */
+        for (size_t i = config->endpoint_count;
+             endpoint_families[family].add == add_held && i < status->endpoint_count; i++)
+            add_held(page, &(struct figures){.endpoint = status->endpoints[i].name,
+                                             .status = &status->endpoints[i]});
     }
     free(all);
 }

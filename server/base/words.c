@@ -55,3 +55,22 @@ bool words_match(const char *spaced_patterns, const char *word)
     words_free(patterns);
     return matches;
 }
+
+bool words_choose(char *const *patterns, const char *word)
+{
+    for (char *const *pattern = patterns; pattern && *pattern; pattern++)
+        if (fnmatch(*pattern, word, FNM_CASEFOLD) == 0)
+            return true;
+    return !patterns || !*patterns;
+}
+
+void words_keep_chosen(char **words, char *const *patterns)
+{
+    char **kept = words;
+    for (char **word = words; *word; word++)
+        if (words_choose(patterns, *word))
+            *kept++ = *word;
+        else
+            free(*word);
+    *kept = NULL;
+}

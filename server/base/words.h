@@ -13,4 +13,8 @@ void words_free(char **words);
 bool words_include(const char *spaced, const char *word);
 /* Likewise for a text of shell patterns, in any letter case. */
 bool words_match(const char *spaced_patterns, const char *word);
+
+/* As words_match, for a list of patterns. An empty list chooses every word. */
+bool words_choose(char *const *patterns, const char *word);
+void words_keep_chosen(char **words, char *const *patterns); /* frees the others */
 #endif

@@ -16,6 +16,7 @@
     X(cli_events_list)                                                                             \
     X(cli_events_show)                                                                             \
     X(cli_events_run)                                                                              \
+    X(cli_events_export)                                                                           \
     X(cli_events_replay)                                                                           \
     X(cli_events_delete)                                                                           \
     X(cli_pause)                                                                                   \
@@ -26,6 +27,8 @@
     X(cli_rejected_recover)                                                                        \
     /* Data */                                                                                     \
     X(cli_erase)                                                                                   \
+    X(cli_purge)                                                                                   \
+    X(cli_ids_trim)                                                                                \
     X(cli_backup)                                                                                  \
     X(cli_restore)                                                                                 \
     X(cli_repair)

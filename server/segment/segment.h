@@ -90,6 +90,8 @@ int segment_open(struct segment_reader *reader, const char *folder, const struct
 void segment_release(struct segment_reader *reader);
 /* Returns 1 with the next frame, 0 at the end, or -1. frame starts zeroed, and may be reused. */
 int segment_next(struct segment_reader *reader, struct frame *frame, struct error *err);
+/* As segment_next, but reads only the frame's head, and so takes its content to be whole. */
+int segment_skip(struct segment_reader *reader, struct frame *frame, struct error *err);
 /* Saves how far the segment has been read. It is not synced, and a failure is ignored. */
 void segment_save_bookmark(const struct segment_reader *reader, int64_t offset);
 

@@ -133,7 +133,19 @@ static int read_payload(const struct segment_reader *reader, const struct frame_
     return 0;
 }
 
-static int read_frame(const struct segment_reader *reader, struct frame *frame)
+static int skip_payload(const struct segment_reader *reader, const struct frame_head *head,
+                        struct frame *frame)
+{
+    int64_t end =
+        frame->offset + FRAME_HEAD_BYTES + le32toh(head->stub_bytes) + le32toh(head->content_bytes);
+    if (end <= reader->end) {
+        frame->kind = head->erased == htole64(~reader->salt) ? FRAME_ERASED : FRAME_WHOLE;
+        frame->end = end;
+    }
+    return 0;
+}
+
+static int read_frame(const struct segment_reader *reader, struct frame *frame, bool skips)
 {
     struct frame_head head;
     int64_t got = read_at(reader, frame->offset, &head, sizeof head);
@@ -141,23 +153,34 @@ static int read_frame(const struct segment_reader *reader, struct frame *frame)
         return got < 0 ? -1 : 0;
     if (head.mark == htole64(reader->salt) &&
         head.head_sum == head_sum(&head, reader->salt, frame->offset))
-        return read_payload(reader, &head, frame);
+        return (skips ? skip_payload : read_payload)(reader, &head, frame);
     frame->kind = FRAME_DAMAGED;
     frame->end = find_mark(reader, frame->offset + 1);
     return frame->end < 0 ? -1 : 0;
 }
 
-int segment_next(struct segment_reader *reader, struct frame *frame, struct error *err)
+static int advance(struct segment_reader *reader, struct frame *frame, bool skips,
+                   struct error *err)
 {
     if (reader->offset >= reader->end)
         return 0;
     buffer_clear(&frame->bytes);
     /* Torn, unless enough of it turns out to be there. */
     *frame = (struct frame){FRAME_TORN, reader->offset, reader->end, reader->offset, frame->bytes};
-    if (read_frame(reader, frame) < 0)
+    if (read_frame(reader, frame, skips) < 0)
         return error_errno(err, "cannot read at offset %lld", (long long)frame->offset);
     reader->offset = frame->end;
     return 1;
+}
+
+int segment_next(struct segment_reader *reader, struct frame *frame, struct error *err)
+{
+    return advance(reader, frame, false, err);
+}
+
+int segment_skip(struct segment_reader *reader, struct frame *frame, struct error *err)
+{
+    return advance(reader, frame, true, err);
 }
 
 static int blank(const struct segment_reader *reader, int64_t offset, int64_t end)

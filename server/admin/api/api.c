@@ -2,10 +2,11 @@
 #include "admin/api/routes.h"
 #include "admin/http/access.h"
 #include "base/memory.h"
-#include "operations/endpoints/status.h"
+#include "operations/endpoints/names.h"
 #include <ctype.h>
 
-static const char event_filters[] = "endpoint state type search since before after order limit";
+static const char event_filters[] =
+    "endpoint state type search since until before after order limit";
 
 /* A segment of a path that starts with ':' stands for the parameter of that name. */
 static const struct route {
@@ -24,10 +25,10 @@ static const struct route {
     {"POST", "endpoints/:endpoint/delete", "tokens state", CLIENTS_WORK, api_delete},
     {"POST", "endpoints/:endpoint/pause", "", CLIENTS_WORK, api_pause},
     {"POST", "endpoints/:endpoint/resume", "", CLIENTS_WORK, api_resume},
-    {"GET", "refusals", "endpoint since limit", CLIENTS_NONE, api_rejections},
+    {"GET", "refusals", "endpoint since until limit", CLIENTS_NONE, api_rejections},
     {"GET", "refusals/:endpoint/:id", "", CLIENTS_NONE, api_rejection},
     {"GET", "refusals/:endpoint/:id/body", "limit", CLIENTS_NONE, api_rejection_body},
-    {"POST", "refusals/recover", "endpoint id since tolerance", CLIENTS_WORK, api_recover},
+    {"POST", "refusals/recover", "endpoint id since until tolerance", CLIENTS_WORK, api_recover},
 };
 
 /* Returns the parameters that path gives to pattern, or NULL if it does not fit. */
@@ -52,21 +53,29 @@ static cJSON *match(const char *pattern, const char *path)
     return parameters;
 }
 
-/* Puts the name in lower case. An endpoint that is no longer configured may have left events in
- * the store, or a rejection that is asked for by its id. */
-static bool check_endpoint(struct call *call)
+/* A path names one endpoint, and a filter may have several patterns. An endpoint that is no longer
+ * configured may have left events or rejections. */
+static bool read_endpoints(const struct route *route, struct call *call)
 {
-    char *name = cJSON_GetStringValue(cJSON_GetObjectItem(call->parameters, "endpoint"));
-    if (!name || !*name)
+    const struct config *config = call->exchange->config;
+    char *text = cJSON_GetStringValue(cJSON_GetObjectItem(call->parameters, "endpoint"));
+    if (!text || !*text)
         return true;
-    for (char *letter = name; *letter; letter++)
+    for (char *letter = text; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
-    int is_known = call->client
-                       ? status_knows_endpoint(call->client, name, &call->err)
-                       : call_text(call, "id") || config_endpoint(call->exchange->config, name);
-    return call_succeeded(call, is_known) &&
-           (is_known || exchange_fail(call->exchange, MHD_HTTP_NOT_FOUND,
-                                      "there is no endpoint '%.64s'", name));
+    call->endpoints = words_split(text, ", ");
+    if (config_endpoint(config, text))
+        return true;
+
+    bool is_malformed =
+        !*call->endpoints || (strstr(route->path, ":endpoint") && strpbrk(text, "*?[\\, "));
+    char **known = names_known(config, call->client, &call->err);
+    const char *unknown =
+        !known || is_malformed ? text : names_find_unmatched(known, call->endpoints);
+    bool is_read = call_succeeded(call, known ? 0 : -1);
+    words_free(known);
+    return is_read && (!unknown || exchange_fail(call->exchange, MHD_HTTP_NOT_FOUND,
+                                                 "there is no endpoint '%.64s'", unknown));
 }
 
 static void follow(const struct route *route, struct call *call, struct clients *clients)
@@ -79,7 +88,7 @@ static void follow(const struct route *route, struct call *call, struct clients 
         if (!call_succeeded(call, call->client ? 0 : -1))
             return;
     }
-    if (check_endpoint(call))
+    if (read_endpoints(route, call))
         route->serve(call);
     clients_close(clients, route->use, call->client);
 }
@@ -97,4 +106,5 @@ void api_serve(struct exchange *exchange, struct clients *clients)
     if (!call.parameters)
         exchange_fail(exchange, MHD_HTTP_NOT_FOUND, "the API has no such path");
     cJSON_Delete(call.parameters);
+    words_free(call.endpoints);
 }

@@ -96,14 +96,11 @@ bool call_duration(struct call *call, const char *name, int64_t *value_ms)
                          "%s must be a duration such as 30s, 5m, 2h or 7d", name);
 }
 
-bool call_since(struct call *call, int64_t *wall_ms)
+bool call_period(struct call *call, struct period *period)
 {
-    int64_t age_ms = INT64_MAX, now_ms = clock_wall_ms();
-    if (!call_duration(call, "since", &age_ms))
-        return false;
-    if (age_ms < now_ms)
-        *wall_ms = now_ms - age_ms;
-    return true;
+    return period_parse(call_text(call, "since"), call_text(call, "until"), clock_wall_ms(), period,
+                        &call->err) == 0 ||
+           exchange_fail(call->exchange, MHD_HTTP_BAD_REQUEST, "%s", call->err.message);
 }
 
 bool call_succeeded(struct call *call, int64_t result)

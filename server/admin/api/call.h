@@ -3,12 +3,14 @@
 #ifndef ADMIN_API_CALL_H
 #define ADMIN_API_CALL_H
 #include "admin/http/exchange.h"
+#include "operations/common/period.h"
 #include "redis/client.h"
 
 /* The parts of the path, the query and the JSON body make one set of named parameters. */
 struct call {
     struct exchange *exchange;
     cJSON *parameters;
+    char **endpoints;      /* the patterns in the parameter endpoint, or NULL */
     struct client *client; /* NULL for a route that needs no store */
     struct error err;
 };
@@ -18,10 +20,10 @@ struct call {
 bool call_read_parameters(struct call *call, const char *accepted);
 
 const char *call_text(const struct call *call, const char *name); /* NULL if absent or empty */
-/* These three leave value alone if the parameter is absent. */
+/* These two leave value alone if the parameter is absent. */
 bool call_number(struct call *call, const char *name, int64_t max, int64_t *value);
 bool call_duration(struct call *call, const char *name, int64_t *value_ms);
-bool call_since(struct call *call, int64_t *wall_ms); /* the parameter is an age */
+bool call_period(struct call *call, struct period *period); /* since and until */
 /* Reads a token, a position or a count. */
 bool call_parse_number(const char *text, int64_t *value);
 

@@ -20,18 +20,18 @@ static bool read_listing(struct call *call, struct listing *listing)
 {
     const char *order = call_text(call, "order");
     *listing = (struct listing){
-        .endpoint = call_text(call, "endpoint"),
+        .endpoints = call->endpoints,
         .type = call_text(call, "type"),
         .search = call_text(call, "search"),
         .oldest_first = order && strcmp(order, "oldest") == 0,
         .limit = API_DEFAULT_LIMIT,
         .timeout_ms = SEARCH_TIMEOUT_MS,
-        .parts = EVENT_ATTEMPT_LOG,
+        .parts = EVENT_ATTEMPT_LOG | EVENT_DAMAGED,
     };
     if (order && !listing->oldest_first && strcmp(order, "newest") != 0)
         return exchange_fail(call->exchange, MHD_HTTP_BAD_REQUEST,
                              "order must be newest or oldest");
-    return call_since(call, &listing->since_ms) && read_states(call, &listing->states) &&
+    return call_period(call, &listing->period) && read_states(call, &listing->states) &&
            call_number(call, "before", INT64_MAX, &listing->before) &&
            call_number(call, "after", INT64_MAX, &listing->after) &&
            call_number(call, "limit", API_MAX_LIMIT, &listing->limit);
@@ -50,12 +50,16 @@ void api_events(struct call *call)
     if (!read_listing(call, &listing))
         return;
     cJSON *page = cJSON_CreateObject(), *events = cJSON_AddArrayToObject(page, "events");
+    struct omissions omissions = {0};
+    listing.omissions = &omissions;
     int64_t next = 0;
     int result = listing_run(call->client, &listing, add_event, events, &next, &call->err);
     if (next)
         json_add_digits(page, "next", next);
     else
         cJSON_AddNullToObject(page, "next");
+    json_add_omissions(page, &omissions);
+    omissions_release(&omissions);
     call_answer(call, result, page);
 }
 
@@ -71,15 +75,21 @@ static enum walk_step answer_body(void *context, const struct stored_event *even
                                   struct error *err)
 {
     (void)err;
-    call_answer_body(context, event->record.body);
+    struct call *call = context;
+    if (event->damage)
+        exchange_fail(call->exchange, MHD_HTTP_CONFLICT, "%s",
+                      events_explain_damage(event).message);
+    else
+        call_answer_body(call, event->record.body);
     return WALK_STOP;
 }
 
 static void visit(struct call *call, int64_t token, unsigned parts, event_visit_fn *answer)
 {
     const char *endpoint = call_text(call, "endpoint");
-    int found =
-        token ? events_visit(call->client, endpoint, token, parts, answer, call, &call->err) : 0;
+    int found = token ? events_visit(call->client, endpoint, token, parts | EVENT_DAMAGED, answer,
+                                     call, &call->err)
+                      : 0;
     if (call_succeeded(call, found) && !found)
         exchange_fail(call->exchange, MHD_HTTP_NOT_FOUND,
                       "%s has no such event; it may have been deleted, or have left the history",

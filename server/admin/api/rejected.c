@@ -4,9 +4,8 @@
 
 static bool read_filter(struct call *call, struct rejected_filter *filter)
 {
-    *filter = (struct rejected_filter){.endpoint = call_text(call, "endpoint"),
-                                       .id = call_text(call, "id")};
-    return call_since(call, &filter->since_ms);
+    *filter = (struct rejected_filter){.endpoints = call->endpoints, .id = call_text(call, "id")};
+    return call_period(call, &filter->period);
 }
 
 static void add_row(void *rows, const struct rejected_row *row)
@@ -48,7 +47,7 @@ static void visit(struct call *call, rejected_visit_fn *answer)
         call_succeeded(call,
                        rejected_each(call->exchange->config, &filter, answer, call, &call->err)))
         exchange_fail(call->exchange, MHD_HTTP_NOT_FOUND,
-                      "there is no such refusal; it may have made room for newer ones");
+                      "there is no such rejected request; it may have made room for newer ones");
 }
 
 void api_rejection(struct call *call)

@@ -79,6 +79,7 @@ void api_status(struct call *call)
         json_add_number(memory, "used_bytes", status.memory.used_bytes);
         json_add_number(memory, "limit_bytes", status.memory.limit_bytes);
         cJSON_AddBoolToObject(memory, "short", status_memory_is_short(&status.memory));
+        json_add_omissions(answer, &status.omissions);
         exchange_answer(call->exchange, answer);
     }
     status_release(&status);

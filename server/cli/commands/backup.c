@@ -11,7 +11,7 @@ static void report(const struct staged_file *file, const char *path, const int64
     /* Standard output may be where the backup itself went. */
     (file->namer ? output_line : output_note)(
         "wrote %" PRId64 " event%s (%" PRId64 " from the spool), %" PRId64 " id%s and %" PRId64
-        " refusal%s to %s",
+        " rejected request%s to %s",
         events, output_plural(events), counts[ITEM_SPOOLED], counts[ITEM_ID],
         output_plural(counts[ITEM_ID]), counts[ITEM_REJECTION],
         output_plural(counts[ITEM_REJECTION]), strcmp(path, "-") == 0 ? "standard output" : path);
@@ -36,8 +36,8 @@ static enum exit_code run(const struct invocation *invocation)
                         session.config->state_dir);
     if (code == EXIT_OK)
         code = cli_session_connect(&session);
-    if (code == EXIT_OK &&
-        backup_write(session.client, file.stream, counts, output_progress(), &session.err) < 0)
+    if (code == EXIT_OK && backup_write(session.client, file.stream, counts, &session.omissions,
+                                        output_progress(), &session.err) < 0)
         code = cli_session_fail(&session);
     if (staged_file_close(&file, code == EXIT_OK, &session.err) < 0)
         code = cli_session_fail(&session);
@@ -51,7 +51,7 @@ const struct cli_command cli_backup = {
     .operands = "FILE",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "Copy the events, ids, spool and refusals to a file, while serving",
+    .summary = "Copy the events, ids, spool and rejected requests to a file, while serving",
     .details = "FILE is replaced only once the copy is whole, and only you can read it.\n"
                "A FILE of - is standard output.",
     .run = run,

@@ -1,8 +1,11 @@
 #include "operations/events/erase.h"
+#include "base/memory.h"
 #include "cli/common/cli_session.h"
+#include "cli/common/options.h"
 #include "cli/common/output.h"
 #include "cli/common/table.h"
 #include "operations/common/json.h"
+#include "operations/endpoints/names.h"
 #include "store/maintenance/aof_rewrite.h"
 #include <inttypes.h>
 
@@ -17,6 +20,7 @@ struct view {
     struct erasure erasure;
     struct table *table; /* NULL for JSON */
     int64_t counts[FINDING_PLACES], total;
+    char **endpoints; /* those that -e chose */
 };
 
 static void print_finding(void *context, const struct finding *finding)
@@ -25,7 +29,9 @@ static void print_finding(void *context, const struct finding *finding)
     view->counts[finding->place]++;
     view->total++;
     if (view->table) {
-        table_add_text(view->table, place_names[finding->place]);
+        table_add_text(view->table, finding->place == FOUND_IN_REJECTION
+                                        ? "rejected"
+                                        : place_names[finding->place]);
         table_add_time(view->table, finding->received_ms);
         table_add(view->table, finding->endpoint);
         table_add(view->table, finding->id);
@@ -48,10 +54,14 @@ static void summarise(const struct view *view, const struct config *config)
     void (*say)(const char *, ...) = view->table ? output_line : output_note;
     const int64_t *counts = view->counts;
     say("%s %" PRId64 " event%s, the hook output of %" PRId64 " more, %" PRId64
-        " in the spool and %" PRId64 " refusal%s.",
+        " in the spool and %" PRId64 " rejected request%s.",
         view->erasure.only_lists ? "Found" : "Erased", counts[FOUND_IN_EVENT],
         output_plural(counts[FOUND_IN_EVENT]), counts[FOUND_IN_OUTPUT], counts[FOUND_IN_SPOOL],
         counts[FOUND_IN_REJECTION], output_plural(counts[FOUND_IN_REJECTION]));
+    char *endpoints = names_text(view->endpoints);
+    if (*endpoints)
+        say("Only these endpoints were searched: %s.", endpoints);
+    free(endpoints);
     struct slice search = slice_of(view->erasure.search);
     if (*search.data == ' ' || search.data[search.bytes - 1] == ' ')
         say("The text starts or ends with a space, which a match must have too.");
@@ -63,7 +73,8 @@ static void summarise(const struct view *view, const struct config *config)
     say("Out of reach: logs, which hold ids and hook output; backups; whatever your hooks stored "
         "or sent on; and other machines.");
     if (!config_has_private_redis(config))
-        say("Run this on each receiver's machine, for its spool and refusals. Redis's own dump "
+        say("Run this on each receiver's machine, for its spool and rejected requests. Redis's own "
+            "dump "
             "files and its replicas' files keep their copies until they are written anew.");
 }
 
@@ -73,6 +84,11 @@ static enum exit_code erase_matches(struct cli_session *session, struct view *vi
     enum exit_code code = cli_session_connect(session);
     if (cli_session_is_interrupted())
         return code;
+    char *const *patterns = view->erasure.endpoints;
+    enum exit_code choice =
+        patterns ? cli_session_choose(session, patterns, &view->endpoints) : EXIT_OK;
+    if (choice != EXIT_OK)
+        return choice;
     bool has_failed =
         erase_from_files(session->config, &view->erasure, &session->err) < 0 ||
         (code == EXIT_OK && erase_from_redis(session->client, &view->erasure, &session->err) < 0);
@@ -81,9 +97,42 @@ static enum exit_code erase_matches(struct cli_session *session, struct view *vi
         return cli_session_fail(session);
     if (code != EXIT_OK)
         return cli_fail(
-            code, "only the spool and the refusals were %s; run this again once Redis is back",
+            code,
+            "only the spool and the rejected requests were %s; run this again once Redis is back",
             view->erasure.only_lists ? "searched" : "erased from");
     return EXIT_OK;
+}
+
+static void note_holder(void *context, const struct finding *finding)
+{
+    char ***holders = context, *name = memory_copy_slice(finding->endpoint);
+    if (finding->place != FOUND_IN_REJECTION && (!*holders || !words_choose(*holders, name)))
+        words_add(holders, name);
+    else
+        free(name);
+}
+
+/* A client's source and destinations each hold a copy, and it is easy to name only some of them. */
+static void warn_of_copies(struct cli_session *session, const struct erasure *erasure)
+{
+    char **related = names_related(session->config, erasure->endpoints), **holders = NULL;
+    struct erasure search = {.search = erasure->search,
+                             .endpoints = related,
+                             .only_lists = true,
+                             .found = note_holder,
+                             .context = &holders,
+                             .omissions = &session->omissions};
+    if (*related && (erase_from_files(session->config, &search, &session->err) < 0 ||
+                     erase_from_redis(session->client, &search, &session->err) < 0))
+        omissions_add(&session->omissions, &session->err);
+    char *text = names_text(holders);
+    if (holders)
+        output_note("warning: the same deliveries also go to %s, where the text stays. To erase it "
+                    "there too, add each with -e.",
+                    text);
+    free(text);
+    words_free(holders);
+    words_free(related);
 }
 
 static enum exit_code erase(struct cli_session *session, struct view *view)
@@ -103,6 +152,7 @@ static enum exit_code erase(struct cli_session *session, struct view *view)
         return cli_fail(EXIT_NO,
                         "copies stay in Redis's append-only file until it is rewritten: %s",
                         session->err.message);
+    warn_of_copies(session, &view->erasure);
     return EXIT_OK;
 }
 
@@ -114,29 +164,38 @@ static enum exit_code run(const struct invocation *invocation)
                         "erase needs --search with some text, such as an e-mail address");
     if (cli_repeated_option(invocation, "search", 1))
         return cli_fail(EXIT_USAGE, "erase takes one --search; run it once for each text");
+    struct cli_session session;
+    char **patterns = options_endpoints(invocation, 0);
     struct view view = {
-        .erasure = {search, !cli_option(invocation, "yes"), print_finding, &view,
-                    output_progress()},
+        .erasure = {.search = search,
+                    .endpoints = patterns,
+                    .only_lists = !cli_option(invocation, "yes"),
+                    .found = print_finding,
+                    .context = &view,
+                    .omissions = &session.omissions,
+                    .progress = output_progress()},
     };
     if (!cli_option(invocation, "json"))
         view.table = table_of("WHERE", "RECEIVED", "ENDPOINT", "ID", "STATE", "MATCH");
-    struct cli_session session;
     enum exit_code code = cli_session_open(&session, invocation);
     if (code == EXIT_OK)
         code = erase(&session, &view);
     table_free(view.table);
+    words_free(view.endpoints);
+    words_free(patterns);
     return cli_session_close(&session, code);
 }
 
 const struct cli_command cli_erase = {
     .name = "erase",
-    .summary = "Remove one person's data from events, hook output, the spool and refusals",
+    .summary = "Remove one person's data from events, hook output and rejected requests",
     .details =
         "Without --yes it only lists what it found. An event that holds the text is removed\n"
         "in any state, and its duplicates stay blocked. The search is that of events list.",
     .options =
         (const struct cli_option[]){
             {"search", 0, "TEXT", "what to look for, such as an e-mail address"},
+            OPTION_ENDPOINT,
             {"yes", 'y', NULL, "erase it"},
             {"json", 0, NULL, "print one object per match"},
             {0},

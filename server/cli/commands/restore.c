@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "cli/common/cli_session.h"
 #include "cli/common/output.h"
+#include "cli/common/state_owner.h"
 #include "os/file.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -33,14 +34,19 @@ static int make_seekable(FILE **file, const char *state_dir, struct error *err)
 
 static void report(const struct restore *restore, const struct config *config)
 {
-    output_line(
-        "restored %" PRId64 " event%s, %" PRId64 " id%s and %" PRId64 " refusal%s, as of %s",
-        restore->events_added, output_plural(restore->events_added), restore->counts[ITEM_ID],
-        output_plural(restore->counts[ITEM_ID]), restore->rejections_added,
-        output_plural(restore->rejections_added), clock_text(restore->made_ms).text);
+    int64_t events =
+        restore->events_added + restore->from_spool.added + restore->from_spool.spooled;
+    output_line("restored %" PRId64 " event%s, %" PRId64 " id%s and %" PRId64
+                " rejected request%s, as of %s",
+                events, output_plural(events), restore->counts[ITEM_ID],
+                output_plural(restore->counts[ITEM_ID]), restore->rejections_added,
+                output_plural(restore->rejections_added), clock_text(restore->made_ms).text);
+    if (restore->from_spool.spooled)
+        output_line("%" PRId64 " of the events went back to the spool, until Redis has room.",
+                    restore->from_spool.spooled);
     if (restore->rejections_added < restore->counts[ITEM_REJECTION])
-        output_note(
-            "The backup's refusals were left out: a receiver is running here, or has its own.");
+        output_note("The backup's rejected requests were left out: a receiver is running here, or "
+                    "has its own.");
     for (size_t i = 0; i < restore->endpoint_count; i++) {
         const struct backup_endpoint *endpoint = &restore->endpoints[i];
         if (!config_endpoint(config, endpoint->name))
@@ -54,7 +60,8 @@ static void report(const struct restore *restore, const struct config *config)
 static enum exit_code restore_into(struct cli_session *session, struct restore *restore,
                                    const char *name)
 {
-    if (make_seekable(&restore->file, session->config->state_dir, &session->err) < 0 ||
+    if (state_owner_prepare(session->config, &session->err) < 0 ||
+        make_seekable(&restore->file, session->config->state_dir, &session->err) < 0 ||
         restore_inspect(restore, &session->err) < 0)
         return cli_fail(EXIT_NO, "nothing was restored from %s: %s", name, session->err.message);
     enum exit_code code = cli_session_connect(session);

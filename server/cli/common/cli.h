@@ -42,6 +42,9 @@ const char *cli_repeated_option(const struct invocation *invocation, const char 
 const struct config *cli_config(const struct invocation *invocation, unsigned needs);
 /* Finds the endpoint, or says which there are and returns NULL. */
 const struct endpoint *cli_endpoint(const struct config *config, const char *name);
+/* Names a few of the known endpoints, and the nearest. Returns EXIT_USAGE. */
+enum exit_code cli_explain_no_endpoint(const struct config *config, char *const *known,
+                                       const char *typed);
 
 typedef enum exit_code cli_endpoint_fn(const struct invocation *invocation,
                                        const struct config *config,

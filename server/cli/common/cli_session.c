@@ -1,9 +1,11 @@
 #include "cli/common/cli_session.h"
 #include "base/memory.h"
+#include "cli/common/options.h"
 #include "cli/common/output.h"
-#include "operations/endpoints/spooled.h"
+#include "cli/common/state_owner.h"
+#include "operations/endpoints/names.h"
 #include "os/state_dir.h"
-#include "store/query/counts.h"
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -46,6 +48,8 @@ enum exit_code cli_session_connect(struct cli_session *session)
 {
     const struct config *config = session->config;
     bool must_start = config_has_private_redis(config) && !state_dir_is_served(config->state_dir);
+    if (must_start && state_owner_prepare(config, &session->err) < 0)
+        return cli_session_fail(session);
     catch_signals();
     session->client =
         client_open(config, must_start ? START_TIMEOUT_MS : TIMEOUT_MS, &session->err);
@@ -55,8 +59,27 @@ enum exit_code cli_session_connect(struct cli_session *session)
     return EXIT_OK;
 }
 
+void cli_session_tell_omissions(struct cli_session *session)
+{
+    char **causes = session->omissions.causes;
+    while (causes && causes[session->omissions_told])
+        cli_fail(EXIT_NO, "%s", causes[session->omissions_told++]);
+}
+
+static enum exit_code finish_omissions(struct cli_session *session, enum exit_code code)
+{
+    int64_t count = session->omissions.count;
+    cli_session_tell_omissions(session);
+    omissions_release(&session->omissions);
+    if (count)
+        cli_fail(EXIT_NO, "the result is incomplete, because of %" PRId64 " fault%s", count,
+                 output_plural(count));
+    return count && code == EXIT_OK ? EXIT_NO : code;
+}
+
 enum exit_code cli_session_close(struct cli_session *session, enum exit_code code)
 {
+    code = finish_omissions(session, code);
     output_end_progress();
     fflush(stdout);
     int ending = ferror(stdout) && output_reader_has_left() ? SIGPIPE : caught_signal;
@@ -69,26 +92,20 @@ enum exit_code cli_session_close(struct cli_session *session, enum exit_code cod
     return code;
 }
 
-static enum exit_code find_endpoints(struct cli_session *session, const char *typed, char ***names)
+enum exit_code cli_session_choose(struct cli_session *session, char *const *patterns, char ***names)
 {
-    char **all = *names = counts_names(session->client, &session->err);
-    if (!all)
+    session->patterns = patterns;
+    if (!(*names = names_known(session->config, session->client, &session->err)))
         return cli_session_fail(session);
-    if (!typed)
-        return EXIT_OK;
-
-    size_t kept = 0;
-    for (size_t i = 0; all[i]; i++)
-        if (strcasecmp(all[i], typed) == 0)
-            all[kept++] = all[i];
-        else
-            free(all[i]);
-    all[kept] = NULL;
-    return kept || cli_endpoint(session->config, typed) ? EXIT_OK : EXIT_USAGE;
+    const char *unmatched = names_find_unmatched(*names, patterns);
+    if (unmatched)
+        return cli_explain_no_endpoint(session->config, *names, unmatched);
+    words_keep_chosen(*names, patterns);
+    return EXIT_OK;
 }
 
-enum exit_code cli_session_run(const struct invocation *invocation, const char *typed,
-                               cli_work_fn *work, void *context)
+static enum exit_code run(const struct invocation *invocation, char *const *patterns,
+                          bool takes_one, cli_work_fn *work, void *context)
 {
     struct cli_session session;
     char **names = NULL;
@@ -96,11 +113,31 @@ enum exit_code cli_session_run(const struct invocation *invocation, const char *
     if (code == EXIT_OK)
         code = cli_session_connect(&session);
     if (code == EXIT_OK)
-        code = find_endpoints(&session, typed, &names);
+        code = cli_session_choose(&session, patterns, &names);
+    if (code == EXIT_OK && takes_one && words_count(names) > 1) {
+        char *text = names_text(names);
+        code = cli_fail(EXIT_USAGE, "name one endpoint; \"%s\" matches %s", *patterns, text);
+        free(text);
+    }
     if (code == EXIT_OK)
         code = work(&session, names, context);
     words_free(names);
     return cli_session_close(&session, code);
+}
+
+enum exit_code cli_session_run_each(const struct invocation *invocation, size_t operands,
+                                    cli_work_fn *work, void *context)
+{
+    char **patterns = options_endpoints(invocation, operands);
+    enum exit_code code = run(invocation, patterns, false, work, context);
+    words_free(patterns);
+    return code;
+}
+
+enum exit_code cli_session_run(const struct invocation *invocation, const char *typed,
+                               cli_work_fn *work, void *context)
+{
+    return run(invocation, (char *[]){(char *)typed, NULL}, true, work, context);
 }
 
 enum exit_code cli_session_fail(const struct cli_session *session)
@@ -122,5 +159,7 @@ enum exit_code cli_session_explain_missing(const struct cli_session *session, co
             "%s received \"%.*s\" but no longer holds it: it has left the history, or was deleted",
             endpoint, (int)id.bytes, id.data);
     return cli_fail(EXIT_NO, "%s has no event \"%.*s\"%s", endpoint, (int)id.bytes, id.data,
-                    spooled_any(session->config) ? ", unless it is among those in the spool" : "");
+                    spooled_any(session->config, session->patterns)
+                        ? ", unless it is among those in the spool"
+                        : "");
 }

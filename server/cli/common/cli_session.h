@@ -2,12 +2,15 @@
 #ifndef CLI_COMMON_CLI_SESSION_H
 #define CLI_COMMON_CLI_SESSION_H
 #include "cli/common/cli.h"
-#include "redis/client.h"
+#include "store/query/omissions.h"
 
 struct cli_session {
     const struct config *config;
     struct client *client; /* NULL until connected */
     struct error err;
+    struct omissions omissions; /* Closing prints them, and turns success into EXIT_NO. */
+    size_t omissions_told;
+    char *const *patterns; /* those that cli_session_choose was given */
 };
 
 /* Loads the configuration without secrets or hooks. Root then becomes the owner of state_dir, so
@@ -19,13 +22,23 @@ enum exit_code cli_session_connect(struct cli_session *session);
 /* Returns code. If a signal came meanwhile, it ends the process instead. */
 enum exit_code cli_session_close(struct cli_session *session, enum exit_code code);
 
+/* Sets names to the endpoints that match, for words_free. Those that are no longer configured count
+ * too, but without a client only if they have left files. Fails for a pattern that matches none. */
+enum exit_code cli_session_choose(struct cli_session *session, char *const *patterns,
+                                  char ***names);
+
 typedef enum exit_code cli_work_fn(struct cli_session *session, char **endpoints, void *context);
 
-/* Opens, connects, calls work and closes. Work gets the endpoint that was typed, in any letter
- * case, or all if typed is NULL. Those that are no longer configured count too. */
+/* Opens, connects, calls work and closes. Work gets the endpoints that options_endpoints chooses.
+ */
+enum exit_code cli_session_run_each(const struct invocation *invocation, size_t operands,
+                                    cli_work_fn *work, void *context);
+/* The same for work on the one endpoint that was typed. */
 enum exit_code cli_session_run(const struct invocation *invocation, const char *typed,
                                cli_work_fn *work, void *context);
 
+/* Prints the omissions that were added since the last call. */
+void cli_session_tell_omissions(struct cli_session *session);
 enum exit_code cli_session_fail(const struct cli_session *session); /* prints err */
 bool cli_session_is_interrupted(void);
 

@@ -1,5 +1,8 @@
 /* Loads a command's configuration, and finds the endpoint that it names. */
+#include "base/memory.h"
+#include "base/nearest.h"
 #include "cli/common/cli.h"
+#include "operations/endpoints/names.h"
 #include <stdio.h>
 
 const struct config *cli_config(const struct invocation *invocation, unsigned needs)
@@ -16,12 +19,24 @@ const struct endpoint *cli_endpoint(const struct config *config, const char *nam
     const struct endpoint *endpoint = config_endpoint(config, name);
     if (endpoint)
         return endpoint;
-    struct buffer names = {0};
-    for (size_t i = 0; i < config->endpoint_count; i++)
-        buffer_format(&names, "%s%s", i ? ", " : "", config->endpoints[i].name);
-    cli_fail(EXIT_USAGE, "%s has no endpoint \"%s\"; it has %s", config->file, name, names.data);
-    buffer_release(&names);
+    char **names = names_configured(config);
+    cli_explain_no_endpoint(config, names, name);
+    words_free(names);
     return NULL;
+}
+
+enum exit_code cli_explain_no_endpoint(const struct config *config, char *const *known,
+                                       const char *typed)
+{
+    struct nearest nearest = {.typed = typed};
+    for (char *const *name = known; *name; name++)
+        nearest_consider(&nearest, *name);
+    char *names = names_text(known);
+    cli_fail(EXIT_USAGE, "%s has no endpoint %s\"%s\"; it has %s%s", config->file,
+             strpbrk(typed, "*?[") ? "that matches " : "", typed, *names ? names : "none",
+             nearest_hint(&nearest).text);
+    free(names);
+    return EXIT_USAGE;
 }
 
 enum exit_code cli_with_secrets(const struct invocation *invocation, cli_endpoint_fn *work)

@@ -1,6 +1,8 @@
 #include "cli/common/options.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/units.h"
+#include "base/words.h"
 #include "operations/events/listing.h"
 #include "os/file.h"
 #include <unistd.h>
@@ -26,13 +28,34 @@ bool options_duration(const struct invocation *invocation, const char *name, int
                        "duration such as 90s, 15m, 2h or 7d", ms);
 }
 
-bool options_since(const struct invocation *invocation, int64_t *wall_ms)
+/* An empty name stays one, as from a variable that is not set: it must not come to mean all. */
+static void add_patterns(char ***patterns, const char *list)
 {
-    int64_t age_ms = -1;
-    bool is_read = options_duration(invocation, "since", &age_ms);
-    if (age_ms >= 0)
-        *wall_ms = clock_wall_ms() - age_ms;
-    return is_read;
+    struct slice rest = slice_of(list);
+    do
+        words_add(patterns, memory_copy_slice(slice_trim(slice_take_until(&rest, ','))));
+    while (rest.bytes);
+}
+
+char **options_endpoints(const struct invocation *invocation, size_t operands)
+{
+    char **patterns = NULL;
+    const char *list;
+    for (size_t i = 0; i < operands && (list = cli_operand(invocation, i)); i++)
+        add_patterns(&patterns, list);
+    for (size_t i = 0; (list = cli_repeated_option(invocation, "endpoint", i)); i++)
+        add_patterns(&patterns, list);
+    return patterns;
+}
+
+bool options_period(const struct invocation *invocation, struct period *period)
+{
+    struct error err;
+    if (period_parse(cli_option(invocation, "since"), cli_option(invocation, "until"),
+                     clock_wall_ms(), period, &err) == 0)
+        return true;
+    cli_fail(EXIT_USAGE, "--%s", err.message);
+    return false;
 }
 
 bool options_limit(const struct invocation *invocation, int64_t *limit)

@@ -8,6 +8,7 @@ struct backup {
     struct client *client;
     struct backup_writer writer;
     int64_t *counts;
+    struct omissions *omissions;
     struct progress *progress;
     struct error *err;
 };
@@ -52,8 +53,10 @@ static int add_endpoint(struct backup *backup, const char *name)
     if (counts_read(backup->client, name, &counts, backup->err) < 0 ||
         add(backup, &(struct item){ITEM_ENDPOINT, .endpoint = {slice_of(name), counts.paused}}) < 0)
         return -1;
-    struct walk walk = {
-        .endpoint = name, .oldest_first = true, .parts = EVENT_BODY | EVENT_ATTEMPT_LOG};
+    struct walk walk = {.endpoint = name,
+                        .oldest_first = true,
+                        .parts = EVENT_BODY | EVENT_ATTEMPT_LOG,
+                        .omissions = backup->omissions};
     return events_walk(backup->client, &walk, add_event, backup, backup->err);
 }
 
@@ -70,10 +73,10 @@ static int add_endpoints(struct backup *backup)
 /* The order makes the copy consistent without stopping anyone. An event that leaves the spool
  * meanwhile is found in Redis later, and an id that is read has its event read after it. */
 int backup_write(struct client *client, FILE *file, int64_t counts[ITEM_KINDS],
-                 struct progress *progress, struct error *err)
+                 struct omissions *omissions, struct progress *progress, struct error *err)
 {
     const char *state_dir = client_config(client)->state_dir;
-    struct backup backup = {client, {.file = file}, counts, progress, err};
+    struct backup backup = {client, {.file = file}, counts, omissions, progress, err};
     progress_begin(progress, "copying", 0);
     bool has_failed = rejection_files_each(state_dir, NULL, add_rejection, &backup, err) < 0 ||
                       spool_files_each(state_dir, add_spooled, &backup, err) < 0 ||

@@ -5,7 +5,8 @@
 #include "operations/common/progress.h"
 
 /* Every event that was acknowledged before the start and is still held is in the copy, and no id
- * is without its event unless that was finished or deleted. Adds to counts, by kind of item. */
+ * is without its event unless that was finished or deleted. Adds to counts, by kind of item. What
+ * is damaged goes to omissions instead. */
 int backup_write(struct client *client, FILE *file, int64_t counts[ITEM_KINDS],
-                 struct progress *progress, struct error *err);
+                 struct omissions *omissions, struct progress *progress, struct error *err);
 #endif

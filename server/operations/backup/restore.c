@@ -10,6 +10,7 @@
 #include "store/query/changes.h"
 #include "store/query/counts.h"
 #include "store/query/import.h"
+#include <sys/param.h>
 #include <unistd.h>
 
 static int inspect_item(void *context, const struct item *item, struct error *err)
@@ -20,10 +21,10 @@ static int inspect_item(void *context, const struct item *item, struct error *er
     progress_add(restore->progress, 1);
     if (item->kind == ITEM_END)
         restore->made_ms = item->ended_ms;
-    if (item->kind == ITEM_EVENT || item->kind == ITEM_SPOOLED) {
-        const struct record *record =
-            item->kind == ITEM_EVENT ? &item->event.record : &item->spooled;
+    if (item->kind == ITEM_EVENT) {
+        const struct record *record = &item->event.record;
         restore->event_bytes += (int64_t)(record_head_bytes(record) + record->body.bytes);
+        restore->largest_body_bytes = MAX(restore->largest_body_bytes, (int64_t)record->body.bytes);
     }
     if (item->kind == ITEM_ENDPOINT) {
         restore->endpoints = memory_resize(restore->endpoints, restore->endpoint_count + 1,
@@ -51,14 +52,18 @@ static int check_destination(const struct restore *restore, struct client *clien
                              struct error *err)
 {
     const struct config *config = client_config(client);
-    struct redis_memory memory;
-    int64_t last = events_last_position(client, err);
-    if (last < 0 || counts_memory(client, &memory, err) < 0)
+    struct store_counts store = {0};
+    int64_t last =
+        counts_read_store(client, &store, err) < 0 ? -1 : events_last_position(client, err);
+    struct redis_memory memory = store.memory;
+    usage_release(&store.usage);
+    if (last < 0)
         return -1;
-    if (restore->mode == RESTORE_REFUSES && (last || spooled_any(config)))
+    if (restore->mode == RESTORE_REFUSES && (last || spooled_any(config, NULL)))
         return error_set(err, "this receiver already has state, so nothing was restored. --merge "
                               "adds the backup to it; --force discards it first");
-    if (memory.limit_bytes && restore->event_bytes > memory.limit_bytes)
+    if (memory.limit_bytes &&
+        restore->event_bytes > import_room(memory.limit_bytes, restore->largest_body_bytes))
         return error_set(err, "the backup's events alone take %s, and Redis may use %s; raise %s",
                          units_size_text(restore->event_bytes).text,
                          units_size_text(memory.limit_bytes).text,
@@ -69,11 +74,12 @@ static int check_destination(const struct restore *restore, struct client *clien
 static int pause_all(const struct restore *restore, struct client *client, struct error *err)
 {
     char **names = counts_names(client, err);
-    int result = names ? 0 : -1;
-    for (char **name = names; result == 0 && *name; name++)
-        result = pause_set(client, *name, true, err);
-    for (size_t i = 0; result == 0 && i < restore->endpoint_count; i++)
-        result = pause_set(client, restore->endpoints[i].name, true, err);
+    if (!names)
+        return -1;
+    for (size_t i = 0; i < restore->endpoint_count; i++)
+        if (!config_endpoint(client_config(client), restore->endpoints[i].name))
+            words_add(&names, memory_copy_text(restore->endpoints[i].name));
+    int result = pause_set_each(client, names, true, NULL, err);
     words_free(names);
     return result;
 }
@@ -97,14 +103,9 @@ struct pass {
     struct client *client;
     enum item_kind kind;
     struct import *import;
-    struct record_batch batch; /* of spooled events, or of rejections */
+    struct placement *placement;
+    struct record_batch batch; /* of rejections */
 };
-
-static void count_spooled(void *context, const struct record *record, bool is_new)
-{
-    struct restore *restore = context;
-    restore->events_added += is_new && !record->erased;
-}
 
 static int store_rejections(struct pass *pass, struct error *err)
 {
@@ -120,9 +121,7 @@ static int flush(struct pass *pass, struct error *err)
 {
     if (!pass->batch.count)
         return import_flush(pass->import, err);
-    int result = pass->kind == ITEM_SPOOLED ? record_batch_accept(&pass->batch, pass->client,
-                                                                  count_spooled, pass->restore, err)
-                                            : store_rejections(pass, err);
+    int result = store_rejections(pass, err);
     record_batch_empty(&pass->batch);
     return result;
 }
@@ -137,11 +136,9 @@ static int restore_item(void *context, const struct item *item, struct error *er
         return import_event(pass->import, &item->event, err);
     if (item->kind == ITEM_ID)
         return import_id(pass->import, &item->id, err);
-
-    bool has_room = item->kind == ITEM_SPOOLED
-                        ? record_batch_add_record(&pass->batch, &item->spooled)
-                        : record_batch_add(&pass->batch, item->rejection);
-    return has_room ? 0 : flush(pass, err);
+    if (item->kind == ITEM_SPOOLED)
+        return placement_add(pass->placement, &item->spooled, err);
+    return record_batch_add(&pass->batch, item->rejection) ? 0 : flush(pass, err);
 }
 
 static int restore_kind(struct restore *restore, struct client *client, enum item_kind kind,
@@ -149,16 +146,18 @@ static int restore_kind(struct restore *restore, struct client *client, enum ite
 {
     if (!restore->counts[kind])
         return 0;
-    struct pass pass = {.restore = restore,
-                        .client = client,
-                        .kind = kind,
-                        .import = import_new(client, restore->mode == RESTORE_MERGES)};
+    struct pass pass = {
+        .restore = restore,
+        .client = client,
+        .kind = kind,
+        .import = import_new(client, restore->mode == RESTORE_MERGES, restore->largest_body_bytes),
+        .placement = placement_new(client, &restore->from_spool)};
     progress_begin(restore->progress, stage, restore->counts[kind]);
     int result = backup_file_each(restore->file, restore_item, &pass, err);
     restore->events_added += import_events_added(pass.import);
     import_free(pass.import);
     record_batch_empty(&pass.batch);
-    return result;
+    return placement_finish(pass.placement, result, err);
 }
 
 static int stop_at_first(void *context, const struct rejection *rejection)
@@ -176,7 +175,7 @@ static int restore_rejections(struct restore *restore, struct client *client, st
     int lock = state_dir_take(state_dir, err);
     if (lock < 0)
         return -1;
-    int result = restore_kind(restore, client, ITEM_REJECTION, "restoring refusals", err);
+    int result = restore_kind(restore, client, ITEM_REJECTION, "restoring rejected requests", err);
     close(lock);
     return result;
 }

@@ -2,6 +2,7 @@
 #ifndef OPERATIONS_BACKUP_RESTORE_H
 #define OPERATIONS_BACKUP_RESTORE_H
 #include "operations/backup/backup_file.h"
+#include "operations/common/placement.h"
 #include "operations/common/progress.h"
 
 /* What to do when the store is not empty. */
@@ -22,11 +23,13 @@ struct restore {
     enum restore_mode mode;
     struct progress *progress;
 
-    int64_t made_ms, counts[ITEM_KINDS], event_bytes;
+    int64_t made_ms, counts[ITEM_KINDS];
+    int64_t event_bytes, largest_body_bytes; /* of those that were in Redis */
     struct backup_endpoint *endpoints;
     size_t endpoint_count;
 
-    int64_t events_added; /* spooled ones included */
+    int64_t events_added;
+    struct placed from_spool;
     int64_t rejections_added;
 };
 

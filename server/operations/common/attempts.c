@@ -68,7 +68,9 @@ static struct slice last_line(struct slice text)
 
 void attempts_add_last_error(struct buffer *out, const struct stored_event *event)
 {
-    if (event->state != STATE_RETRYING && event->state != STATE_DEAD)
+    if (event->damage)
+        buffer_format(out, "damaged: %s", event->damage);
+    if (event->damage || (event->state != STATE_RETRYING && event->state != STATE_DEAD))
         return;
     struct slice log = last_line(event->attempt_log);
     struct logged_attempt attempt = {0};

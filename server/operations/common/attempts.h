@@ -17,7 +17,8 @@ struct logged_attempt {
 bool attempts_next(struct slice *log, struct logged_attempt *attempt);
 void attempts_release(struct logged_attempt *attempt); /* for one who stops early */
 
-/* Adds why the last attempt failed, in one line, if the event is retrying or dead. */
+/* Adds why the last attempt failed, in one line, if the event is retrying or dead; or how it is
+ * damaged. */
 void attempts_add_last_error(struct buffer *out, const struct stored_event *event);
 /* Adds the attempt's line, without anything that the hook printed. */
 void attempts_add_redacted(struct buffer *out, const struct logged_attempt *attempt);

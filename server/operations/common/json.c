@@ -20,6 +20,18 @@ void json_add_time(cJSON *object, const char *name, int64_t wall_ms)
         cJSON_AddNullToObject(object, name);
 }
 
+void json_add_omissions(cJSON *object, const struct omissions *omissions)
+{
+    cJSON *list = omissions->count ? cJSON_AddArrayToObject(object, "incomplete") : NULL;
+    struct buffer text = {0};
+    for (char **cause = omissions->causes; list && *cause; cause++) {
+        buffer_clear(&text);
+        text_add_json(&text, slice_of(*cause));
+        cJSON_AddItemToArray(list, cJSON_CreateRaw(text.data));
+    }
+    buffer_release(&text);
+}
+
 char *json_next_escaped_nul(const char *text)
 {
     for (char *at; (at = strchr(text, '\\')) && at[1]; text = at + 2)

@@ -1,45 +1,95 @@
 #include "operations/endpoints/status.h"
 #include "base/memory.h"
 #include "operations/common/json.h"
+#include "operations/endpoints/names.h"
 #include "store/query/runners.h"
 
 enum {
-    SHORT_PERCENT = 70
+    SHORT_PERCENT = 70,
+    USUAL_EVENT_BYTES = 1000,
 };
 
-int status_read(struct client *client, struct status *status, struct error *err)
+static void add_endpoint(struct status *status, struct endpoint_status endpoint,
+                         struct usage *usage, const struct spooled *spooled)
+{
+    const struct account *account = usage_account(usage, slice_of(endpoint.name));
+    endpoint.redis_bytes = usage_held_bytes(account);
+    endpoint.spooled = spooled_part_of(spooled, endpoint.name);
+    endpoint.spooled.endpoint = NULL;
+    bool holds_much = usage->limit_bytes && endpoint.redis_bytes > usage->limit_bytes / 100;
+    if (!endpoint.configured && !endpoint.counts.newest_ms && !endpoint.spooled.events &&
+        !holds_much && !counts_are_partial(&endpoint.counts))
+        return;
+
+    int64_t next_bytes = endpoint.spooled.events ? endpoint.spooled.first_bytes : USUAL_EVENT_BYTES;
+    if (!usage_allows(usage, account, next_bytes + USAGE_EVENT_BYTES + USAGE_ID_BYTES))
+        endpoint.past_redis_share = usage_explain(usage, account);
+    endpoint.is_past_spool_share = spooled_is_past_share(spooled, &endpoint.spooled);
+    if (counts_are_partial(&endpoint.counts))
+        omissions_add(&status->omissions, &endpoint.counts.fault);
+    endpoint.name = memory_copy_text(endpoint.name);
+    status->endpoints[status->endpoint_count++] = endpoint;
+}
+
+int status_read_with(struct client *client, const struct spooled *spooled, struct status *status,
+                     struct error *err)
 {
     *status = (struct status){0};
     char **names = counts_names(client, err);
     char **served = names ? runners_endpoints(client, err) : NULL;
-    struct index is_served = {0};
-    for (char **name = served; name && *name; name++)
-        index_put(&is_served, *name, *name);
-    int result = served ? counts_memory(client, &status->memory, err) : -1;
-    for (char **name = names; result == 0 && *name; name++) {
-        struct endpoint_status endpoint = {
-            .configured = config_endpoint(client_config(client), *name) != NULL,
-            .is_served = index_get(&is_served, *name) != NULL,
-        };
-        result = counts_read(client, *name, &endpoint.counts, err);
-        if (!endpoint.configured && !endpoint.counts.newest_ms)
-            continue;
-        endpoint.name = memory_copy_text(*name);
-        status->endpoints =
-            memory_resize(status->endpoints, status->endpoint_count + 1, sizeof endpoint);
-        status->endpoints[status->endpoint_count++] = endpoint;
+    if (!served) {
+        words_free(names);
+        return -1;
     }
+    struct index is_served = {0};
+    for (char **name = served; *name; name++)
+        index_put(&is_served, *name, *name);
+    names_add_spooled(&names, spooled);
+    size_t count = words_count(names);
+    struct store_counts store = {names,
+                                 .counts = memory_resize(NULL, count + 1, sizeof *store.counts)};
+    int result = counts_read_store(client, &store, err);
+    status->endpoints = memory_resize(NULL, count + 1, sizeof *status->endpoints);
+    status->memory = store.memory;
+    if (store.fault.message[0])
+        omissions_add(&status->omissions, &store.fault);
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        bool is_configured = config_endpoint(client_config(client), names[i]);
+        add_endpoint(status,
+                     (struct endpoint_status){.name = names[i],
+                                              .configured = is_configured,
+                                              .is_served = index_get(&is_served, names[i]) != NULL,
+                                              .counts = store.counts[i]},
+                     &store.usage, spooled);
+    }
+    usage_release(&store.usage);
+    free(store.counts);
     index_release(&is_served);
     words_free(served);
     words_free(names);
     return result;
 }
 
+int status_read(struct client *client, struct status *status, struct error *err)
+{
+    struct spooled spooled;
+    struct error unread;
+    bool has_spool = spooled_read(client_config(client), SPOOLED_GLANCE, &spooled, &unread) == 0;
+    int result = status_read_with(client, &spooled, status, err);
+    if (!has_spool)
+        omissions_add(&status->omissions, &unread);
+    spooled_release(&spooled);
+    return result;
+}
+
 void status_release(struct status *status)
 {
-    for (size_t i = 0; i < status->endpoint_count; i++)
+    for (size_t i = 0; i < status->endpoint_count; i++) {
         free(status->endpoints[i].name);
+        free(status->endpoints[i].past_redis_share);
+    }
     free(status->endpoints);
+    omissions_release(&status->omissions);
     *status = (struct status){0};
 }
 
@@ -59,15 +109,13 @@ cJSON *status_endpoint_json(const struct endpoint_status *endpoint)
         json_add_number(json, state_names[state], endpoint->counts.counts[state]);
     json_add_number(json, "oldest_wait_ms", endpoint->counts.oldest_wait_ms);
     json_add_time(json, "newest_at", endpoint->counts.newest_ms);
+    json_add_number(json, "redis_bytes", endpoint->redis_bytes);
+    cJSON_AddBoolToObject(json, "past_redis_share", endpoint->past_redis_share != NULL);
+    json_add_number(json, "spooled", endpoint->spooled.events);
+    cJSON_AddBoolToObject(json, "spooled_is_estimate", endpoint->spooled.uncounted_bytes != 0);
+    json_add_number(json, "spool_bytes", endpoint->spooled.bytes);
+    cJSON_AddBoolToObject(json, "past_spool_share", endpoint->is_past_spool_share);
+    if (counts_are_partial(&endpoint->counts))
+        text_add_member(json, "error", slice_of(endpoint->counts.fault.message));
     return json;
-}
-
-int status_knows_endpoint(struct client *client, const char *name, struct error *err)
-{
-    char **names = counts_names(client, err);
-    int known = names ? 0 : -1;
-    for (char **candidate = names; known == 0 && *candidate; candidate++)
-        known = strcmp(*candidate, name) == 0;
-    words_free(names);
-    return known;
 }

@@ -2,7 +2,9 @@
  * and the admin API. */
 #ifndef OPERATIONS_ENDPOINTS_STATUS_H
 #define OPERATIONS_ENDPOINTS_STATUS_H
+#include "operations/endpoints/spooled.h"
 #include "store/query/counts.h"
+#include "store/query/omissions.h"
 #include <cJSON.h>
 
 struct endpoint_status {
@@ -10,24 +12,30 @@ struct endpoint_status {
     bool configured; /* otherwise nothing runs its events */
     bool is_served;  /* some receiver on the store runs its hook now, unless it is paused */
     struct counts counts;
+    int64_t redis_bytes;         /* its events, their history and its ids */
+    struct spooled_part spooled; /* without the name */
+    char *past_redis_share;      /* why its new events wait in the spool, or NULL if they do not */
+    bool is_past_spool_share;    /* Its senders get 503. */
 };
 
 struct status {
-    struct endpoint_status *endpoints; /* an unconfigured one only while it has events */
+    /* The configured ones come first, in their order. Others appear while they hold anything much.
+     */
+    struct endpoint_status *endpoints;
     size_t endpoint_count;
     struct redis_memory memory;
+    struct omissions omissions;
 };
 
 /* The caller releases status, after a failure too. */
 int status_read(struct client *client, struct status *status, struct error *err);
+/* The same, for a caller who has read the spool. */
+int status_read_with(struct client *client, const struct spooled *spooled, struct status *status,
+                     struct error *err);
 void status_release(struct status *status);
 
 bool status_memory_is_short(const struct redis_memory *memory); /* 70% of the limit is used */
 
-/* endpoint, configured, served, paused, a count under each state's name, oldest_wait_ms, newest_at
- */
+/* The members that docs/commands.md lists. */
 cJSON *status_endpoint_json(const struct endpoint_status *endpoint);
-
-/* Whether the configuration or the store knows that name, which is in lower case: 1, 0 or -1. */
-int status_knows_endpoint(struct client *client, const char *name, struct error *err);
 #endif

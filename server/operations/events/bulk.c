@@ -27,7 +27,7 @@ int bulk_change_states(struct client *client, enum change change, const char *en
     for (int64_t after = 0; after < last;) {
         int count = changes_apply_next(client, change, endpoint, states, &after, last, err);
         if (count < 0)
-            return -1;
+            return omissions_add_endpoint(NULL, client, endpoint, err);
         *changed += count;
         progress_add(progress, count);
     }
@@ -42,7 +42,7 @@ static int change_distinct(struct client *client, enum change change, const char
     for (size_t at = 0; at < count; at += CHANGES_AT_ONCE) {
         size_t step = count - at < CHANGES_AT_ONCE ? count - at : CHANGES_AT_ONCE;
         if (changes_apply_each(client, change, endpoint, tokens + at, step, outcomes + at, err) < 0)
-            return -1;
+            return omissions_add_endpoint(NULL, client, endpoint, err);
         for (size_t i = at; i < at + step; i++)
             *changed += outcomes[i] == OUTCOME_CHANGED;
         progress_add(progress, (int64_t)step);

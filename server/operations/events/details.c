@@ -54,8 +54,8 @@ int details_find(struct client *client, const char *endpoint, const struct slice
     scan.left = scan.count;
     if (result == 0 && scan.left) {
         qsort(scan.sought, scan.count, sizeof *scan.sought, by_digest);
-        result =
-            events_walk(client, &(struct walk){.endpoint = endpoint}, note_if_sought, &scan, err);
+        result = events_walk(client, &(struct walk){.endpoint = endpoint, .parts = EVENT_DAMAGED},
+                             note_if_sought, &scan, err);
     }
     free(scan.sought);
     return result;
@@ -78,9 +78,10 @@ cJSON *details_json(const struct stored_event *event, bool with_body)
     redact_add_stored_headers(&headers, event->record.headers);
     redact_add_headers_member(json, buffer_slice(&headers));
     buffer_release(&headers);
+    text_add_member(json, "query", event->record.query);
     add_attempt_log(json, event->attempt_log);
     json_add_number(json, "body_bytes", (int64_t)event->record.body.bytes);
-    if (with_body)
+    if (with_body && !event->damage)
         redact_add_body_member(json, event->record.body);
     return json;
 }

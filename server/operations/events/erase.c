@@ -1,10 +1,12 @@
 #include "operations/events/erase.h"
+#include "operations/endpoints/names.h"
 #include "operations/search/search.h"
 #include "rejected/rejection_files.h"
 #include "spool/spool_files.h"
 #include "store/query/changes.h"
 
 struct eraser {
+    const struct config *config;
     struct client *client;
     const struct erasure *erasure;
     struct search *search;
@@ -23,11 +25,19 @@ static void report_record(struct eraser *eraser, enum finding_place place,
     eraser->erasure->found(eraser->erasure->context, &finding);
 }
 
+static const char *endpoint_of(struct eraser *eraser, const struct record *record)
+{
+    buffer_clear(&eraser->endpoint);
+    buffer_add_slice(&eraser->endpoint, record->endpoint);
+    return eraser->endpoint.data;
+}
+
 static bool spooled_matches(void *context, const struct record *record)
 {
     struct eraser *eraser = context;
     progress_add(eraser->erasure->progress, 1);
-    if (record->erased || !search_finds_in_record(eraser->search, record))
+    if (record->erased || !words_choose(eraser->erasure->endpoints, endpoint_of(eraser, record)) ||
+        !search_finds_in_record(eraser->search, record))
         return false;
     report_record(eraser, FOUND_IN_SPOOL, record, "spooled");
     return true;
@@ -44,6 +54,8 @@ static bool rejection_matches(void *context, const struct rejection *rejection)
     struct eraser *eraser = context;
     const struct request *request = &rejection->request;
     progress_add(eraser->erasure->progress, 1);
+    if (!names_match_path(eraser->config, eraser->erasure->endpoints, rejection->endpoint))
+        return false;
     struct finding finding = {.place = FOUND_IN_REJECTION,
                               .endpoint = slice_of(rejection->endpoint),
                               .id = slice_of(rejection->id),
@@ -92,48 +104,71 @@ static int erase_from_output(struct eraser *eraser, const struct stored_event *e
     return result;
 }
 
-static enum walk_step erase_from_event(void *context, const struct stored_event *event,
-                                       struct error *err)
+static int erase_event(struct eraser *eraser, const struct stored_event *event, struct error *err)
 {
-    struct eraser *eraser = context;
-    progress_add(eraser->erasure->progress, 1);
-    buffer_clear(&eraser->endpoint);
-    buffer_add_slice(&eraser->endpoint, event->record.endpoint);
-    if (!search_finds_in_record(eraser->search, &event->record))
-        return erase_from_output(eraser, event, err) < 0 ? WALK_FAIL : WALK_ON;
-
     enum change_outcome outcome;
     if (!eraser->erasure->only_lists &&
         changes_apply_each(eraser->client, CHANGE_ERASE, eraser->endpoint.data, &event->token, 1,
                            &outcome, err) < 0)
-        return WALK_FAIL;
+        return -1;
     report_record(eraser, FOUND_IN_EVENT, &event->record, state_names[event->state]);
-    return WALK_ON;
+    return 0;
+}
+
+static enum walk_step erase_from_event(void *context, const struct stored_event *event,
+                                       struct error *err)
+{
+    struct eraser *eraser = context;
+    struct omissions *omissions = eraser->erasure->omissions;
+    const char *endpoint = endpoint_of(eraser, &event->record);
+    progress_add(eraser->erasure->progress, 1);
+    bool is_found = search_finds_in_event(eraser->search, event);
+    if ((is_found ? erase_event : erase_from_output)(eraser, event, err) < 0 &&
+        omissions_add_endpoint(omissions, eraser->client, endpoint, err) < 0)
+        return WALK_FAIL;
+    if (is_found || !event->damage)
+        return WALK_ON;
+    /* The damage may be what hides the text. */
+    *err = events_explain_damage(event);
+    return omissions_add(omissions, err) < 0 ? WALK_FAIL : WALK_ON;
+}
+
+static struct eraser eraser_for(const struct config *config, struct client *client,
+                                const struct erasure *erasure)
+{
+    return (struct eraser){config, client, erasure, search_new(erasure->search, config), {0}};
+}
+
+static void eraser_release(struct eraser *eraser)
+{
+    search_free(eraser->search);
+    buffer_release(&eraser->endpoint);
 }
 
 int erase_from_files(const struct config *config, const struct erasure *erasure, struct error *err)
 {
     const char *state_dir = config->state_dir;
-    struct eraser eraser = {.erasure = erasure, .search = search_new(erasure->search, config)};
-    progress_begin(erasure->progress, "searching the spool and refusals", 0);
+    struct eraser eraser = eraser_for(config, NULL, erasure);
+    progress_begin(erasure->progress, "searching the spool and rejected requests", 0);
     bool has_failed =
         erasure->only_lists
             ? rejection_files_each(state_dir, NULL, list_rejection, &eraser, err) < 0 ||
                   spool_files_each(state_dir, list_spooled, &eraser, err) < 0
             : rejection_files_erase(state_dir, rejection_matches, &eraser, err) < 0 ||
                   spool_files_erase(state_dir, spooled_matches, &eraser, err) < 0;
-    search_free(eraser.search);
+    eraser_release(&eraser);
     return has_failed ? -1 : 0;
 }
 
 int erase_from_redis(struct client *client, const struct erasure *erasure, struct error *err)
 {
-    struct eraser eraser = {
-        client, erasure, search_new(erasure->search, client_config(client)), {0}};
-    struct walk walk = {.oldest_first = true, .parts = EVENT_BODY | EVENT_ATTEMPT_LOG};
+    struct eraser eraser = eraser_for(client_config(client), client, erasure);
+    struct walk walk = {.patterns = erasure->endpoints,
+                        .oldest_first = true,
+                        .parts = EVENT_BODY | EVENT_ATTEMPT_LOG | EVENT_DAMAGED,
+                        .omissions = erasure->omissions};
     progress_begin(erasure->progress, "searching events", 0);
     int result = events_walk(client, &walk, erase_from_event, &eraser, err);
-    search_free(eraser.search);
-    buffer_release(&eraser.endpoint);
+    eraser_release(&eraser);
     return result;
 }

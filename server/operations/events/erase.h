@@ -2,7 +2,7 @@
 #ifndef OPERATIONS_EVENTS_ERASE_H
 #define OPERATIONS_EVENTS_ERASE_H
 #include "operations/common/progress.h"
-#include "redis/client.h"
+#include "store/query/omissions.h"
 
 enum finding_place {
     FOUND_IN_EVENT,
@@ -23,9 +23,12 @@ struct finding {
 
 struct erasure {
     const char *search;
+    /* Patterns, as for words_choose. A rejection belongs to every endpoint on its path. */
+    char *const *endpoints;
     bool only_lists;
     void (*found)(void *context, const struct finding *finding);
     void *context;
+    struct omissions *omissions; /* gets the damaged events in which the text was not found, too */
     struct progress *progress;
 };
 

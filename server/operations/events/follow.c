@@ -24,7 +24,9 @@ static enum walk_step note_position(void *position, const struct stored_event *e
 static int64_t settled_position(const struct listing *listing, struct client *client, int64_t last,
                                 struct error *err)
 {
-    struct listing oldest = {.endpoint = listing->endpoint,
+    struct listing oldest = {.endpoints = listing->endpoints,
+                             .omissions = listing->omissions,
+                             .parts = EVENT_DAMAGED,
                              .states = UNFINISHED,
                              .before = last + 1,
                              .oldest_first = true,
@@ -35,13 +37,14 @@ static int64_t settled_position(const struct listing *listing, struct client *cl
     return position - 1;
 }
 
-static int begin(struct follow *follow, struct client *client, int64_t settled, struct error *err)
+static int begin(struct follow *follow, struct client *client, int64_t last, int64_t settled,
+                 struct error *err)
 {
     int64_t oldest_shown = 0, next = 0;
     if (follow->listing->limit &&
         listing_run(client, follow->listing, note_position, &oldest_shown, &next, err) < 0)
         return -1;
-    follow->quiet_through = next ? oldest_shown - 1 : 0;
+    follow->quiet_through = !follow->listing->limit ? last : next ? oldest_shown - 1 : 0;
     follow->after = settled < follow->quiet_through ? settled : follow->quiet_through;
     follow->has_begun = true;
     return 0;
@@ -77,7 +80,7 @@ int follow_poll(struct follow *follow, struct client *client, event_visit_fn *vi
 {
     int64_t last = events_last_position(client, err);
     int64_t settled = last < 0 ? -1 : settled_position(follow->listing, client, last, err);
-    if (settled < 0 || (!follow->has_begun && begin(follow, client, settled, err) < 0))
+    if (settled < 0 || (!follow->has_begun && begin(follow, client, last, settled, err) < 0))
         return -1;
 
     struct listing listing = *follow->listing;

@@ -6,7 +6,8 @@
 /* Without a filter on states, each poll starts where the last one ended. With one, it starts at the
  * oldest event that could still change its state, and skips those that matched last time. */
 struct follow {
-    /* The caller sets this and zeroes the rest. Its limit applies to the first poll alone. */
+    /* The caller sets this and zeroes the rest. Its limit is how many events the first poll looks
+     * back for, and may be 0. */
     const struct listing *listing;
     bool has_begun;
     int64_t after;

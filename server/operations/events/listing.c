@@ -46,9 +46,8 @@ static bool fits_type(struct lister *lister, struct slice type)
 
 static bool fits(struct lister *lister, const struct stored_event *event)
 {
-    return event->record.received_ms >= lister->listing->since_ms &&
-           (!lister->listing->type || fits_type(lister, event->record.type)) &&
-           (!lister->search || search_finds_in_record(lister->search, &event->record) ||
+    return (!lister->listing->type || fits_type(lister, event->record.type)) &&
+           (!lister->search || search_finds_in_event(lister->search, event) ||
             search_finds_in_attempt_log(lister->search, event->attempt_log));
 }
 
@@ -58,11 +57,19 @@ static enum walk_step consider(void *context, const struct stored_event *event, 
     const struct listing *listing = lister->listing;
     bool is_late =
         listing->timeout_ms && lister->reached && clock_steady_ms() > lister->deadline_ms;
-    bool is_wanted = !is_late && fits(lister, event);
+    bool is_in_period = period_includes(listing->period, event->record.received_ms);
+    bool is_wanted = !is_late && is_in_period &&
+                     (!event->damage || listing->parts & EVENT_DAMAGED) && fits(lister, event);
     lister->has_more = is_late || (is_wanted && listing->limit && lister->listed == listing->limit);
     if (lister->has_more)
         return WALK_STOP;
 
+    /* Nobody can tell whether a damaged event would have passed the other filters. */
+    if (event->damage && is_in_period) {
+        *err = events_explain_damage(event);
+        if (omissions_add(listing->omissions, err) < 0)
+            return WALK_FAIL;
+    }
     progress_add(listing->progress, 1);
     lister->reached = event->position;
     lister->listed += is_wanted;
@@ -72,14 +79,16 @@ static enum walk_step consider(void *context, const struct stored_event *event, 
 int listing_run(struct client *client, const struct listing *listing, event_visit_fn *visit,
                 void *context, int64_t *next, struct error *err)
 {
-    int64_t earliest = events_position_before(listing->since_ms);
+    int64_t earliest = events_position_before(listing->period.since_ms);
     struct walk walk = {
-        .endpoint = listing->endpoint,
+        .patterns = listing->endpoints,
         .states = listing->states,
         .after = listing->after > earliest ? listing->after : earliest,
         .before = listing->before,
         .oldest_first = listing->oldest_first,
-        .parts = listing->parts | (listing->search ? EVENT_BODY | EVENT_ATTEMPT_LOG : 0),
+        .parts =
+            listing->parts | EVENT_DAMAGED | (listing->search ? EVENT_BODY | EVENT_ATTEMPT_LOG : 0),
+        .omissions = listing->omissions,
     };
     struct lister lister = {
         .listing = listing,
@@ -112,6 +121,8 @@ cJSON *listing_event_json(const struct stored_event *event)
     json_add_digits(json, "position", event->position);
     if (event->state == STATE_RETRYING)
         json_add_time(json, "next_attempt_at", event->due_ms);
+    if (event->damage)
+        cJSON_AddTrueToObject(json, "damaged");
 
     struct buffer last_error = {0};
     attempts_add_last_error(&last_error, event);

@@ -1,22 +1,25 @@
 /* listing.h: the events that fit a filter. */
 #ifndef OPERATIONS_EVENTS_LISTING_H
 #define OPERATIONS_EVENTS_LISTING_H
+#include "operations/common/period.h"
 #include "operations/common/progress.h"
 #include "store/query/events.h"
 #include <cJSON.h>
 
 /* Zeroed, it lists everything, newest first. */
 struct listing {
-    const char *endpoint;  /* NULL for all */
-    unsigned states;       /* a set, as in state.h */
-    const char *type;      /* a pattern such as form.* */
-    const char *search;    /* in the id, type, headers, body or hook output; see search.h */
-    int64_t since_ms;      /* received at or after this time */
-    int64_t after, before; /* positions, not included: the cursors */
+    char *const *endpoints; /* patterns, as for words_choose */
+    unsigned states;        /* a set, as in state.h */
+    const char *type;       /* a pattern such as form.* */
+    const char *search;     /* in the id, type, headers, query, body or hook output; see search.h */
+    struct period period;   /* in which it was received */
+    int64_t after, before;  /* positions, not included: the cursors */
     bool oldest_first;
     int64_t limit;
     int64_t timeout_ms; /* gives up a long search after this time, with a cursor to go on from */
     unsigned parts;     /* what visit needs beside the head */
+    struct omissions
+        *omissions; /* as for a walk; it also gets the damaged events that are visited */
     struct progress *progress;
 };
 

@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "operations/common/json.h"
 #include "operations/common/redact.h"
+#include "operations/endpoints/names.h"
 
 struct selection {
     const struct config *config;
@@ -19,7 +20,7 @@ static int select_rejection(void *context, const struct rejection *rejection)
     const struct selection *selection = context;
     const struct rejected_filter *filter = selection->filter;
     if (rejection->received_ms < selection->oldest_ms ||
-        rejection->received_ms < filter->since_ms ||
+        !period_includes(filter->period, rejection->received_ms) ||
         (filter->id && strcasecmp(filter->id, rejection->id) != 0))
         return 0;
     return selection->visit(selection->context, rejection);
@@ -30,9 +31,7 @@ static int select_folder(void *context, const char *name)
     struct selection *selection = context;
     const struct config *config = selection->config;
     const struct endpoint *endpoint = config_endpoint(config, name);
-    const char *wanted = selection->filter->endpoint;
-    if (wanted && strcasecmp(wanted, name) != 0 &&
-        !endpoint_shares_path(endpoint, config_endpoint(config, wanted)))
+    if (!names_match_path(config, selection->filter->endpoints, name))
         return 0;
     selection->oldest_ms = endpoint ? clock_wall_ms() - endpoint->rejected_ms : 0;
     return rejection_files_each(config->state_dir, name, select_rejection, selection,

@@ -1,14 +1,17 @@
 /* rejected.h: this machine's recent rejections, judged again with today's configuration. */
 #ifndef OPERATIONS_REJECTED_REJECTED_H
 #define OPERATIONS_REJECTED_REJECTED_H
+#include "operations/common/period.h"
 #include "operations/rejected/reverify.h"
 #include <cJSON.h>
 
 /* Zeroed, it selects all. */
 struct rejected_filter {
-    const char *endpoint; /* with the others on its path, since a rejection is kept only once */
+    /* Patterns. They choose the others on the same path too, since a rejection is kept only once.
+     */
+    char *const *endpoints;
     const char *id;
-    int64_t since_ms;
+    struct period period;
 };
 
 typedef int rejected_visit_fn(void *context, const struct rejection *rejection);

@@ -26,6 +26,14 @@ struct search {
     size_t found_at; /* in folded */
 };
 
+int64_t search_max_decoded_bytes(const struct config *config)
+{
+    int64_t bytes = DECODED_MIN_BYTES;
+    for (size_t i = 0; i < config->endpoint_count; i++)
+        bytes = MAX(bytes, config->endpoints[i].max_body_bytes);
+    return bytes;
+}
+
 struct search *search_new(const char *wanted, const struct config *config)
 {
     struct search *search = memory_zeroed(sizeof *search);
@@ -35,10 +43,7 @@ struct search *search_new(const char *wanted, const struct config *config)
         text.bytes--;
     fold_add(&search->wanted, text);
     search->wants_space = strchr(wanted, ' ') != NULL;
-    search->max_decoded_bytes = DECODED_MIN_BYTES;
-    for (size_t i = 0; i < config->endpoint_count; i++)
-        search->max_decoded_bytes =
-            MAX(search->max_decoded_bytes, (size_t)config->endpoints[i].max_body_bytes);
+    search->max_decoded_bytes = (size_t)search_max_decoded_bytes(config);
     return search;
 }
 
@@ -92,6 +97,16 @@ bool search_finds_in_record(struct search *search, const struct record *record)
     return (record->body.data && search_finds_in_body(search, record->body)) ||
            search_finds(search, record->id) || search_finds(search, record->type) ||
            search_finds(search, record->headers) || search_finds(search, record->query);
+}
+
+bool search_finds_in_event(struct search *search, const struct stored_event *event)
+{
+    if (!event->damage)
+        return search_finds_in_record(search, &event->record);
+    for (size_t i = 0; i < COUNT_OF(event->remains); i++)
+        if (event->remains[i].bytes && search_finds_in_body(search, event->remains[i]))
+            return true;
+    return false;
 }
 
 bool search_finds_in_attempt(struct search *search, const struct logged_attempt *attempt)

@@ -8,12 +8,17 @@
 
 struct search;
 
+/* How far a stored body is decompressed, whichever endpoint it came to. */
+int64_t search_max_decoded_bytes(const struct config *config);
+
 struct search *search_new(const char *wanted, const struct config *config); /* for one thread */
 void search_free(struct search *search);                                    /* accepts NULL */
 
 bool search_finds(struct search *search, struct slice text);
 bool search_finds_in_body(struct search *search, struct slice body); /* which may be compressed */
 bool search_finds_in_record(struct search *search, const struct record *record);
+/* Its record or, if that is damaged, the bytes that remain of it. Not its attempt log. */
+bool search_finds_in_event(struct search *search, const struct stored_event *event);
 /* Looks at what the hook said, not at the log's own words. */
 bool search_finds_in_attempt(struct search *search, const struct logged_attempt *attempt);
 bool search_finds_in_attempt_log(struct search *search, struct slice log);

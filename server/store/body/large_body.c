@@ -51,13 +51,6 @@ struct command large_body_read_piece(struct body_key key, size_t done_bytes)
     return read;
 }
 
-struct command large_body_write(struct body_key key, struct slice body)
-{
-    struct command write = command_on(key, "SET");
-    command_add(&write, body);
-    return write;
-}
-
 struct command large_body_read(struct body_key key)
 {
     return command_on(key, "GET");

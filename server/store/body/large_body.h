@@ -22,7 +22,6 @@ struct command large_body_overfill(struct body_key key, struct slice body, size_
 struct command large_body_read_piece(struct body_key key, size_t done_bytes);
 
 /* These take the whole body at once. */
-struct command large_body_write(struct body_key key, struct slice body);
 struct command large_body_read(struct body_key key);
 struct command large_body_delete(struct body_key key);
 #endif

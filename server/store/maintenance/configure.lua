@@ -2,13 +2,14 @@
 -- ARGV: for each configured endpoint its name, and "HISTORY_MS HISTORY_BYTES DEDUP_MS".
 -- Returns the name of each other endpoint that has unfinished or dead events, and their number.
 write_even_if_full()
-local is_configured, unfinished = {}, {}
+local is_configured, names, unfinished = {}, {}, {}
 for i = 1, #ARGV, 2 do
-  is_configured[ARGV[i]] = true
+  is_configured[ARGV[i]], names[#names + 1] = true, ARGV[i]
   if call('HGET', store .. 'settings', ARGV[i]) ~= ARGV[i + 1] then
     call('HSET', store .. 'settings', ARGV[i], ARGV[i + 1])
   end
 end
+call('HSET', store .. 'meta', 'configured', table.concat(names, ' ')) -- `purge` refuses these.
 
 for _, name in ipairs(call('SMEMBERS', store .. 'endpoints')) do
   local count = 0

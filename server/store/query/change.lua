@@ -2,6 +2,7 @@
 -- With 'tokens' and a list of them, returns for each 0 (changed), 1 (running) or 2 (missing).
 -- With 'next', a set of states as bits, a position to start after, the last position and a count,
 -- takes the next events of those states, and returns { how many, the position reached }.
+--include keys.types.lua
 local CHANGED, RUNNING, MISSING = 0, 1, 2
 local change = ARGV[1]
 
@@ -10,7 +11,13 @@ local function apply(token, state, position)
     return MISSING
   elseif state == 'running' and change ~= 'erase' then
     return RUNNING
-  elseif change == 'replay' then
+  end
+  for _, key in ipairs({ body_key(token), endpoint .. 'attempts:' .. token }) do
+    if is_not('string', key) then
+      call('DEL', key)
+    end
+  end
+  if change == 'replay' then
     leave(token, state)
     call('HDEL', endpoint .. 'tries', token)
     enter(token, 'pending', position)
@@ -20,6 +27,9 @@ local function apply(token, state, position)
   return CHANGED
 end
 
+if wrong_key() then
+  return redis.error_reply('WRONGTYPE ' .. wrong_key())
+end
 write_even_if_full()
 announce('changed') -- a deletion too may free a queue in strict order
 

@@ -68,3 +68,32 @@ int changes_count_unsettled(struct client *client, const char *endpoint, struct 
 {
     return (int)client_number(client, client_script(client, "unsettled", endpoint), err);
 }
+
+/* Returns how many keys it deleted, or -1. */
+static int64_t purge_pass(struct client *client, const char *endpoint, bool is_last,
+                          struct error *err)
+{
+    int64_t cursor = 0, deleted = 0;
+    do {
+        struct command command = client_script(client, "purge", endpoint);
+        command_add_number(&command, cursor);
+        command_add_number(&command, is_last);
+        redisReply *step = client_call(client, command, err);
+        if (!step)
+            return -1;
+        cursor = reply_number_at(step, 0);
+        deleted += reply_number_at(step, 1);
+        freeReplyObject(step);
+    } while (cursor != 0);
+    return deleted;
+}
+
+/* A receiver's sweep may write a key behind the scan, as long as some of the others are there. */
+int changes_purge(struct client *client, const char *endpoint, struct error *err)
+{
+    int64_t deleted;
+    do
+        deleted = purge_pass(client, endpoint, false, err);
+    while (deleted > 0);
+    return deleted < 0 || purge_pass(client, endpoint, true, err) < 0 ? -1 : 0;
+}

@@ -37,4 +37,7 @@ int changes_replace_attempt(struct client *client, const char *endpoint, int64_t
 int changes_set_paused(struct client *client, const char *endpoint, bool paused, struct error *err);
 /* How many claimed events a receiver that has not seen the pause may yet start, or -1. */
 int changes_count_unsettled(struct client *client, const char *endpoint, struct error *err);
+
+/* Deletes all that Redis holds of the endpoint, its ids included. */
+int changes_purge(struct client *client, const char *endpoint, struct error *err);
 #endif

@@ -2,10 +2,14 @@
 #include "base/memory.h"
 #include "store/body/large_body.h"
 #include "store/query/counts.h"
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/param.h>
 
 enum {
     PAGE_EVENTS = 256,
     BATCH_BYTES = 1 << 20,
+    NAMED_ID_BYTES = 200,
     CLOCKS_APART_MS = 60000, /* positions follow Redis's clock, and arrival times a receiver's */
 };
 
@@ -28,13 +32,14 @@ struct cursor {
     size_t row;
     redisReply *records, *logs; /* of its events in the current batch */
     size_t records_used, logs_used;
+    bool is_omitted;
 };
 
 /* An event in the walker's batch. */
 struct listed {
     struct cursor *cursor;
     struct stored_event event;
-    bool has_log;
+    int64_t record_bytes, log_bytes; /* as its row gave them */
 };
 
 /* The cursors' pages are merged into batches, and only a batch's content is in memory. */
@@ -45,16 +50,25 @@ struct walker {
     size_t cursor_count;
     struct listed batch[PAGE_EVENTS];
     size_t batch_count;
+    char stand_in[sizeof "damaged-" + NUMBER_BYTES]; /* for an id that cannot be read */
 };
 
 static const redisReply *next_row(const struct cursor *cursor)
 {
-    return cursor->row < cursor->page->elements ? cursor->page->element[cursor->row] : NULL;
+    bool has_row = !cursor->is_omitted && cursor->row < cursor->page->elements;
+    return has_row ? cursor->page->element[cursor->row] : NULL;
+}
+
+/* After a failure, the walk goes on without this endpoint if the fault is its own. */
+static int omit_cursor(struct walker *walker, struct cursor *cursor, struct error *err)
+{
+    cursor->is_omitted = true;
+    return omissions_add_endpoint(walker->walk->omissions, walker->client, cursor->endpoint, err);
 }
 
 static int turn_page_if_needed(struct walker *walker, struct cursor *cursor, struct error *err)
 {
-    if (cursor->page && cursor->row < PAGE_EVENTS)
+    if (cursor->is_omitted || (cursor->page && cursor->row < PAGE_EVENTS))
         return 0;
     struct command page = client_script(walker->client, "page", cursor->endpoint);
     command_add_number(&page, walker->walk->states ? walker->walk->states : STATES_ALL);
@@ -65,7 +79,7 @@ static int turn_page_if_needed(struct walker *walker, struct cursor *cursor, str
     freeReplyObject(cursor->page);
     cursor->page = client_call(walker->client, page, err);
     cursor->row = 0;
-    return cursor->page ? 0 : -1;
+    return cursor->page ? 0 : omit_cursor(walker, cursor, err);
 }
 
 /* Sets best to the cursor whose event comes next, or to NULL at the end. */
@@ -106,8 +120,9 @@ static int64_t take_row(struct walker *walker, struct cursor *cursor)
 
     int64_t log_bytes =
         walker->walk->parts & EVENT_ATTEMPT_LOG ? reply_number_at(row, ROW_LOG_BYTES) : 0;
-    walker->batch[walker->batch_count++] = (struct listed){cursor, event, log_bytes > 0};
-    return reply_number_at(row, ROW_RECORD_BYTES) + log_bytes;
+    int64_t record_bytes = reply_number_at(row, ROW_RECORD_BYTES);
+    walker->batch[walker->batch_count++] = (struct listed){cursor, event, record_bytes, log_bytes};
+    return record_bytes + log_bytes;
 }
 
 /* Asks with plain commands, since Lua would hash and copy every byte. */
@@ -120,7 +135,7 @@ static int load_cursor(struct walker *walker, struct cursor *cursor, struct erro
     for (const struct listed *e = walker->batch; e < walker->batch + walker->batch_count; e++) {
         if (e->cursor == cursor)
             command_add_number(&records, e->event.token);
-        if (e->cursor == cursor && e->has_log)
+        if (e->cursor == cursor && e->log_bytes)
             command_add_key(&logs, prefix, slice_of(cursor->endpoint), "attempts", e->event.token);
     }
     cursor->records = client_call(walker->client, records, err);
@@ -154,11 +169,93 @@ static int fill_batch(struct walker *walker, struct error *err)
             break;
         bytes += take_row(walker, cursor);
     }
-    for (size_t i = 0; i < walker->batch_count; i++)
-        if (!walker->batch[i].cursor->records &&
-            load_cursor(walker, walker->batch[i].cursor, err) < 0)
+    for (size_t i = 0; i < walker->batch_count; i++) {
+        struct cursor *cursor = walker->batch[i].cursor;
+        if (!cursor->is_omitted && !cursor->records && load_cursor(walker, cursor, err) < 0 &&
+            omit_cursor(walker, cursor, err) < 0)
             return -1;
+    }
     return 0;
+}
+
+struct error events_explain_damage(const struct stored_event *event)
+{
+    const struct record *record = &event->record;
+    struct error cause;
+    error_set(&cause, "event \"%.*s\" of %.*s is damaged: %s. `events delete` removes it.",
+              (int)MIN(record->id.bytes, NAMED_ID_BYTES), record->id.data,
+              (int)record->endpoint.bytes, record->endpoint.data, event->damage);
+    return cause;
+}
+
+/* Fills in what the event's place in the store tells about it. */
+static void make_up_head(struct walker *walker, struct listed *listed)
+{
+    struct stored_event *event = &listed->event;
+    struct slice none = slice_of("");
+    snprintf(walker->stand_in, sizeof walker->stand_in, "damaged-%" PRId64, event->token);
+    event->record = (struct record){
+        .endpoint = slice_of(listed->cursor->endpoint),
+        .id = slice_of(walker->stand_in),
+        .id_digest = identity_digest(slice_of(walker->stand_in)),
+        .received_ms = event->position / 1000,
+        .sender = none,
+        .type = none,
+        .content_type = none,
+        .headers = none,
+        .query = none,
+        .key = none,
+    };
+}
+
+static void read_record(struct walker *walker, struct listed *listed, struct slice stored)
+{
+    struct stored_event *event = &listed->event;
+    if (record_decode(stored, &event->record))
+        return;
+    event->remains[0] = stored;
+    if (record_decode_head(stored, &event->record)) {
+        event->damage = "its body fails its checksum";
+    } else {
+        event->damage = stored.bytes ? "its record fails its checksum" : "its record is missing";
+        make_up_head(walker, listed);
+    }
+}
+
+/* Returns 1, with a reply in body that the caller frees; 0 if the event has gone; or -1. */
+static int read_large_body(struct walker *walker, struct listed *listed, redisReply **body,
+                           struct error *err)
+{
+    struct stored_event *event = &listed->event;
+    const char *endpoint = listed->cursor->endpoint;
+    struct body_key key = {client_config(walker->client)->redis_prefix, slice_of(endpoint),
+                           event->token};
+    *body = client_call(walker->client, large_body_read(key), err);
+    if (!*body && !strstr(err->message, "WRONGTYPE"))
+        return -1;
+    bool is_there = *body && (*body)->str;
+    if (is_there && !event->damage && record_matches_body(&event->record, reply_slice(*body))) {
+        event->record.body = reply_slice(*body);
+        return 1;
+    }
+    if (!event->damage)
+        event->damage = is_there ? "its body fails its checksum" : "its body is missing";
+    if (is_there)
+        event->remains[1] = reply_slice(*body);
+    int64_t position =
+        is_there ? 1 : events_position_of(walker->client, endpoint, event->token, err);
+    return position > 0 ? 1 : (int)position;
+}
+
+static enum walk_step visit_loaded(struct walker *walker, struct stored_event *event,
+                                   event_visit_fn *visit, void *context, struct error *err)
+{
+    if (event->damage)
+        event->record.body.data = NULL;
+    if (!event->damage || walker->walk->parts & EVENT_DAMAGED)
+        return visit(context, event, err);
+    *err = events_explain_damage(event);
+    return omissions_add(walker->walk->omissions, err) < 0 ? WALK_FAIL : WALK_ON;
 }
 
 /* An event that has been deleted since its page was read is passed over. */
@@ -167,27 +264,23 @@ static enum walk_step visit_listed(struct walker *walker, struct listed *listed,
 {
     struct cursor *cursor = listed->cursor;
     struct stored_event *event = &listed->event;
-    const redisReply *record = cursor->records->element[cursor->records_used++];
-    const redisReply *log = listed->has_log ? cursor->logs->element[cursor->logs_used++] : NULL;
-    if (!record->str)
+    if (cursor->is_omitted)
         return WALK_ON;
-    if (!record_decode(reply_slice(record), &event->record))
-        return error_set(err, "event %lld of %s is damaged, or from a newer version",
-                         (long long)event->token, cursor->endpoint);
+    const redisReply *record = cursor->records->element[cursor->records_used++];
+    const redisReply *log = listed->log_bytes ? cursor->logs->element[cursor->logs_used++] : NULL;
+    if (!record->str && listed->record_bytes)
+        return WALK_ON;
     if (log && log->str)
         event->attempt_log = reply_slice(log);
-    if (event->record.body.data || !(walker->walk->parts & EVENT_BODY))
-        return visit(context, event, err);
+    read_record(walker, listed, record->str ? reply_slice(record) : slice_of(""));
 
-    struct body_key key = {client_config(walker->client)->redis_prefix, slice_of(cursor->endpoint),
-                           event->token};
-    redisReply *body = client_call(walker->client, large_body_read(key), err);
-    if (!body)
-        return WALK_FAIL;
-    event->record.body = reply_slice(body);
-    enum walk_step step = body->str ? visit(context, event, err) : WALK_ON;
+    redisReply *body = NULL;
+    bool needs_body =
+        walker->walk->parts & EVENT_BODY && (event->damage || !event->record.body.data);
+    int found = needs_body ? read_large_body(walker, listed, &body, err) : 1;
+    enum walk_step step = found > 0 ? visit_loaded(walker, event, visit, context, err) : WALK_ON;
     freeReplyObject(body);
-    return step;
+    return found < 0 && omit_cursor(walker, cursor, err) < 0 ? WALK_FAIL : step;
 }
 
 static int walk_cursors(struct walker *walker, event_visit_fn *visit, void *context,
@@ -214,6 +307,8 @@ int events_walk(struct client *client, const struct walk *walk, event_visit_fn *
     struct walker *walker = memory_zeroed(sizeof *walker);
     walker->client = client;
     walker->walk = walk;
+    if (names)
+        words_keep_chosen(names, walk->patterns);
     walker->cursor_count = names ? words_count(names) : 1;
     walker->cursors = memory_zeroed((walker->cursor_count + 1) * sizeof *walker->cursors);
     for (size_t i = 0; i < walker->cursor_count; i++)
@@ -249,9 +344,7 @@ static enum walk_step visit_single(void *context, const struct stored_event *eve
 int events_visit(struct client *client, const char *endpoint, int64_t token, unsigned parts,
                  event_visit_fn *visit, void *context, struct error *err)
 {
-    struct command locate = client_script(client, "locate", endpoint);
-    command_add_number(&locate, token);
-    int64_t position = client_number(client, locate, err);
+    int64_t position = events_position_of(client, endpoint, token, err);
     if (position <= 0)
         return (int)position;
 
@@ -259,6 +352,15 @@ int events_visit(struct client *client, const char *endpoint, int64_t token, uns
         .endpoint = endpoint, .after = position - 1, .before = position + 1, .parts = parts};
     struct single single = {visit, context, false};
     return events_walk(client, &walk, visit_single, &single, err) < 0 ? -1 : single.is_found;
+}
+
+int64_t events_position_of(struct client *client, const char *endpoint, int64_t token,
+                           struct error *err)
+{
+    struct command locate = client_script(client, "locate", endpoint);
+    command_add_number(&locate, token);
+    int64_t position = client_number(client, locate, err);
+    return position < 0 ? omissions_add_endpoint(NULL, client, endpoint, err) : position;
 }
 
 int64_t events_last_position(struct client *client, struct error *err)
@@ -282,5 +384,5 @@ int events_token_of(struct client *client, const char *endpoint, struct slice id
     command_add_digest_key(&get, client_config(client)->redis_prefix, slice_of(endpoint), "id",
                            &digest);
     *token = client_number(client, get, err);
-    return *token < 0 ? -1 : 0;
+    return *token < 0 ? omissions_add_endpoint(NULL, client, endpoint, err) : 0;
 }

@@ -2,7 +2,7 @@
 #ifndef STORE_QUERY_EVENTS_H
 #define STORE_QUERY_EVENTS_H
 #include "event/state.h"
-#include "redis/client.h"
+#include "store/query/omissions.h"
 
 struct stored_event {
     int64_t token;    /* names this event; an id can come again once it is forgotten */
@@ -13,11 +13,17 @@ struct stored_event {
     int64_t finished_ms;      /* when it became done, ignored or skipped */
     struct record record;     /* a large body comes only with EVENT_BODY */
     struct slice attempt_log; /* JSON lines, oldest first; only with EVENT_ATTEMPT_LOG */
+
+    /* Set only with EVENT_DAMAGED. The record then has no body, and if its head is lost too, the id
+     * "damaged-TOKEN". What is stored in their place is in remains, which is good for a search. */
+    const char *damage; /* "its body fails its checksum", or NULL for a whole event */
+    struct slice remains[2];
 };
 
 enum event_part {
     EVENT_BODY = 1,
     EVENT_ATTEMPT_LOG = 2,
+    EVENT_DAMAGED = 4, /* Damaged events are visited too. Without this they are omitted. */
 };
 
 enum walk_step {
@@ -31,12 +37,17 @@ typedef enum walk_step event_visit_fn(void *context, const struct stored_event *
                                       struct error *err);
 
 struct walk {
-    const char *endpoint;  /* NULL for all */
+    const char *endpoint;  /* NULL for all that match the patterns */
+    char *const *patterns; /* as for words_choose */
     unsigned states;       /* 0 for all */
     int64_t after, before; /* positions, not included; 0 for no bound */
     bool oldest_first;
     unsigned parts;
+    struct omissions *omissions; /* with NULL, the walk fails where it would omit something */
 };
+
+/* Names the event, and says what is wrong and what to do. */
+struct error events_explain_damage(const struct stored_event *event);
 
 /* Visits events in order of position. It ends under any traffic, as it leaves out what arrives
  * meanwhile, and an event that only changes its state is still visited exactly once. */
@@ -47,6 +58,9 @@ int events_walk(struct client *client, const struct walk *walk, event_visit_fn *
 int events_visit(struct client *client, const char *endpoint, int64_t token, unsigned parts,
                  event_visit_fn *visit, void *context, struct error *err);
 
+/* The position of the event with that token, 0 if there is none, or -1. */
+int64_t events_position_of(struct client *client, const char *endpoint, int64_t token,
+                           struct error *err);
 /* The position of the last event stored, 0 before the first, or -1. */
 int64_t events_last_position(struct client *client, struct error *err);
 /* A position that lies before every event stored from that time on. */

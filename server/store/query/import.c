@@ -2,81 +2,76 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "store/body/large_body.h"
+#include "store/shares/usage.h"
 
 enum {
     BATCH_ITEMS = 300,
     BATCH_BYTES = 1 << 20,
 };
 
-/* A batch is one transaction on one endpoint, so that a broken restore leaves no stray record. */
+/* A batch is one script call on one endpoint, so that a broken restore leaves no stray record. */
 struct import {
     struct client *client;
     bool merging;
-    int64_t events_added;
+    int64_t events_added, largest_body_bytes;
     struct buffer endpoint;
-    struct command records, body, script; /* an empty one is not sent */
+    struct command script;
     size_t item_count;
 };
 
-struct import *import_new(struct client *client, bool merging)
+struct import *import_new(struct client *client, bool merging, int64_t largest_body_bytes)
 {
     struct import *import = memory_zeroed(sizeof *import);
-    *import = (struct import){.client = client, .merging = merging};
+    *import = (struct import){
+        .client = client, .merging = merging, .largest_body_bytes = largest_body_bytes};
     return import;
 }
 
 void import_free(struct import *import)
 {
     buffer_release(&import->endpoint);
-    buffer_release(&import->records.arguments);
-    buffer_release(&import->body.arguments);
     buffer_release(&import->script.arguments);
     free(import);
 }
 
-static int queue(struct import *import, struct command *command, struct error *err)
+int64_t import_room(int64_t limit_bytes, int64_t largest_body_bytes)
 {
-    struct command taken = *command;
-    *command = (struct command){0};
-    return taken.count ? client_run(import->client, taken, err) : 0;
+    return limit_bytes + limit_bytes / 16 + largest_body_bytes;
 }
 
-/* Redis checks its memory as a transaction's writes are queued, but not for a script alone. */
-static struct command memory_check(const struct import *import)
+static int check_memory(const struct import *import, struct error *err)
 {
-    struct command command =
-        client_key_command(import->client, "SET", import->endpoint.data, "nothing", 0);
-    command_add_text(&command, "");
-    return command;
+    struct usage usage = {0};
+    redisReply *info = client_call(import->client, command_of("INFO", "memory"), err);
+    if (!info)
+        return -1;
+    usage_read_memory(&usage, info);
+    freeReplyObject(info);
+    if (usage.limit_bytes &&
+        usage.used_bytes > import_room(usage.limit_bytes, import->largest_body_bytes))
+        return error_set(err, "Redis is out of memory");
+    return 0;
 }
 
 int import_flush(struct import *import, struct error *err)
 {
     if (!import->item_count)
         return 0;
+    if (check_memory(import, err) < 0)
+        return -1;
+    int64_t added = client_number(import->client, import->script, err);
+    import->script = (struct command){0};
     import->item_count = 0;
-    if (client_run(import->client, command_of("MULTI"), err) < 0 ||
-        client_run(import->client, memory_check(import), err) < 0 ||
-        queue(import, &import->records, err) < 0 || queue(import, &import->body, err) < 0 ||
-        queue(import, &import->script, err) < 0)
-        return -1;
-    redisReply *replies = client_call(import->client, command_of("EXEC"), err);
-    if (!replies)
-        return -1;
-    int result = 0;
-    for (size_t i = 0; i < replies->elements && result == 0; i++)
-        if (reply_is_error(replies->element[i], ""))
-            result = error_set(err, "Redis: %s", replies->element[i]->str);
-    if (result == 0)
-        import->events_added += reply_number_at(replies, replies->elements - 1);
-    freeReplyObject(replies);
-    return result;
+    if (added < 0)
+        return omissions_add_endpoint(NULL, import->client, import->endpoint.data, err);
+    import->events_added += added;
+    return 0;
 }
 
 static int make_room(struct import *import, struct slice endpoint, struct error *err)
 {
-    bool is_full = import->item_count >= BATCH_ITEMS || import->body.count ||
-                   import->records.arguments.bytes + import->script.arguments.bytes >= BATCH_BYTES;
+    bool is_full =
+        import->item_count >= BATCH_ITEMS || import->script.arguments.bytes >= BATCH_BYTES;
     bool is_same = slice_equal(endpoint, buffer_slice(&import->endpoint));
     if ((is_full || !is_same) && import_flush(import, err) < 0)
         return -1;
@@ -102,17 +97,20 @@ static void add_key(struct import *import, const struct remembered *id)
     command_add_number(&import->script, left_ms);
 }
 
-static void add_record(struct import *import, const struct stored_event *event)
+/* The pieces expire unless the script follows, so the body of an event that is held is left alone.
+ */
+static int write_large_body(struct import *import, const struct stored_event *event,
+                            struct error *err)
 {
-    if (!import->records.count)
-        import->records =
-            client_key_command(import->client, "HSET", import->endpoint.data, "events", 0);
-    command_add_number(&import->records, event->token);
-    command_add_record(&import->records, &event->record);
-    struct body_key key = {client_config(import->client)->redis_prefix, event->record.endpoint,
+    struct client *client = import->client;
+    struct slice body = event->record.body;
+    struct body_key key = {client_config(client)->redis_prefix, event->record.endpoint,
                            event->token};
-    if (record_has_large_body(&event->record))
-        import->body = large_body_write(key, event->record.body);
+    int64_t position = events_position_of(client, import->endpoint.data, event->token, err);
+    int result = position < 0 ? -1 : 0;
+    for (size_t done = 0; !position && result == 0 && done < body.bytes; done += RECORD_PIECE_BYTES)
+        result = client_run(client, large_body_overfill(key, body, done), err);
+    return result;
 }
 
 int import_event(struct import *import, const struct stored_event *event, struct error *err)
@@ -123,13 +121,15 @@ int import_event(struct import *import, const struct stored_event *event, struct
     struct remembered guard = {record->endpoint, true, record->guard, event->position,
                                record->guard_ttl_ms ? record->received_ms + record->guard_ttl_ms
                                                     : 0};
-    if (make_room(import, record->endpoint, err) < 0)
+    bool is_large = record_has_large_body(record);
+    if (make_room(import, record->endpoint, err) < 0 ||
+        (is_large && write_large_body(import, event, err) < 0))
         return -1;
-    add_record(import, event);
 
     struct command *script = &import->script;
     command_add_text(script, "event");
     command_add_number(script, event->token);
+    command_add_record(script, record);
     command_add_number(script, event->position);
     command_add_text(script,
                      state_names[event->state == STATE_RUNNING ? STATE_PENDING : event->state]);
@@ -139,7 +139,7 @@ int import_event(struct import *import, const struct stored_event *event, struct
     command_add(script, record->key);
     add_key(import, &id);
     add_key(import, &guard);
-    return 0;
+    return is_large ? import_flush(import, err) : 0;
 }
 
 int import_id(struct import *import, const struct remembered *id, struct error *err)

@@ -6,8 +6,12 @@
 
 struct import;
 
+/* How far an import may fill a Redis with that limit. A store that was full to the brim, or that
+ * one large body had overfilled, must fit again, though it never takes exactly the same memory. */
+int64_t import_room(int64_t limit_bytes, int64_t largest_body_bytes);
+
 /* When merging, an event that the store already holds, itself or as a duplicate, stays as it is. */
-struct import *import_new(struct client *client, bool merging);
+struct import *import_new(struct client *client, bool merging, int64_t largest_body_bytes);
 void import_free(struct import *import); /* drops what is not flushed */
 
 /* An event keeps its token, position, attempts and times, and its id is remembered. One that was

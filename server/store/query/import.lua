@@ -1,9 +1,10 @@
 -- Takes in what a backup holds, for one endpoint. ARGV: whether to merge, then entries of two kinds:
---   'event', token, position, state, attempts, when due or finished, attempt log, key or '',
+--   'event', token, record, position, state, attempts, when due or finished, attempt log, key or '',
 --            and for its id and then its guard, a key or '' and the ms left
 --   'id', key or '', ms left, value
--- The events' records have just been written. Returns how many events were added.
+-- A large body has just been written. Returns how many events were added.
 --include ids.values.lua
+--include keys.types.lua
 local merging = ARGV[1] == '1'
 local last = tonumber(call('HGET', store .. 'meta', 'last_position') or 0)
 local bytes, new_ids = 0, {}
@@ -28,10 +29,12 @@ local function remember(key, left_ms, value)
   end
 end
 
-local function add_event(token, position, state, tries, timer_ms, log, key, id_key, id_ms, guard_key, guard_ms)
+local function add_event(token, record, position, state, tries, timer_ms, log, key, id_key, id_ms, guard_key, guard_ms)
   position = tonumber(position)
   local twin = merging and id_key ~= '' and call('GET', id_key)
-  if merging and state_of(token) then
+  call('HSET', endpoint .. 'events', token, record) -- This also mends a damaged one.
+  call('PERSIST', body_key(token))
+  if state_of(token) then
     return 0
   elseif twin and token_of_id(twin) then
     delete_contents({ token })
@@ -51,9 +54,12 @@ local function add_event(token, position, state, tries, timer_ms, log, key, id_k
   if key ~= '' then
     call('HSET', endpoint .. 'keys', token, key)
   end
+  if state == 'retrying' then -- enter reads this.
+    call('ZADD', endpoint .. 'due', timer_ms, token)
+  end
   enter(token, state, place)
-  if state == 'retrying' or IS_HISTORY[state] then
-    call('ZADD', endpoint .. (state == 'retrying' and 'due' or 'history'), timer_ms, token)
+  if IS_HISTORY[state] then
+    call('ZADD', endpoint .. 'history', timer_ms, token)
   end
   if id_key ~= '' then -- Events come oldest first, and an id names the newest that had it.
     call('SET', id_key, place, 'XX', 'KEEPTTL')
@@ -64,11 +70,14 @@ local function add_event(token, position, state, tries, timer_ms, log, key, id_k
   return 1
 end
 
-write_even_if_full() -- The transaction has passed the memory check as a whole.
+if wrong_key() then
+  return redis.error_reply('WRONGTYPE ' .. wrong_key())
+end
+write_even_if_full() -- import.c checks the memory.
 local added, at = 0, 2
 while ARGV[at] do
   if ARGV[at] == 'event' then
-    added, at = added + add_event(unpack(ARGV, at + 1, at + 11)), at + 12
+    added, at = added + add_event(unpack(ARGV, at + 1, at + 12)), at + 13
   else
     remember(unpack(ARGV, at + 1, at + 3))
     at = at + 4
@@ -76,6 +85,9 @@ while ARGV[at] do
 end
 register_endpoint()
 charge(bytes)
+if added > 0 then
+  announce('changed')
+end
 for name, count in pairs(new_ids) do
   use_endpoint(name)
   register_endpoint()

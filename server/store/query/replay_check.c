@@ -28,14 +28,15 @@ static int add_record(void *context, const struct record *record)
 static enum walk_step add_event(void *context, const struct stored_event *event, struct error *err)
 {
     (void)err;
-    add_record(context, &event->record);
+    if (!event->damage) /* A damaged one never runs, so a copy of it may. */
+        add_record(context, &event->record);
     return WALK_ON;
 }
 
 /* The spool comes first, since events move from there to Redis. */
 static int read_digests(struct replay_check *check, struct error *err)
 {
-    struct walk walk = {.endpoint = check->endpoint->name, .parts = EVENT_BODY};
+    struct walk walk = {.endpoint = check->endpoint->name, .parts = EVENT_BODY | EVENT_DAMAGED};
     const char *state_dir = client_config(check->client)->state_dir;
     buffer_reserve(&check->digests, 0);
     if (spool_files_each(state_dir, add_record, check, err) < 0 ||

@@ -179,7 +179,7 @@ def test_show_explains_masks_and_keeps_no_credential(make_receiver):
     (["recover", "--tolerance", "soon"], 2, "--tolerance"),
     (["show", "--body"], 2, "id"),
     (["show", "0123456789ab"], 1, "0123456789ab"),
-    (["list"], 0, "No refusals"),
+    (["list"], 0, "No rejected requests"),
 ])
 def test_mistakes_are_named(receiver, arguments, status, words):
     assert words in receiver.run("rejected", *arguments, status=status).stderr

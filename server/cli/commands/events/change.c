@@ -3,81 +3,150 @@
 #include "cli/common/cli_session.h"
 #include "cli/common/options.h"
 #include "cli/common/output.h"
+#include "operations/endpoints/names.h"
 #include "operations/events/bulk.h"
 #include "operations/events/details.h"
 #include "store/query/counts.h"
 #include <inttypes.h>
 
+enum {
+    MOST_LINES = 10
+};
+
+/* What became of one id, over all the endpoints. */
+struct id_result {
+    bool is_found, is_running;
+    int64_t token; /* of an event that is no longer held */
+};
+
 struct selection {
     enum change change;
-    const char *done;     /* "replayed" */
-    const char *endpoint; /* NULL for all */
+    const char *done; /* "replayed" */
     unsigned states;
     bool is_by_id;
     struct buffer input;
     struct buffer ids; /* of struct slice */
+
+    struct id_result *results;
+    int64_t changed, endpoints_changed;
+    char **paused, **removed; /* the endpoints whose events cannot run yet */
 };
 
-static void report(const struct selection *selection, const char *endpoint, int64_t count)
+static size_t id_count(const struct selection *selection)
 {
-    output_line("%s %" PRId64 " event%s of %s", selection->done, count, output_plural(count),
-                endpoint);
+    return selection->ids.bytes / sizeof(struct slice);
 }
 
-static enum exit_code change_states(struct cli_session *session, const struct selection *selection,
-                                    const char *endpoint)
-{
-    int64_t changed = 0;
-    int result = bulk_change_states(session->client, selection->change, endpoint, selection->states,
-                                    &changed, output_progress(), &session->err);
-    report(selection, endpoint, changed);
-    return result < 0 ? cli_session_fail(session) : EXIT_OK;
-}
-
-static enum exit_code change_ids(struct cli_session *session, const struct selection *selection,
-                                 const char *endpoint)
+static int change_ids(struct cli_session *session, struct selection *selection,
+                      const char *endpoint, int64_t *changed)
 {
     const struct slice *ids = (const void *)selection->ids.data;
-    size_t count = selection->ids.bytes / sizeof *ids;
-    int64_t *tokens = memory_resize(NULL, count + 1, sizeof *tokens), changed = 0;
+    size_t count = id_count(selection);
+    int64_t *tokens = memory_resize(NULL, count + 1, sizeof *tokens);
     enum change_outcome *outcomes = memory_resize(NULL, count + 1, sizeof *outcomes);
-    bool has_failed =
-        details_find(session->client, endpoint, ids, count, tokens, &session->err) < 0 ||
-        bulk_change_tokens(session->client, selection->change, endpoint, tokens, count, outcomes,
-                           &changed, output_progress(), &session->err) < 0;
-    report(selection, endpoint, changed);
+    int result = details_find(session->client, endpoint, ids, count, tokens, &session->err);
+    if (result == 0)
+        result = bulk_change_tokens(session->client, selection->change, endpoint, tokens, count,
+                                    outcomes, changed, output_progress(), &session->err);
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        struct id_result *id = &selection->results[i];
+        id->is_found |= outcomes[i] != OUTCOME_MISSING;
+        id->is_running |= outcomes[i] == OUTCOME_RUNNING;
+        id->token = tokens[i] ? tokens[i] : id->token;
+    }
+    free(outcomes);
+    free(tokens);
+    return result;
+}
 
-    enum exit_code code = has_failed ? cli_session_fail(session) : EXIT_OK;
-    for (size_t i = 0; i < count && !has_failed; i++)
-        if (outcomes[i] == OUTCOME_MISSING)
-            code = cli_session_explain_missing(session, endpoint, ids[i], tokens[i]);
-        else if (outcomes[i] == OUTCOME_RUNNING)
+static enum exit_code explain_ids(const struct cli_session *session,
+                                  const struct selection *selection, char *const *names)
+{
+    const struct slice *ids = (const void *)selection->ids.data;
+    char *endpoints = names_text(names);
+    enum exit_code code = EXIT_OK;
+    for (size_t i = 0; i < id_count(selection); i++)
+        if (!selection->results[i].is_found)
+            code = cli_session_explain_missing(session, endpoints, ids[i],
+                                               selection->results[i].token);
+        else if (selection->results[i].is_running)
             code =
                 cli_fail(EXIT_NO, "\"%.*s\" is running, and was not %s; wait for its hook to end",
                          (int)ids[i].bytes, ids[i].data, selection->done);
-    free(outcomes);
-    free(tokens);
+    free(endpoints);
     return code;
+}
+
+static void note_if_held(struct cli_session *session, struct selection *selection,
+                         const char *endpoint)
+{
+    struct counts counts;
+    if (!config_endpoint(session->config, endpoint))
+        words_add(&selection->removed, memory_copy_text(endpoint));
+    else if (counts_read(session->client, endpoint, &counts, &(struct error){0}) == 0 &&
+             counts.paused)
+        words_add(&selection->paused, memory_copy_text(endpoint));
+}
+
+static void tell_held(const struct cli_session *session, const struct selection *selection)
+{
+    char *removed = names_text(selection->removed), *paused = names_text(selection->paused);
+    if (*removed)
+        output_note("%s is not in %s, so no hook runs them", removed, session->config->file);
+    if (words_count(selection->paused) == 1)
+        output_note("%s is paused; they run after: webhook-receiver resume %s", paused, paused);
+    else if (*paused)
+        output_note("%s are paused; their events run after `resume`", paused);
+    free(removed);
+    free(paused);
+}
+
+static int change_endpoint(struct cli_session *session, struct selection *selection,
+                           const char *endpoint, bool is_only)
+{
+    int64_t changed = 0;
+    int result = selection->is_by_id ? change_ids(session, selection, endpoint, &changed)
+                                     : bulk_change_states(session->client, selection->change,
+                                                          endpoint, selection->states, &changed,
+                                                          output_progress(), &session->err);
+    selection->changed += changed;
+    selection->endpoints_changed += changed > 0;
+    if (is_only || (changed && selection->endpoints_changed <= MOST_LINES))
+        output_line("%s %" PRId64 " event%s of %s", selection->done, changed,
+                    output_plural(changed), endpoint);
+    if (selection->change == CHANGE_REPLAY && (is_only || changed))
+        note_if_held(session, selection, endpoint);
+    return result;
+}
+
+static int change_in_place(struct cli_session *session, struct selection *selection,
+                           char *const *names)
+{
+    bool is_only = words_count(names) == 1;
+    int result = 0;
+    for (char *const *name = names; result == 0 && *name; name++) {
+        /* No hook would run what a pattern finds at an endpoint that was removed. */
+        if (!is_only && selection->change == CHANGE_REPLAY &&
+            !config_endpoint(session->config, *name))
+            continue;
+        if (change_endpoint(session, selection, *name, is_only) < 0)
+            result = omissions_add_endpoint(is_only ? NULL : &session->omissions, session->client,
+                                            *name, &session->err);
+    }
+    if (!is_only && (!selection->changed || selection->endpoints_changed > MOST_LINES))
+        output_line("%s %" PRId64 " event%s in all, of %" PRId64 " endpoints", selection->done,
+                    selection->changed, output_plural(selection->changed),
+                    selection->endpoints_changed);
+    return result;
 }
 
 static enum exit_code change_selected(struct cli_session *session, char **names, void *context)
 {
-    const struct selection *selection = context;
-    enum exit_code code = EXIT_OK;
-    for (char **name = names; code == EXIT_OK && *name; name++) {
-        bool is_configured = config_endpoint(session->config, *name);
-        if (!selection->endpoint && !is_configured)
-            continue;
-        code = (selection->is_by_id ? change_ids : change_states)(session, selection, *name);
-
-        struct counts counts;
-        if (selection->change == CHANGE_REPLAY && !is_configured)
-            output_note("%s is not in %s, so no hook runs them", *name, session->config->file);
-        else if (selection->change == CHANGE_REPLAY &&
-                 counts_read(session->client, *name, &counts, &session->err) == 0 && counts.paused)
-            output_note("%s is paused; they run after: webhook-receiver resume %s", *name, *name);
-    }
-    return code;
+    struct selection *selection = context;
+    selection->results = memory_zeroed((id_count(selection) + 1) * sizeof *selection->results);
+    int result = change_in_place(session, selection, names);
+    tell_held(session, selection);
+    return result < 0 ? cli_session_fail(session) : explain_ids(session, selection, names);
 }
 
 /* One id a line, however an editor saved them. */
@@ -103,11 +172,10 @@ static enum exit_code read_selection(const struct invocation *invocation,
                                      struct selection *selection)
 {
     bool all = cli_option(invocation, "all");
-    selection->endpoint = cli_operand(invocation, 0);
     selection->is_by_id = cli_operand(invocation, 1);
     if (!options_states(invocation, &selection->states))
         return EXIT_USAGE;
-    if (all == (selection->endpoint != NULL))
+    if (all == (cli_operand(invocation, 0) != NULL))
         return cli_fail(EXIT_USAGE, "give either an ENDPOINT or --all");
     if (selection->is_by_id == (selection->states != 0))
         return cli_fail(EXIT_USAGE, all ? "--all needs --state" : "give either IDs or --state");
@@ -131,7 +199,10 @@ static enum exit_code run(const struct invocation *invocation, struct selection 
 {
     enum exit_code code = read_selection(invocation, selection);
     if (code == EXIT_OK)
-        code = cli_session_run(invocation, selection->endpoint, change_selected, selection);
+        code = cli_session_run_each(invocation, 1, change_selected, selection);
+    words_free(selection->paused);
+    words_free(selection->removed);
+    free(selection->results);
     buffer_release(&selection->ids);
     buffer_release(&selection->input);
     return code;

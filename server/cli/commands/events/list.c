@@ -1,6 +1,6 @@
 #include "base/clock.h"
+#include "cli/commands/events/filters.h"
 #include "cli/common/cli_session.h"
-#include "cli/common/options.h"
 #include "cli/common/output.h"
 #include "cli/common/table.h"
 #include "operations/common/attempts.h"
@@ -61,7 +61,7 @@ static enum exit_code list_once(struct cli_session *session, struct view *view)
     if (next && !view->has_own_limit)
         output_note("These are the newest %d. --limit N shows more, and --limit 0 all.",
                     TABLE_LIMIT);
-    if (spooled_any(session->config))
+    if (spooled_any(session->config, session->patterns))
         output_note("More events wait in the spool, and are listed once Redis has taken them.");
     return EXIT_OK;
 }
@@ -79,6 +79,7 @@ static enum exit_code list_and_follow(struct cli_session *session, struct view *
         if (is_failing && !was_failing && !cli_session_is_interrupted())
             output_note("%s; still trying", session->err.message);
         was_failing = is_failing;
+        cli_session_tell_omissions(session);
         fflush(stdout);
         clock_sleep_ms(FOLLOW_EVERY_MS + (view->listing.states ? rest_ms : 0));
     }
@@ -88,8 +89,10 @@ static enum exit_code list_and_follow(struct cli_session *session, struct view *
 
 static enum exit_code list(struct cli_session *session, char **names, void *context)
 {
+    (void)names;
     struct view *view = context;
-    view->listing.endpoint = view->listing.endpoint ? names[0] : NULL;
+    view->listing.endpoints = session->patterns;
+    view->listing.omissions = &session->omissions;
     return view->follows ? list_and_follow(session, view) : list_once(session, view);
 }
 
@@ -99,22 +102,17 @@ static enum exit_code run(const struct invocation *invocation)
     struct view view = {
         .follows = cli_option(invocation, "follow"),
         .has_own_limit = cli_option(invocation, "limit"),
-        .listing = {.endpoint = cli_option(invocation, "endpoint"),
-                    .type = cli_option(invocation, "type"),
-                    .search = cli_option(invocation, "search"),
-                    .parts = EVENT_ATTEMPT_LOG},
+        .listing = {.parts = EVENT_ATTEMPT_LOG | EVENT_DAMAGED},
     };
     view.listing.limit = view.follows ? FOLLOW_LIMIT : as_json ? 0 : TABLE_LIMIT;
-    if (view.listing.search && !*view.listing.search)
-        return cli_fail(EXIT_USAGE, "--search needs some text");
-    if (!options_since(invocation, &view.listing.since_ms) ||
-        !options_limit(invocation, &view.listing.limit) ||
-        !options_states(invocation, &view.listing.states))
+    if (!filters_read(invocation, &view.listing) || !options_limit(invocation, &view.listing.limit))
         return EXIT_USAGE;
+    if (view.follows && view.listing.period.until_ms)
+        return cli_fail(EXIT_USAGE, "give either --follow or --until");
     if (!as_json)
         view.table =
             table_of("RECEIVED", "ENDPOINT", "ID", "TYPE", "STATE", ">ATTEMPTS", "LAST ERROR");
-    enum exit_code code = cli_session_run(invocation, view.listing.endpoint, list, &view);
+    enum exit_code code = cli_session_run_each(invocation, 0, list, &view);
     table_free(view.table);
     return code;
 }
@@ -123,17 +121,13 @@ const struct cli_command cli_events_list = {
     .name = "events list",
     .summary = "List events, newest first",
     .details = "The states are pending, running, retrying, done, dead, ignored and skipped.\n"
-               "A search covers bodies, ids, types, headers and hook output. It ignores letter\n"
-               "case, and reads JSON escapes and percent-encoding.",
+               "A search covers bodies, ids, types, headers, queries and hook output. It ignores\n"
+               "letter case, and reads JSON escapes and percent-encoding.",
     .options =
         (const struct cli_option[]){
-            {"endpoint", 'e', "NAME", "only this endpoint's"},
-            {"state", 's', "STATE", "only those in this state; may be repeated"},
-            {"type", 't', "PATTERN", "only those of this type, such as form.*"},
-            {"since", 0, "DURATION", "only those received within this time, such as 2h"},
-            {"search", 0, "TEXT", "only those that hold this text"},
+            FILTER_OPTIONS,
             {"limit", 'n', "N", "at most N, or 0 for all (default: 50, and all with --json)"},
-            {"follow", 'f', NULL, "print the last 10, oldest first, and then each new one"},
+            {"follow", 'f', NULL, "print the last 10 (none with -n 0), and then each new one"},
             {"json", 0, NULL, "print one object per event"},
             {0},
         },

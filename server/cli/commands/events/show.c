@@ -15,6 +15,7 @@ enum {
 struct question {
     const char *id;
     event_visit_fn *print;
+    struct omissions *omissions;
 };
 
 static void print_summary(const struct stored_event *event)
@@ -26,6 +27,10 @@ static void print_summary(const struct stored_event *event)
     output_field("Sender", record->sender);
     output_field("Received", slice_of(clock_text(record->received_ms).text));
     output_field("State", slice_of(state_names[event->state]));
+    if (record->query.bytes)
+        output_field("Query", record->query);
+    if (event->damage)
+        output_field("Damaged", slice_of(event->damage));
     if (event->state == STATE_RETRYING)
         output_field("Next attempt", slice_of(clock_text(event->due_ms).text));
 }
@@ -47,8 +52,10 @@ static enum walk_step print_text(void *context, const struct stored_event *event
     puts("\nHeaders");
     output_block("  ", buffer_slice(&headers));
     buffer_release(&headers);
-    putchar('\n');
-    print_body(event->record.body);
+    if (!event->damage) {
+        putchar('\n');
+        print_body(event->record.body);
+    }
 
     struct slice log = event->attempt_log;
     for (struct logged_attempt attempt = {0}; attempts_next(&log, &attempt);) {
@@ -72,22 +79,35 @@ static enum walk_step print_raw_body(void *context, const struct stored_event *e
                                      struct error *err)
 {
     (void)context, (void)err;
-    output_body(event->record.body);
+    if (!event->damage)
+        output_body(event->record.body);
     return WALK_ON;
+}
+
+static enum walk_step print_event(void *context, const struct stored_event *event,
+                                  struct error *err)
+{
+    const struct question *question = context;
+    if (event->damage) {
+        *err = events_explain_damage(event);
+        omissions_add(question->omissions, err);
+    }
+    return question->print(NULL, event, err);
 }
 
 static enum exit_code show(struct cli_session *session, char **names, void *context)
 {
-    const struct question *question = context;
+    struct question *question = context;
+    question->omissions = &session->omissions;
     const char *endpoint = names[0];
     struct slice id = slice_of(question->id);
     int64_t token;
     if (details_find(session->client, endpoint, &id, 1, &token, &session->err) < 0)
         return cli_session_fail(session);
-    int found = token
-                    ? events_visit(session->client, endpoint, token, EVENT_BODY | EVENT_ATTEMPT_LOG,
-                                   question->print, NULL, &session->err)
-                    : 0;
+    int found = token ? events_visit(session->client, endpoint, token,
+                                     EVENT_BODY | EVENT_ATTEMPT_LOG | EVENT_DAMAGED, print_event,
+                                     question, &session->err)
+                      : 0;
     if (found < 0)
         return cli_session_fail(session);
     return found ? EXIT_OK : cli_session_explain_missing(session, endpoint, id, token);
@@ -98,7 +118,7 @@ static enum exit_code run(const struct invocation *invocation)
     bool body_alone = cli_option(invocation, "body"), as_json = cli_option(invocation, "json");
     if (body_alone && as_json)
         return cli_fail(EXIT_USAGE, "give either --body or --json; the JSON holds the body too");
-    struct question question = {cli_operand(invocation, 1), print_text};
+    struct question question = {.id = cli_operand(invocation, 1), .print = print_text};
     if (body_alone || as_json)
         question.print = as_json ? print_json : print_raw_body;
     return cli_session_run(invocation, cli_operand(invocation, 0), show, &question);

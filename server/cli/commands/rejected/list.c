@@ -55,13 +55,15 @@ const struct cli_command cli_rejected_list = {
     .name = "rejected list",
     .operands = "[ENDPOINT]",
     .max_operands = 1,
-    .summary = "List this machine's recent refusals, newest first",
+    .summary = "List this machine's recent rejected requests, newest first",
     .details = "TODAY is what the present secrets make of each: refused, stale or authentic.",
     .options =
         (const struct cli_option[]){
-            {"since", 0, "DURATION", "only those received within this time, such as 2h"},
+            OPTION_ENDPOINT,
+            OPTION_SINCE,
+            OPTION_UNTIL,
             {"limit", 0, "N", "at most N, or 0 for all (default: 50, and all with --json)"},
-            {"json", 0, NULL, "print one object per refusal"},
+            {"json", 0, NULL, "print one object per rejected request"},
             {0},
         },
     .run = run,

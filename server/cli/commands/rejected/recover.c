@@ -53,13 +53,15 @@ const struct cli_command cli_rejected_recover = {
     .name = "rejected recover",
     .operands = "[ENDPOINT] [ID]",
     .max_operands = 2,
-    .summary = "Accept the refusals that today's secrets verify",
+    .summary = "Accept the rejected requests that today's secrets verify",
     .details = "Checks each one again as of its arrival. Nothing forged or already accepted gets\n"
                "through, so it is safe to repeat.",
     .options =
         (const struct cli_option[]){
             {"tolerance", 0, "DURATION", "allow for a clock that was this far off"},
-            {"since", 0, "DURATION", "only those received within this time, such as 2h"},
+            OPTION_ENDPOINT,
+            OPTION_SINCE,
+            OPTION_UNTIL,
             {"json", 0, NULL, "print the counts as JSON"},
             {0},
         },

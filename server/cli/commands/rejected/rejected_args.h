@@ -2,6 +2,7 @@
 #ifndef CLI_COMMANDS_REJECTED_REJECTED_ARGS_H
 #define CLI_COMMANDS_REJECTED_REJECTED_ARGS_H
 #include "cli/common/cli_session.h"
+#include "cli/common/options.h"
 #include "operations/rejected/rejected.h"
 
 struct rejected_args {
@@ -13,8 +14,8 @@ struct rejected_args {
 
 typedef enum exit_code rejected_args_fn(struct rejected_args *args, void *context);
 
-/* Reads [ENDPOINT] [ID], --since, --limit and --json, and calls answer. It loads the parts of the
- * configuration that are named in needs, and the secrets too if they can be read. */
+/* Reads [ENDPOINT] [ID], -e, --since, --until, --limit and --json, and calls answer. It loads the
+ * parts of the configuration that are named in needs, and the secrets too if they can be read. */
 enum exit_code rejected_args_run(const struct invocation *invocation, unsigned needs,
                                  int64_t default_limit, rejected_args_fn *answer, void *context);
 

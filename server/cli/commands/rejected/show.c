@@ -58,7 +58,7 @@ static enum exit_code show(struct rejected_args *args, void *context)
 {
     struct view *view = context;
     if (view->body_alone && !args->filter.id)
-        return cli_fail(EXIT_USAGE, "--body needs the id of one refusal");
+        return cli_fail(EXIT_USAGE, "--body needs the id of one rejected request");
     view->args = args;
     int64_t total;
     if (rejected_each_newest(args->session.config, &args->filter, args->limit, print_rejection,
@@ -77,14 +77,16 @@ const struct cli_command cli_rejected_show = {
     .name = "rejected show",
     .operands = "[ENDPOINT] [ID]",
     .max_operands = 2,
-    .summary = "Explain a refusal, or the last few",
+    .summary = "Explain a rejected request, or the last few",
     .details = "Tries the usual mistakes and names the one that fits. Signatures are masked.",
     .options =
         (const struct cli_option[]){
-            {"since", 0, "DURATION", "only those received within this time, such as 2h"},
+            OPTION_ENDPOINT,
+            OPTION_SINCE,
+            OPTION_UNTIL,
             {"limit", 0, "N", "at most N, or 0 for all (default: 5)"},
             {"body", 0, NULL, "print the raw body alone"},
-            {"json", 0, NULL, "print one object per refusal"},
+            {"json", 0, NULL, "print one object per rejected request"},
             {0},
         },
     .run = run,
