@@ -1,6 +1,5 @@
-"""The exec hooks in deploy/hooks, started as the receiver starts them."""
+"""The shell hooks in deploy/hooks, started as the receiver starts them."""
 import base64
-import csv
 import hashlib
 import json
 import os
@@ -17,11 +16,6 @@ def lines_of(path):
     def refuse(constant):
         raise ValueError(constant)
     return [json.loads(line, parse_constant=refuse) for line in path.read_bytes().splitlines()]
-
-
-def rows_of(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def test_jsonl_keeps_json_with_every_digit(hook, tmp_path):
@@ -57,7 +51,7 @@ def test_jsonl_fails_when_it_cannot_write(hook):
     assert hook("append-jsonl", {}, EVENTS_FILE="missing/events.jsonl").returncode not in (0, 65)
 
 
-@pytest.mark.parametrize("name", ["append-jsonl", "rebuild-site", "forms-to-csv", "forward-http"])
+@pytest.mark.parametrize("name", ["append-jsonl", "rebuild-site", "forward-http"])
 def test_test_deliveries_are_skipped(hook, service, tmp_path, name):
     for sender, type, body in [("linkharbor", "webhook.test", {"data": {"message": "Hallo"}}),
                                ("legalstack", "interface.submitted", {"test": True, "data": {"a": 1}})]:
@@ -94,43 +88,6 @@ def test_a_folder_in_the_place_of_the_site_link_is_left_alone(hook, tmp_path):
     assert result.returncode == 1 and b"not a link" in result.stdout
 
 
-def test_csv_takes_three_senders_and_new_fields_once(hook, tmp_path):
-    for _ in range(2):
-        hook("forms-to-csv", {"form": "contact", "data": {"name": 'Zoë, "Z"\r\nBerg'}}, id="1")
-    hook("forms-to-csv", {"data": {"form_name": "quote", "consent": True, "values": {"tags": ["a", "b"]}}},
-         id="2", sender="linkharbor", type="form.submitted")
-    hook("forms-to-csv", {"interfaceId": "intake", "data": {"name": "half \ud83d", "n": 10**22, "webhook_id": "1"}},
-         id="3", sender="legalstack", type="interface.submitted")
-    rows = [{name: value for name, value in row.items() if value and name != "webhook_received_at"}
-            for row in rows_of(tmp_path / "forms.csv")]
-    assert rows == [
-        {"webhook_id": "1", "webhook_form": "contact", "name": 'Zoë, "Z"\r\nBerg'},
-        {"webhook_id": "2", "webhook_form": "quote", "webhook_consent": "true", "tags": '["a", "b"]'},
-        {"webhook_id": "3", "webhook_form": "intake", "name": "half \\ud83d", "n": str(10**22), "webhook_id_": "1"}]
-
-
-def test_csv_formulas_stay_text(hook, tmp_path):
-    formulas = ["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", "\r\n=1", " =1", "＝1"]
-    assert hook("forms-to-csv", {"data": {formula: formula for formula in formulas}}).returncode == 0
-    [row] = rows_of(tmp_path / "forms.csv")
-    assert list(row.items())[3:] == [("'" + formula, "'" + formula) for formula in formulas]
-
-
-def test_csv_loses_no_row_to_concurrency_or_size(hook, tmp_path):
-    with ThreadPoolExecutor(5) as threads:
-        threads.map(lambda n: hook("forms-to-csv", {"data": {f"f{n}": "x" * 200_000}}, id=str(n)), range(5))
-    csv.field_size_limit(10**6)
-    rows = rows_of(tmp_path / "forms.csv")
-    assert [len(row["f" + row["webhook_id"]]) for row in rows] == [200_000] * 5
-
-
-def test_csv_refuses_what_it_cannot_read(hook, tmp_path):
-    assert hook("forms-to-csv", b"not JSON").returncode == 65
-    (tmp_path / "forms.csv").write_text("webhook_id;name\r\n1;Zoe\r\n")
-    result = hook("forms-to-csv", {"data": {}})
-    assert result.returncode == 1 and b"separator" in result.stdout
-
-
 def test_forward_sends_the_body_with_its_key_and_token(hook, service):
     body = bytes(range(256)) + b"\n\n"
     assert hook("forward-http", body, FORWARD_URL=service.url, FORWARD_TOKEN='t$o"k').returncode == 0
@@ -165,12 +122,3 @@ def test_jsonl_records_what_send_sends(make_receiver):
         receiver.run("send", name)
     lines = [json.loads(line) for line in lines_in(receiver, "events.jsonl", len(senders))]
     assert {line["sender"] for line in lines if isinstance(line["body"], dict)} == set(senders)
-
-
-def test_csv_takes_the_forms_that_send_sends(make_receiver):
-    types = {"linkharbor": "form.submitted", "lobsite": "form.submission"}
-    receiver = make_receiver({name: {"sender": name, "hook": HOOKS / "forms-to-csv"} for name in types}).start()
-    for name, type in types.items():
-        receiver.run("send", name, "--type", type)
-    receiver.wait_for_log("hook.done", count=2)
-    assert ["@" in row["email"] for row in rows_of(receiver.folder / "forms.csv")] == [True, True]
