@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from examples import Examples
 from harness import PROGRAM, ROOT, SECRET, wait_until, write_script
 from machine import Machine, make_root
 from proxies import Caddy
@@ -123,6 +124,15 @@ def test_a_confined_hook_finishes_before_a_stop_and_a_crash_heals(machine):
     machine("systemctl kill --signal=KILL --kill-whom=main webhook-receiver")
     wait_until(lambda: journal(machine).count("serve.ready") == 3, "a restart")
     assert Sender().deliver("one").word == "duplicate"
+
+
+def test_the_example_hooks_work_as_printed(machine, network):
+    examples = Examples(network, machine.root / ETC[1:], machine.root / "srv/www", prefix="/usr")
+    (edits := machine.root / "etc/systemd/system/webhook-receiver.service.d").mkdir()
+    (edits / "override.conf").write_text("[Service]\nReadWritePaths=/srv/www\n")
+    machine("install -d -m 2775 -o webhook-receiver -g www-data /srv/www")
+    machine("systemctl daemon-reload; systemctl restart webhook-receiver")
+    examples.check(machine.root / "var/lib/webhook-receiver")
 
 
 def test_make_install_serves_under_systemd_and_moves_to_a_unix_socket(clean_machine):

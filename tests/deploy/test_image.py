@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from examples import Examples
 from harness import ROOT, SECRET, write_script
 from image import VOLUME
 from sandbox import CLIENT, run
@@ -78,6 +79,14 @@ def test_hooks_have_their_tools_and_no_compiler(start):
     container = start({"LINKHARBOR_SECRET": SECRET}).ready()
     container.exec("sh", "-ec", "curl --version; jq -n 1; test -s /etc/ssl/certs/ca-certificates.crt")
     container.exec("sh", "-c", "command -v gcc", status=127)
+
+
+def test_the_example_hooks_work_as_printed(start, network, volume, tmp_path):
+    (config := tmp_path / "config").mkdir()
+    run("install", "-d", "-o", "10001", srv := tmp_path / "srv", srv / "www")
+    examples = Examples(network, config, srv / "www")
+    start(mounts={"/etc/webhook-receiver": config, "/srv": srv}).ready()
+    examples.check(volume)
 
 
 def test_no_secret_or_event_enters_the_build(image, tmp_path):
