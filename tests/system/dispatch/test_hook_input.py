@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from harness import event_body
+from harness import event_body, sign
 from harness.outcomes import deliver_all, lines_in, wait_for_states
 from harness.web import WebService
 
@@ -50,6 +50,17 @@ def way(request, receiver):
 
 def form(**fields):
     return {"form_name": "Quote", "values": fields}
+
+
+def test_each_kind_of_source_is_passed(way):
+    receiver = way.start(['NAME field:"Your #name"', "FORM form", "SECOND json:data.values.boxes.1",
+                          "BOXES field:boxes", "EITHER json:absent header:X-Site", "SRC query:src", "GONE json:no"])
+    body = event_body("linkharbor", "a", data=form(**{"Your #name": "Zoë $(id) -rf", "boxes": ["x", 2.5]}))
+    assert receiver.post("/main?src=a%20b", body, sign("linkharbor", body) | {"X-Site": "acme"}).status == 200
+    [(values, given_body, _)] = way.given()
+    assert json.loads(values["BOXES"]) == ["x", 2.5] and given_body == body
+    assert [values[name] for name in ("NAME", "FORM", "SECOND", "EITHER", "SRC", "GONE")] == [
+        "Zoë $(id) -rf", "Quote", "2.5", "acme", "a b", ""]
 
 
 def test_a_value_that_cannot_be_carried_becomes_a_stand_in(way):
