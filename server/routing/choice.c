@@ -1,5 +1,6 @@
 #include "routing/choice.h"
 #include "base/memory.h"
+#include "event/record_reading.h"
 #include <endian.h>
 
 bool choice_takes_kind(const struct endpoint *endpoint, struct reading *reading, const char *type)
@@ -38,41 +39,26 @@ void choice_set_key(const struct endpoint *endpoint, struct reading *reading, st
     record->key = (struct slice){(const char *)room->bytes, endpoint->key ? DIGEST_BYTES : 0};
 }
 
-/* It points into itself, so it must not be copied. */
-struct stored_reading {
-    struct request request;
-    struct reading reading;
-};
-
-static void start_stored(struct stored_reading *stored, const struct endpoint *endpoint,
+static void start_stored(struct record_reading *event, const struct endpoint *endpoint,
                          const struct record *record)
 {
-    struct request *request = &stored->request;
-    *request = (struct request){.body = record->body, .query = record->query};
-    request->headers = request_split_headers(record->headers, &request->header_count);
-    reading_start(&stored->reading, endpoint->verifier.sender, endpoint->path_sources, request,
-                  endpoint->max_body_bytes);
-}
-
-static void release_stored(struct stored_reading *stored)
-{
-    reading_release(&stored->reading);
-    free((void *)stored->request.headers);
+    record_reading_start(event, endpoint->verifier.sender, endpoint->path_sources, record,
+                         endpoint->max_body_bytes);
 }
 
 struct digest choice_key_of(const struct endpoint *keyed, const struct record *stored)
 {
-    struct stored_reading event;
+    struct record_reading event;
     start_stored(&event, keyed, stored);
     struct digest key = read_key(keyed, &event.reading);
-    release_stored(&event);
+    record_reading_release(&event);
     return key;
 }
 
 bool choice_takes_stored(const struct endpoint *endpoint, const struct record *stored,
                          struct record *copy, struct digest *key_room)
 {
-    struct stored_reading event;
+    struct record_reading event;
     start_stored(&event, endpoint, stored);
     char *type = memory_copy_slice(stored->type);
     bool takes = choice_takes_kind(endpoint, &event.reading, type) &&
@@ -85,6 +71,6 @@ bool choice_takes_stored(const struct endpoint *endpoint, const struct record *s
         choice_set_key(endpoint, &event.reading, copy, key_room);
     }
     free(type);
-    release_stored(&event);
+    record_reading_release(&event);
     return takes;
 }

@@ -4,6 +4,7 @@
 #include "cli/common/output.h"
 #include "cli/common/state_owner.h"
 #include "operations/endpoints/names.h"
+#include "operations/events/details.h"
 #include "os/state_dir.h"
 #include <inttypes.h>
 #include <signal.h>
@@ -162,4 +163,19 @@ enum exit_code cli_session_explain_missing(const struct cli_session *session, co
                     spooled_any(session->config, session->patterns)
                         ? ", unless it is among those in the spool"
                         : "");
+}
+
+enum exit_code cli_session_visit(struct cli_session *session, const char *endpoint, const char *id,
+                                 unsigned parts, event_visit_fn *visit, void *context)
+{
+    struct slice sought = slice_of(id);
+    int64_t token;
+    if (details_find(session->client, endpoint, &sought, 1, &token, &session->err) < 0)
+        return cli_session_fail(session);
+    int found =
+        token ? events_visit(session->client, endpoint, token, parts, visit, context, &session->err)
+              : 0;
+    if (found < 0)
+        return cli_session_fail(session);
+    return found ? EXIT_OK : cli_session_explain_missing(session, endpoint, sought, token);
 }

@@ -2,6 +2,7 @@
 #ifndef CLI_COMMON_CLI_SESSION_H
 #define CLI_COMMON_CLI_SESSION_H
 #include "cli/common/cli.h"
+#include "store/query/events.h"
 #include "store/query/omissions.h"
 
 struct cli_session {
@@ -45,4 +46,7 @@ bool cli_session_is_interrupted(void);
 /* Says why there is no such event, given the token that details_find gave for it. */
 enum exit_code cli_session_explain_missing(const struct cli_session *session, const char *endpoint,
                                            struct slice id, int64_t token);
+/* Visits the newest event with that id, or says why there is none. */
+enum exit_code cli_session_visit(struct cli_session *session, const char *endpoint, const char *id,
+                                 unsigned parts, event_visit_fn *visit, void *context);
 #endif

@@ -1,5 +1,6 @@
 #include "dispatch/ways/input.h"
 #include "base/memory.h"
+#include "event/record_reading.h"
 #include "handlers/form.h"
 #include <ctype.h>
 
@@ -48,49 +49,30 @@ static void read_values(struct hook_input *input, const struct hook *hook, struc
     }
 }
 
-/* An event that waited while `sender` was changed is still in its own sender's shape. A sender that
- * had to be made is left in made. */
-static const struct sender *sender_of(const struct config *config, const struct endpoint *endpoint,
-                                      struct slice name, struct sender **made)
-{
-    if (slice_is(name, sender_name(endpoint->verifier.sender)))
-        return endpoint->verifier.sender;
-    for (size_t i = 0; i < config->sender_count; i++)
-        if (config->senders[i] && slice_is(name, sender_name(config->senders[i])))
-            return config->senders[i];
-    char *text = memory_copy_slice(name);
-    *made = sender_new_builtin(text);
-    free(text);
-    return *made ? *made : endpoint->verifier.sender;
-}
-
 struct hook_input *input_new(const struct config *config, const struct endpoint *endpoint,
                              const struct record *record)
 {
     const struct hook *hook = &endpoint->hook;
     struct sender *made = NULL;
-    const struct sender *sender = sender_of(config, endpoint, record->sender, &made);
-    struct request request = {.body = record->body, .query = record->query};
-    struct header *headers = request_split_headers(record->headers, &request.header_count);
-    request.headers = headers;
-    struct reading reading;
-    reading_start(&reading, sender,
-                  sender == endpoint->verifier.sender ? hook->passed_sources : NULL, &request,
-                  endpoint->max_body_bytes);
+    const struct sender *today = endpoint->verifier.sender;
+    const struct sender *sender = record_sender(record, config, endpoint, &made);
+    struct record_reading event;
+    record_reading_start(&event, sender ? sender : today,
+                         sender == today ? hook->passed_sources : NULL, record,
+                         endpoint->max_body_bytes);
 
     struct hook_input *input =
         memory_zeroed(sizeof *input + hook->pass_count * sizeof *input->values);
     input->record = *record;
-    read_values(input, hook, &reading);
-    if (endpoint->input == INPUT_FORM && form_write(&reading, &input->form)) {
+    read_values(input, hook, &event.reading);
+    if (endpoint->input == INPUT_FORM && form_write(&event.reading, &input->form)) {
         input->record.body = buffer_slice(&input->form);
         input->record.content_type = slice_of("application/json");
     } else if (endpoint->input == INPUT_FORM) {
         input_free(input);
         input = NULL;
     }
-    reading_release(&reading);
-    free(headers);
+    record_reading_release(&event);
     sender_free(made);
     return input;
 }

@@ -1,5 +1,6 @@
 #include "operations/export/export.h"
 #include "base/memory.h"
+#include "event/record_reading.h"
 #include "handlers/form.h"
 #include "operations/events/details.h"
 #include "operations/export/csv.h"
@@ -39,35 +40,14 @@ struct forms {
     int64_t max_body_bytes;
 };
 
-/* The event's endpoint may be gone, or may have another sender today. Returns NULL if unknown. */
-static const struct sender *sender_of(struct forms *forms, const struct endpoint *endpoint,
-                                      struct slice name)
-{
-    if (endpoint && slice_is(name, sender_name(endpoint->verifier.sender)))
-        return endpoint->verifier.sender;
-    for (size_t i = 0; i < forms->config->sender_count; i++)
-        if (slice_is(name, sender_name(forms->config->senders[i])))
-            return forms->config->senders[i];
-    if (!forms->builtin || !slice_is(name, sender_name(forms->builtin))) {
-        char *text = memory_copy_slice(name);
-        sender_free(forms->builtin);
-        forms->builtin = sender_new_builtin(text);
-        free(text);
-    }
-    return forms->builtin;
-}
-
 static bool read_form(const struct sender *sender, const struct record *record,
                       int64_t max_body_bytes, struct buffer *form)
 {
-    struct request request = {.body = record->body, .query = record->query};
-    request.headers = request_split_headers(record->headers, &request.header_count);
-    struct reading reading;
-    reading_start(&reading, sender, NULL, &request, max_body_bytes);
+    struct record_reading event;
+    record_reading_start(&event, sender, NULL, record, max_body_bytes);
     buffer_clear(form);
-    bool is_form = form_write(&reading, form);
-    reading_release(&reading);
-    free((void *)request.headers);
+    bool is_form = form_write(&event.reading, form);
+    record_reading_release(&event);
     return is_form;
 }
 
@@ -78,7 +58,7 @@ static enum walk_step collect(void *context, const struct stored_event *event, s
     char *name = memory_copy_slice(record->endpoint);
     const struct endpoint *endpoint = config_endpoint(forms->config, name);
     free(name);
-    const struct sender *sender = sender_of(forms, endpoint, record->sender);
+    const struct sender *sender = record_sender(record, forms->config, endpoint, &forms->builtin);
     if (!sender) {
         error_set(err,
                   "the sender %.*s is no longer configured, so the forms of %.*s cannot be read",

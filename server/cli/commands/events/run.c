@@ -2,7 +2,6 @@
 #include "cli/common/cli_session.h"
 #include "cli/common/output.h"
 #include "dispatch/foreground.h"
-#include "operations/events/details.h"
 #include <stdio.h>
 #include <unistd.h>
 
@@ -32,16 +31,8 @@ static enum walk_step copy_event(void *context, const struct stored_event *event
 
 static enum exit_code fetch(struct cli_session *session, char **names, void *context)
 {
-    struct slice id = slice_of(((struct copy *)context)->id);
-    int64_t token;
-    if (details_find(session->client, names[0], &id, 1, &token, &session->err) < 0)
-        return cli_session_fail(session);
-    int found = token ? events_visit(session->client, names[0], token, EVENT_BODY, copy_event,
-                                     context, &session->err)
-                      : 0;
-    if (found < 0)
-        return cli_session_fail(session);
-    return found ? EXIT_OK : cli_session_explain_missing(session, names[0], id, token);
+    struct copy *copy = context;
+    return cli_session_visit(session, names[0], copy->id, EVENT_BODY, copy_event, copy);
 }
 
 static void show(struct slice output)

@@ -99,18 +99,8 @@ static enum exit_code show(struct cli_session *session, char **names, void *cont
 {
     struct question *question = context;
     question->omissions = &session->omissions;
-    const char *endpoint = names[0];
-    struct slice id = slice_of(question->id);
-    int64_t token;
-    if (details_find(session->client, endpoint, &id, 1, &token, &session->err) < 0)
-        return cli_session_fail(session);
-    int found = token ? events_visit(session->client, endpoint, token,
-                                     EVENT_BODY | EVENT_ATTEMPT_LOG | EVENT_DAMAGED, print_event,
-                                     question, &session->err)
-                      : 0;
-    if (found < 0)
-        return cli_session_fail(session);
-    return found ? EXIT_OK : cli_session_explain_missing(session, endpoint, id, token);
+    return cli_session_visit(session, names[0], question->id,
+                             EVENT_BODY | EVENT_ATTEMPT_LOG | EVENT_DAMAGED, print_event, question);
 }
 
 static enum exit_code run(const struct invocation *invocation)
