@@ -6,6 +6,7 @@
 #include "handlers/handshake.h"
 #include "handlers/identify.h"
 #include "operations/rejected/reverify.h"
+#include "routing/choice.h"
 
 static const int64_t latest_now = 99999999999; /* more would be milliseconds */
 
@@ -76,6 +77,16 @@ static bool read_now(const char *text, int64_t *now_ms)
     return true;
 }
 
+static const char *why_not_taken(const struct endpoint *endpoint, struct reading *reading,
+                                 const char *type)
+{
+    if (!endpoint_takes_type(endpoint, type))
+        return "This type is not in the endpoint's events";
+    if (!choice_takes_kind(endpoint, reading, type))
+        return "This is no form submission";
+    return choice_meets_conditions(endpoint, reading) ? NULL : "A `when` line is not true of it";
+}
+
 static void print_event(const struct endpoint *endpoint, struct reading *reading)
 {
     struct identity identity;
@@ -83,8 +94,15 @@ static void print_event(const struct endpoint *endpoint, struct reading *reading
     output_line("authentic");
     output_field("id", slice_of(identity.is_new ? "(none: every delivery is new)" : identity.id));
     output_field("type", slice_of(identity.type));
-    if (!endpoint_takes_type(endpoint, identity.type))
-        output_line("This type is not in the endpoint's events, so it would be ignored.");
+    const char *why = why_not_taken(endpoint, reading, identity.type);
+    if (why && !endpoint->first_destination)
+        output_line("%s, so it would be ignored.", why);
+    for (const struct endpoint *each = endpoint; endpoint->first_destination && each;
+         each = endpoint_next_taker(each)) {
+        why = why_not_taken(each, reading, identity.type);
+        if (endpoint_has_hook(each))
+            output_line("  %s: %s.", each->name, why ? why : "It would be taken");
+    }
     identity_release(&identity);
 }
 

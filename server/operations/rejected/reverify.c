@@ -64,9 +64,14 @@ char *explanation_of(const struct config *config, const struct endpoint *endpoin
                      const struct request *request, int64_t now_ms)
 {
     struct named_verifier *all = memory_resize(NULL, config->endpoint_count, sizeof *all);
-    for (size_t i = 0; i < config->endpoint_count; i++)
-        all[i] = (struct named_verifier){config->endpoints[i].name, &config->endpoints[i].verifier};
-    char *text = explain(&endpoint->verifier, all, config->endpoint_count, request, now_ms);
+    size_t count = 0;
+    for (size_t i = 0; i < config->endpoint_count; i++) {
+        const struct endpoint *each = &config->endpoints[i];
+        if (!each->from)
+            all[count++] = (struct named_verifier){each->name, &each->verifier};
+    }
+    const struct endpoint *source = endpoint->from ? endpoint->from : endpoint;
+    char *text = explain(&source->verifier, all, count, request, now_ms);
     free(all);
     return text;
 }

@@ -4,6 +4,7 @@ import json
 import random
 import time
 import uuid
+from collections import Counter
 from decimal import Decimal
 
 import pytest
@@ -131,6 +132,32 @@ def test_all_conditions_must_hold_and_every_kind_of_source_is_read(make_receiver
     receiver.post("/acme?site=a+b", body, sign("linkharbor", body))
     assert takers(receiver) == {"plain": {"both", "forms"}, "order": {"forms"},
                                 "page": {"list", "header"}, "asked": {"query"}}
+
+
+def test_odd_values_are_accepted_and_never_share_a_key(make_receiver):
+    receiver = make_receiver(key="json:data.v + json:data.w").start("--role", "intake")
+    long = "x" * 200_000
+    pairs = [(v, "w") for v in ["a", "A", "a\0", "a\0b", "a\\0", "a\n", "a ", "\ud83d", "\ud83e", "\ufffd",
+                                long + "a", long + "b", ["a"], ["a", "b"], {"a": 1}, 2**63, 2**63 + 1]]
+    pairs += [("a.b", "c"), ("a", "b.c")]
+    for v, w in pairs * 2:
+        assert receiver.deliver(data={"v": v, "w": w}).outcome == (200, "accepted")
+    keys = Counter(receiver.redis("HVALS", "webhook-receiver:{main}:keys"))
+    assert list(keys.values()) == [2] * len(pairs)
+
+
+def test_verify_says_which_destinations_would_take_a_request(make_receiver):
+    receiver = make_receiver({
+        "acme": {"hook": None},
+        "all": destination("acme"),
+        "forms": destination("acme", input="form"),
+        "shop": destination("acme", when="query:site == shop"),
+    })
+    body = event_body("linkharbor", "page", "page.published")
+    headers = [word for pair in sign("linkharbor", body).items() for word in ("-H", ": ".join(pair))]
+    assert receiver.run("verify", "acme", *headers, "--body", "-", input=body.decode()).stdout.splitlines()[3:] == [
+        "  all: It would be taken.", "  forms: This is no form submission.",
+        "  shop: A `when` line is not true of it."]
 
 
 @pytest.mark.parametrize("own_id_header", [False, True])
