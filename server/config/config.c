@@ -62,6 +62,7 @@ static void read_document(struct loading *loading)
             section_check_names(loading, document->sections[i]);
 
     endpoints_read(loading);
+    check_sandboxes(loading);
     check_listeners(loading, server);
     check_ca_file(loading, server);
     check_upload_memory(loading, server);
@@ -143,6 +144,7 @@ void config_release(const struct config *retained)
     free(config->redis_prefix);
     free(config->state_dir);
     free(config->admin_token);
+    protections_release(&config->hidden);
     words_free(config->included);
     buffer_release(&config->warnings);
     free(config->folder);

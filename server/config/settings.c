@@ -77,6 +77,8 @@ const struct setting endpoint_settings[] = {
     {"when", read_condition, .syntax = SYNTAX_SOURCES, .repeats = true},
     {"key", read_key, .syntax = SYNTAX_SOURCES},
     {"input", read_input, "body", ENDPOINT(input), .choices = "body form"},
+    {"sandbox", read_sandbox, .repeats = false}, /* before hook, which it changes */
+    {"sandbox_read", read_sandbox_read, .repeats = true},
     HOOK_SETTINGS,
     {"pass", read_pass, .syntax = SYNTAX_SOURCES, .repeats = true},
     {"retry", read_retry, .preset = "10s 1m 5m 30m 1h*168"},

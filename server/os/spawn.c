@@ -3,6 +3,7 @@
 #include "os/spawn.h"
 #include "base/memory.h"
 #include "os/file.h"
+#include "os/landlock.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -117,7 +118,8 @@ __attribute__((noinline)) static void become_program(const struct spawn *what, p
 {
     if (what->announce)
         *what->announce = getpid();
-    if (settle_lifetime(what, parent) < 0 || leave_terminal() < 0 || take_descriptors(what) < 0 ||
+    if (settle_lifetime(what, parent) < 0 || leave_terminal() < 0 ||
+        (what->ruleset && landlock_enter(*what->ruleset) < 0) || take_descriptors(what) < 0 ||
         (what->folder && chdir(what->folder) < 0))
         return;
     reset_signals();

@@ -13,6 +13,7 @@ struct spawn {
     char *const *environment;
     const char *folder;
     int input, output, errors; /* its descriptors 0, 1 and 2; -1 for /dev/null */
+    const int *ruleset;        /* if set, the Landlock ruleset that binds it */
     bool outlives_us;          /* otherwise it is killed when the calling thread ends */
     volatile pid_t *announce;  /* if set, the child writes its id here before the program runs */
     /* If set, the child calls it as soon as it exists, or else we do. It must take no lock. */

@@ -2,6 +2,8 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "config/readers/readers.h"
+#include <pthread.h>
+#include <pwd.h>
 #include <unistd.h>
 
 #define SHELL_SYNTAX "|&;<>()$`\\\"'*?[]{}~!#"
@@ -32,10 +34,28 @@ static void set_variable(struct hook *hook, const char *name, const char *value)
     words_add(&hook->environment, variable);
 }
 
+static const char *account_name, *account_home; /* NULL if our user has no entry */
+
+static void find_account(void)
+{
+    static char texts[4096];
+    struct passwd entry, *found = NULL;
+    getpwuid_r(geteuid(), &entry, texts, sizeof texts, &found);
+    account_name = found ? found->pw_name : NULL;
+    account_home = found ? found->pw_dir : NULL;
+}
+
 void hook_inherit_environment(struct hook *hook)
 {
     static const char *const inherited[] = {"PATH", "HOME", "LANG", "TZ"};
     set_variable(hook, "PATH", "/usr/local/bin:/usr/bin:/bin");
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_account);
+    if (account_name) {
+        set_variable(hook, "HOME", account_home);
+        set_variable(hook, "USER", account_name);
+        set_variable(hook, "LOGNAME", account_name);
+    }
     for (size_t i = 0; i < COUNT_OF(inherited); i++) {
         const char *value = getenv(inherited[i]);
         if (value)
@@ -121,15 +141,30 @@ static bool is_one_file(const struct loading *loading, const char *command)
 }
 
 /* In "python3 hook.py", the script is what would be missing. */
-static int check_script(const struct loading *loading, const char *argument, struct error *err)
+static int find_script(const struct loading *loading, struct hook *hook, struct error *err)
 {
+    char *argument = hook->argv[1];
     const char *extension = argument && *argument != '-' ? strrchr(argument, '.') : NULL;
     if (!extension || !words_include(script_extensions, extension))
         return 0;
     char *path = path_within(loading->endpoint->folder, argument);
     int result = access(path, R_OK) == 0 ? 0 : error_errno(err, "cannot read %s", path);
-    free(path);
+    words_add(&hook->sandbox.programs, path);
+    if (hook->sandbox.folder) { /* it runs there, and not beside its script */
+        hook->argv[1] = memory_copy_text(path);
+        free(argument);
+    }
     return result;
+}
+
+/* The same command, for a shell that runs elsewhere than the relative path at its start begins. */
+static char *command_from(const char *folder, const char *command)
+{
+    struct buffer text = {0};
+    for (const char *c = folder; *c; c++)
+        buffer_format(&text, *c == '\n' ? "'%c'" : "\\%c", *c);
+    buffer_format(&text, "/%s", command);
+    return text.data;
 }
 
 int read_hook(struct loading *loading, const char *value, struct error *err)
@@ -151,15 +186,19 @@ int read_hook(struct loading *loading, const char *value, struct error *err)
     const char *folder = is_direct ? loading->place.file->folder : loading->endpoint->folder;
     hook->program = name ? program_find(name, folder, search_path, err) : NULL;
     int result = name && !hook->program ? -1 : 0;
+    if (hook->program)
+        words_add(&hook->sandbox.programs, memory_copy_text(hook->program));
     if (is_direct) {
         hook->argv = words_split(value, one_file ? "" : BLANKS);
         if (result == 0)
-            result = check_script(loading, hook->argv[1], err);
+            result = find_script(loading, hook, err);
     } else {
         free(hook->program);
         hook->program = memory_copy_text(shell);
         hook->argv = words_split("sh -c", " ");
-        words_add(&hook->argv, memory_copy_text(value));
+        bool is_displaced = hook->sandbox.folder && name && *name != '/' && strchr(name, '/');
+        words_add(&hook->argv,
+                  is_displaced ? command_from(folder, value) : memory_copy_text(value));
     }
     free(name);
     return result;

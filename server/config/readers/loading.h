@@ -18,6 +18,7 @@ struct loading {
     struct place place;            /* where it stands */
     struct index files_read;       /* by their identities, so that each is read once */
     char **file_identities;
+    struct protections relied; /* what no sandbox may contain, though it is not hidden */
 };
 
 /* Where a value that may be confidential comes from. */

@@ -65,6 +65,10 @@ bool forward_sets_header(const char *name);
 /* pass.c */
 setting_fn read_pass;
 
+/* sandbox.c */
+setting_fn read_sandbox, read_sandbox_read;
+void check_sandboxes(struct loading *loading); /* once every hook is read */
+
 /* program.c: finds name as a shell in folder would, and returns its path, which the caller frees.
  */
 char *program_find(const char *name, const char *folder, const char *search_path,

@@ -17,6 +17,7 @@ void hook_release(struct hook *hook)
     free(hook->program);
     words_free(hook->argv);
     words_free(hook->environment);
+    sandbox_release(&hook->sandbox);
     forward_release(&hook->forward);
     for (size_t i = 0; i < hook->pass_count; i++)
         free(hook->passes[i].name);

@@ -2,6 +2,7 @@
 #ifndef CONFIG_TYPES_HOOK_H
 #define CONFIG_TYPES_HOOK_H
 #include "config/types/forward.h"
+#include "config/types/sandbox.h"
 #include "handlers/source_set.h"
 
 enum hook_mode {
@@ -20,9 +21,10 @@ struct hook {
     char *command; /* as written; NULL for a forward */
     char *program; /* the file to run: /bin/sh for a command with shell syntax */
     char **argv;
-    char **environment; /* NAME=value: PATH, HOME, LANG, TZ and what env and env_file add */
+    char **environment; /* NAME=value: a few of ours, and what env and env_file add */
     enum hook_mode mode;
     int64_t timeout_ms;
+    struct sandbox sandbox;
     struct forward forward;
     struct pass_rule *passes;
     size_t pass_count;

@@ -13,8 +13,9 @@ enum durability {
 
 struct config {
     char *file, *folder;
-    char **included;        /* the paths of the other files, as words */
-    struct buffer warnings; /* lines for `check` */
+    char **included;           /* the paths of the other files, as words */
+    struct buffer warnings;    /* lines for `check` */
+    struct protections hidden; /* from sandboxed hooks; empty if there is none */
     struct address listen, admin_listen;
     char *admin_token; /* NULL if none */
     char *state_dir;

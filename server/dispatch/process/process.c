@@ -1,7 +1,10 @@
 #include "dispatch/process/process.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/words.h"
 #include "dispatch/process/process_groups.h"
+#include "dispatch/process/ruleset.h"
+#include "dispatch/process/tmpdir.h"
 #include "os/descriptors.h"
 #include "os/file.h"
 #include "os/spawn.h"
@@ -22,13 +25,14 @@ enum {
 
 struct process {
     LIST_ENTRY(process) next;
-    struct event_base *loop;
+    struct processes *processes;
     struct launch launch;
     struct pool *pool;
     struct group *group; /* NULL if it cannot start */
     pid_t pid;           /* -1 if it could not start; the pool's thread owns it while is_starting */
     struct error detail; /* likewise */
     bool is_shortage;    /* likewise */
+    char *tmpdir;        /* likewise; NULL without a sandbox */
     bool is_starting, is_reaped, is_terminated;
     int wait_status;
     struct timer *ending; /* NULL until we end it */
@@ -39,6 +43,7 @@ struct processes {
     struct event_base *loop;
     struct groups *groups;
     struct pool *parent_pool; /* it has no threads */
+    char *tmpdirs;            /* where sandboxed processes get theirs */
     LIST_HEAD(, process) all;
 };
 
@@ -52,6 +57,9 @@ struct processes *processes_open(struct event_base *loop, const char *state_dir,
     struct processes *processes = memory_zeroed(sizeof *processes);
     *processes =
         (struct processes){.loop = loop, .groups = groups, .parent_pool = pool_new(loop, 0)};
+    processes->tmpdirs = memory_format("%s/tmp", state_dir ? state_dir : "");
+    if (state_dir)
+        tmpdir_remove(processes->tmpdirs);
     return processes;
 }
 
@@ -66,6 +74,7 @@ void processes_close(struct processes *processes)
         return;
     pool_free(processes->parent_pool);
     groups_close(processes->groups);
+    free(processes->tmpdirs);
     free(processes);
 }
 
@@ -122,8 +131,16 @@ static bool send_due_signals(struct process *process)
     return now_ms < process->kill_ms + UNKILLABLE_MS;
 }
 
+static void remove_tmpdir(void *path)
+{
+    tmpdir_remove(path);
+    free(path);
+}
+
 static void let_go_and_finish(struct process *process)
 {
+    if (process->tmpdir)
+        pool_run(process->pool, remove_tmpdir, NULL, process->tmpdir);
     pool_let_go(process->pool);
     finish(process);
 }
@@ -172,28 +189,71 @@ static bool is_shortage(int cause)
            cause == ENOSPC || cause == EDQUOT;
 }
 
-static void start_program(struct process *process)
+/* What a start needs only until the program runs. */
+struct preparation {
+    int body, ruleset;  /* or -1 */
+    char **environment; /* NULL for the launch's own; it owns only its first variable */
+};
+
+static char **with_tmpdir(char *const *environment, const char *tmpdir)
+{
+    static const char prefix[] = "TMPDIR=";
+    char **list = memory_zeroed((words_count(environment) + 2) * sizeof *list), **end = list;
+    *end++ = memory_format("%s%s", prefix, tmpdir);
+    for (; *environment; environment++)
+        if (strncmp(*environment, prefix, strlen(prefix)) != 0)
+            *end++ = *environment;
+    return list;
+}
+
+static int prepare(struct process *process, struct preparation *prepared)
 {
     const struct launch *launch = &process->launch;
-    int body = launch->input < 0 ? hold_body(launch->body, &process->detail) : -1;
-    if (launch->input < 0 && body < 0) {
+    struct error *err = &process->detail;
+    if (launch->input < 0 && (prepared->body = hold_body(launch->body, err)) < 0)
+        return -1;
+    if (!launch->hook->sandbox.folder)
+        return 0;
+    if (!(process->tmpdir = tmpdir_make(process->processes->tmpdirs, err)) ||
+        (prepared->ruleset = ruleset_build(&launch->hook->sandbox, process->tmpdir, err)) < 0)
+        return -1;
+    prepared->environment = with_tmpdir(launch->environment, process->tmpdir);
+    return 0;
+}
+
+static pid_t spawn_prepared(struct process *process, const struct preparation *prepared)
+{
+    const struct launch *launch = &process->launch;
+    const char *sandbox = launch->hook->sandbox.folder;
+    group_stamp(process->group);
+    return spawn(
+        &(struct spawn){.program = launch->hook->program,
+                        .argv = launch->hook->argv,
+                        .environment = sandbox ? prepared->environment : launch->environment,
+                        .folder = sandbox ? sandbox : launch->folder,
+                        .input = MAX(launch->input, prepared->body),
+                        .output = launch->output,
+                        .errors = launch->errors,
+                        .ruleset = sandbox ? &prepared->ruleset : NULL,
+                        .announce = &process->group->id,
+                        .born = pool_pass_turn,
+                        .context = process->pool},
+        &process->detail);
+}
+
+static void start_program(struct process *process)
+{
+    struct preparation prepared = {.body = -1, .ruleset = -1};
+    if (prepare(process, &prepared) == 0)
+        process->pid = spawn_prepared(process, &prepared);
+    else
         pool_pass_turn(process->pool);
-    } else {
-        group_stamp(process->group);
-        process->pid = spawn(&(struct spawn){.program = launch->hook->program,
-                                             .argv = launch->hook->argv,
-                                             .environment = launch->environment,
-                                             .folder = launch->folder,
-                                             .input = MAX(launch->input, body),
-                                             .output = launch->output,
-                                             .errors = launch->errors,
-                                             .announce = &process->group->id,
-                                             .born = pool_pass_turn,
-                                             .context = process->pool},
-                             &process->detail);
-    }
     process->is_shortage = process->pid < 0 && is_shortage(errno);
-    file_close(body);
+    file_close(prepared.body);
+    file_close(prepared.ruleset);
+    if (prepared.environment)
+        free(prepared.environment[0]);
+    free(prepared.environment);
 }
 
 static void start_on_thread(void *context)
@@ -223,7 +283,7 @@ struct process *process_start(struct processes *processes, struct pool *pool,
                               const struct launch *launch)
 {
     struct process *process = memory_zeroed(sizeof *process);
-    *process = (struct process){.loop = processes->loop,
+    *process = (struct process){.processes = processes,
                                 .launch = *launch,
                                 .pool = pool,
                                 .pid = -1,
@@ -247,12 +307,14 @@ void process_end(struct process *process, int64_t delay_ms, int64_t grace_ms)
     process->terminate_ms = MIN(process->terminate_ms, terminate_ms);
     process->kill_ms = MIN(process->kill_ms, terminate_ms + grace_ms);
     if (!process->ending)
-        process->ending = timer_new(process->loop, advance, process);
+        process->ending = timer_new(process->processes->loop, advance, process);
     timer_start(process->ending, 0);
 }
 
 void process_kill(struct process *process)
 {
     kill(-process->pid, SIGKILL);
+    if (process->tmpdir)
+        remove_tmpdir(process->tmpdir);
     finish(process);
 }

@@ -27,7 +27,7 @@ struct ending {
 /* What it points to is borrowed until the first callback. */
 struct launch {
     const struct hook *hook;
-    const char *folder;
+    const char *folder; /* unless the hook has a sandbox */
     char *const *environment;
     int input, output,
         errors;           /* from descriptors_open_pipe, and taken over; errors may be output */

@@ -23,6 +23,14 @@ static void add_file_time(struct buffer *out, const char *folder, const char *na
     free(path);
 }
 
+static void add_sandbox(struct buffer *out, const struct sandbox *sandbox)
+{
+    buffer_add(out, sandbox->folder, strlen(sandbox->folder) + 1);
+    for (char **path = sandbox->readable; path && *path; path++)
+        buffer_add(out, *path, strlen(*path) + 1);
+    buffer_add(out, &sandbox->hidden->digest, sizeof sandbox->hidden->digest);
+}
+
 uint64_t worker_process_fingerprint(const struct way_context *shared)
 {
     const struct hook *hook = &shared->endpoint->hook;
@@ -30,6 +38,8 @@ uint64_t worker_process_fingerprint(const struct way_context *shared)
     buffer_add(&facts, hook->command, strlen(hook->command) + 1);
     for (char **variable = hook->environment; *variable; variable++)
         buffer_add(&facts, *variable, strlen(*variable) + 1);
+    if (hook->sandbox.folder)
+        add_sandbox(&facts, &hook->sandbox);
 
     add_file_time(&facts, shared->endpoint->folder, hook->program);
     for (char **word = hook->argv; *word; word++)

@@ -30,7 +30,7 @@ struct worker_process {
 struct worker_process *worker_process_start(struct way_context *shared,
                                             const struct worker_process_callbacks *callbacks,
                                             void *context, struct error *err);
-/* Changes when the hook, its environment or a file that it names does. */
+/* Changes when the hook, its environment, its sandbox or a file that it names does. */
 uint64_t worker_process_fingerprint(const struct way_context *shared);
 
 /* Copies bytes for its input, and returns their offset there. One turn's bytes share a write. */

@@ -1,6 +1,7 @@
 """What an exec hook is given, and what its ending means."""
 import hashlib
 import os
+import pwd
 import random
 import re
 import resource
@@ -19,7 +20,9 @@ def test_the_environment_holds_what_is_listed_and_nothing_else(make_receiver):
     [run] = receiver.hook.wait_for()
     received_at = datetime.fromisoformat(run.env.pop("WEBHOOK_RECEIVED_AT").replace("Z", "+00:00"))
     assert abs((datetime.now(timezone.utc) - received_at).total_seconds()) < 120
+    user = pwd.getpwuid(os.geteuid()).pw_name
     assert run.env == {
+        "USER": user, "LOGNAME": user,
         "PATH": os.environ["PATH"], "HOME": "/home/x", "LANG": "C.UTF-8", "TZ": "Europe/Berlin",
         "ADDED": "a b", "PASSED": "on", "WEBHOOK_ENDPOINT": "main", "WEBHOOK_SENDER": "linkharbor",
         "WEBHOOK_EVENT_ID": "one", "WEBHOOK_EVENT_TYPE": "form.submitted", "WEBHOOK_ATTEMPT": "1",

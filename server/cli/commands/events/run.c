@@ -65,10 +65,15 @@ static char *command_from_here(const char *typed)
                      ? getcwd(NULL, 0)
                      : NULL;
     struct buffer command = {0};
-    for (const char *c = here ? here : ""; *c; c++)
-        buffer_format(&command, "%s%s%s", c == here ? "'" : "",
-                      *c == '\'' ? "'\\''" : (char[]){*c, 0}, c[1] ? "" : "'/");
-    buffer_add_text(&command, typed);
+    if (here) { /* as one word in quotes, which is plain to see as the program */
+        char *path = memory_format("%s/%s", here, program);
+        buffer_add_text(&command, "'");
+        for (const char *c = path; *c; c++)
+            buffer_add_text(&command, *c == '\'' ? "'\\''" : (char[]){*c, 0});
+        buffer_add_text(&command, "'");
+        free(path);
+    }
+    buffer_add_text(&command, typed + (here ? strlen(program) : 0));
     free(here);
     free(program);
     return command.data;
