@@ -37,7 +37,7 @@ static int urgency_of(const struct endpoint_status *endpoint)
         return 4;
     if (counts->counts[STATE_DEAD] || counts->counts[STATE_RETRYING] || !endpoint->configured)
         return 3;
-    return waiting_count(endpoint) ? 2 : counts->paused;
+    return waiting_count(endpoint) ? 2 : counts->paused || endpoint->is_off;
 }
 
 static int most_urgent_first(const void *left, const void *right)
@@ -90,6 +90,8 @@ static const char *hooks_of(const struct config *config, const struct endpoint_s
 {
     if (counts_are_partial(&endpoint->counts))
         return "error";
+    if (endpoint->is_off && !endpoint->counts.paused)
+        return "off";
     const struct endpoint *configured = config_endpoint(config, endpoint->name);
     if (!endpoint->is_served && !(configured && endpoint_has_hook(configured)))
         return "none";

@@ -1,5 +1,6 @@
 #include "operations/endpoints/status.h"
 #include "base/memory.h"
+#include "config/off_list.h"
 #include "operations/common/json.h"
 #include "operations/endpoints/names.h"
 #include "store/query/runners.h"
@@ -31,6 +32,14 @@ static void add_endpoint(struct status *status, struct endpoint_status endpoint,
     status->endpoints[status->endpoint_count++] = endpoint;
 }
 
+static struct index index_of(char **names)
+{
+    struct index index = {0};
+    for (; *names; names++)
+        index_put(&index, *names, *names);
+    return index;
+}
+
 int status_read_with(struct client *client, const struct spooled *spooled, struct status *status,
                      struct error *err)
 {
@@ -41,9 +50,8 @@ int status_read_with(struct client *client, const struct spooled *spooled, struc
         words_free(names);
         return -1;
     }
-    struct index is_served = {0};
-    for (char **name = served; *name; name++)
-        index_put(&is_served, *name, *name);
+    char **off = off_list_read(client_config(client));
+    struct index is_served = index_of(served), is_off = index_of(off);
     names_add_spooled(&names, spooled);
     size_t count = words_count(names);
     struct store_counts store = {names,
@@ -59,13 +67,16 @@ int status_read_with(struct client *client, const struct spooled *spooled, struc
                      (struct endpoint_status){.name = names[i],
                                               .configured = is_configured,
                                               .is_served = index_get(&is_served, names[i]) != NULL,
+                                              .is_off = index_get(&is_off, names[i]) != NULL,
                                               .counts = store.counts[i]},
                      &store.usage, spooled);
     }
     usage_release(&store.usage);
     free(store.counts);
     index_release(&is_served);
+    index_release(&is_off);
     words_free(served);
+    words_free(off);
     words_free(names);
     return result;
 }
@@ -104,6 +115,7 @@ cJSON *status_endpoint_json(const struct endpoint_status *endpoint)
     text_add_member(json, "endpoint", slice_of(endpoint->name));
     cJSON_AddBoolToObject(json, "configured", endpoint->configured);
     cJSON_AddBoolToObject(json, "served", endpoint->is_served);
+    cJSON_AddBoolToObject(json, "off", endpoint->is_off);
     cJSON_AddBoolToObject(json, "paused", endpoint->counts.paused);
     for (enum state state = 0; state < STATES; state++)
         json_add_number(json, state_names[state], endpoint->counts.counts[state]);

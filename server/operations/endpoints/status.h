@@ -11,6 +11,7 @@ struct endpoint_status {
     char *name;
     bool configured; /* otherwise nothing runs its events */
     bool is_served;  /* some receiver on the store runs its hook now, unless it is paused */
+    bool is_off;     /* this machine's receiver has no secret for it */
     struct counts counts;
     int64_t redis_bytes;         /* its events, their history and its ids */
     struct spooled_part spooled; /* without the name */

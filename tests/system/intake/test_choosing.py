@@ -2,6 +2,7 @@
 import hmac
 import json
 import random
+import re
 import time
 import uuid
 from collections import Counter
@@ -212,8 +213,12 @@ def test_an_endpoint_that_is_off_keeps_its_deliveries(make_receiver, beside_anot
     assert receiver.deliver("forged", secret="wrong").status in (401, 404)
     wait_until(lambda: len(receiver.json("rejected", "list")) == 2)
 
+    assert {row["endpoint"] for row in receiver.json("status") if row["off"]} == {"acme", "mail"}
+    assert re.search(r"^mail +off ", receiver.run("status").stdout, re.M)
+
     (receiver.folder / "secrte").write_text(SECRET)
     assert "endpoint mail is now on" in receiver.run("reload").stdout
+    assert not any(row["off"] for row in receiver.json("status"))
     [counts] = receiver.json("rejected", "recover")
     assert (counts["recovered"], counts["refused"]) == (1, 1)
     assert takers(receiver) == {"lead": {"mail", "other"} if beside_another else {"mail"}}
