@@ -188,7 +188,7 @@ static int add_one(const char *state_dir, struct slice encoded, struct segment_w
     bool is_valid = decode(encoded, &rejection, &headers);
     buffer_release(&headers);
     if (!is_valid)
-        return error_set(err, "a refusal is malformed");
+        return error_set(err, "a rejected request is malformed");
 
     char *folder = rejection_folder(state_dir, rejection.endpoint);
     int result = 0;

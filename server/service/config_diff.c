@@ -1,5 +1,6 @@
 #include "service/config_diff.h"
 #include "base/memory.h"
+#include "base/words.h"
 
 static bool same_text(const char *a, const char *b)
 {
@@ -87,6 +88,7 @@ static void describe_parted_secrets(const struct config *running, const struct c
 void config_diff_describe(const struct config *running, const struct config *fresh,
                           struct buffer *out)
 {
+    char **shortened = NULL;
     for (size_t i = 0; i < fresh->endpoint_count; i++) {
         const struct endpoint *now = &fresh->endpoints[i];
         const struct endpoint *before = config_endpoint(running, now->name);
@@ -96,7 +98,15 @@ void config_diff_describe(const struct config *running, const struct config *fre
         else if (endpoint_is_on(before) != endpoint_is_on(now))
             buffer_format(out, "endpoint %s is now %s\n", now->name,
                           endpoint_is_on(now) ? "on" : "off: it has no secret");
+        if (before && now->dedup_ttl_ms < before->dedup_ttl_ms)
+            words_add(&shortened, memory_copy_text(now->name));
     }
+    if (shortened)
+        buffer_format(out,
+                      "a shorter dedup_ttl applies only to new ids; for those that are held, run: "
+                      "webhook-receiver ids trim %s --yes\n",
+                      shortened[1] ? "'*'" : shortened[0]);
+    words_free(shortened);
     for (size_t i = 0; i < running->endpoint_count; i++)
         describe_parted_secrets(running, fresh, &running->endpoints[i], out);
     for (size_t i = 0; i < running->endpoint_count; i++)

@@ -5,6 +5,7 @@
 #include "cli/common/output.h"
 #include "operations/endpoints/names.h"
 #include "operations/events/bulk.h"
+#include "operations/events/copy.h"
 #include "operations/events/details.h"
 #include "store/query/counts.h"
 #include <inttypes.h>
@@ -22,12 +23,14 @@ struct id_result {
 struct selection {
     enum change change;
     const char *done; /* "replayed" */
+    const char *to;   /* the endpoint that gets copies, or NULL */
     unsigned states;
     bool is_by_id;
     struct buffer input;
     struct buffer ids; /* of struct slice */
 
     struct id_result *results;
+    struct copying copying;
     int64_t changed, endpoints_changed;
     char **paused, **removed; /* the endpoints whose events cannot run yet */
 };
@@ -43,18 +46,23 @@ static int change_ids(struct cli_session *session, struct selection *selection,
     const struct slice *ids = (const void *)selection->ids.data;
     size_t count = id_count(selection);
     int64_t *tokens = memory_resize(NULL, count + 1, sizeof *tokens);
+    int64_t *positions = memory_resize(NULL, count + 1, sizeof *positions);
     enum change_outcome *outcomes = memory_resize(NULL, count + 1, sizeof *outcomes);
     int result = details_find(session->client, endpoint, ids, count, tokens, &session->err);
     if (result == 0)
-        result = bulk_change_tokens(session->client, selection->change, endpoint, tokens, count,
-                                    outcomes, changed, output_progress(), &session->err);
+        result = selection->to ? copy_tokens(session->client, &selection->copying, endpoint, tokens,
+                                             count, positions, &session->err)
+                               : bulk_change_tokens(session->client, selection->change, endpoint,
+                                                    tokens, count, outcomes, changed,
+                                                    output_progress(), &session->err);
     for (size_t i = 0; result == 0 && i < count; i++) {
         struct id_result *id = &selection->results[i];
-        id->is_found |= outcomes[i] != OUTCOME_MISSING;
-        id->is_running |= outcomes[i] == OUTCOME_RUNNING;
+        id->is_found |= selection->to ? positions[i] != 0 : outcomes[i] != OUTCOME_MISSING;
+        id->is_running |= !selection->to && outcomes[i] == OUTCOME_RUNNING;
         id->token = tokens[i] ? tokens[i] : id->token;
     }
     free(outcomes);
+    free(positions);
     free(tokens);
     return result;
 }
@@ -140,11 +148,59 @@ static int change_in_place(struct cli_session *session, struct selection *select
     return result;
 }
 
+static void tell_copies(const struct copying *copying)
+{
+    const struct placed *placed = &copying->placed;
+    const char *to = copying->to->name;
+    output_line("queued %" PRId64 " event%s at %s", placed->added, output_plural(placed->added),
+                to);
+    if (placed->spooled)
+        output_line("put %" PRId64 " more in the spool, until %s has room in Redis",
+                    placed->spooled, to);
+    if (placed->duplicates)
+        output_line("skipped %" PRId64 " that it has had", placed->duplicates);
+    if (copying->not_taken)
+        output_line("skipped %" PRId64 " that its `events`, `when` or `input` do not take",
+                    copying->not_taken);
+}
+
+static int copy_selected(struct cli_session *session, struct selection *selection,
+                         char *const *names)
+{
+    selection->copying.omissions = &session->omissions;
+    selection->copying.progress = output_progress();
+    int result = selection->is_by_id ? 0
+                                     : copy_states(session->client, &selection->copying, names,
+                                                   selection->states, &session->err);
+    for (char *const *name = names; selection->is_by_id && result == 0 && *name; name++)
+        result = change_ids(session, selection, *name, NULL);
+    tell_copies(&selection->copying);
+    note_if_held(session, selection, selection->copying.to->name);
+    return result;
+}
+
+static enum exit_code find_destination(const struct config *config, struct selection *selection,
+                                       char *const *names)
+{
+    const struct endpoint *to = selection->copying.to = cli_endpoint(config, selection->to);
+    if (!to)
+        return EXIT_USAGE;
+    if (!endpoint_has_hook(to))
+        return cli_fail(EXIT_USAGE, "%s has no hook; name an endpoint that takes from it",
+                        to->name);
+    if (words_count(names) == 1 && strcmp(names[0], to->name) == 0)
+        return cli_fail(EXIT_USAGE,
+                        "--to names the same endpoint; leave it out to run its events again");
+    return EXIT_OK;
+}
+
 static enum exit_code change_selected(struct cli_session *session, char **names, void *context)
 {
     struct selection *selection = context;
+    if (selection->to && find_destination(session->config, selection, names) != EXIT_OK)
+        return EXIT_USAGE;
     selection->results = memory_zeroed((id_count(selection) + 1) * sizeof *selection->results);
-    int result = change_in_place(session, selection, names);
+    int result = (selection->to ? copy_selected : change_in_place)(session, selection, names);
     tell_held(session, selection);
     return result < 0 ? cli_session_fail(session) : explain_ids(session, selection, names);
 }
@@ -172,6 +228,7 @@ static enum exit_code read_selection(const struct invocation *invocation,
                                      struct selection *selection)
 {
     bool all = cli_option(invocation, "all");
+    selection->to = cli_option(invocation, "to");
     selection->is_by_id = cli_operand(invocation, 1);
     if (!options_states(invocation, &selection->states))
         return EXIT_USAGE;
@@ -179,7 +236,7 @@ static enum exit_code read_selection(const struct invocation *invocation,
         return cli_fail(EXIT_USAGE, "give either an ENDPOINT or --all");
     if (selection->is_by_id == (selection->states != 0))
         return cli_fail(EXIT_USAGE, all ? "--all needs --state" : "give either IDs or --state");
-    if (selection->states & 1U << STATE_RUNNING)
+    if (selection->states & 1U << STATE_RUNNING && !selection->to)
         return cli_fail(EXIT_USAGE, "running events cannot be %s; pause the endpoint, and wait",
                         selection->done);
 
@@ -229,6 +286,8 @@ const struct cli_command cli_events_replay = {
         (const struct cli_option[]){
             {"state", 's', "STATE", "all events in this state; may be repeated"},
             {"all", 0, NULL, "with --state: of every endpoint"},
+            {"to", 0, "ENDPOINT",
+             "queue copies there instead, if it takes them and has not had them"},
             {0},
         },
     .run = run_replay,

@@ -1,0 +1,85 @@
+"""status, backup and restore when one endpoint has filled Redis and its share of the spool."""
+import itertools
+import os
+import pwd
+import shutil
+
+import pytest
+
+from harness import PROGRAM, wait_until
+from harness.admin import Admin
+from harness.operating import accept, fill_redis
+
+ENDPOINTS = {"full": {"hook": "echo $WEBHOOK_EVENT_ID >> ran", "order": "strict"}, "small": {}}
+SERVER = {"memory": "32M", "spool_size": "8M"}
+
+
+def fill(receiver, size=500_000):
+    receiver.run("pause", "--all")
+    accept(receiver, "small", endpoint="small")
+    return list(itertools.takewhile(lambda id: receiver.deliver(id, data="x" * size).status == 200,
+                                    map(str, range(1000))))
+
+
+def test_status_shows_who_holds_what(receiver):
+    admin = Admin(receiver, ENDPOINTS, SERVER)
+    acknowledged = fill(receiver)
+    full, small = receiver.json("status")
+    assert full["pending"] + full["spooled"] == len(acknowledged) and not full["spooled_is_estimate"]
+    assert full["redis_bytes"] == pytest.approx(full["pending"] * 500_000, rel=0.02)
+    assert full["spool_bytes"] == pytest.approx(full["spooled"] * 500_000, rel=0.02)
+    assert 0 < small["redis_bytes"] < 5000 and small["spool_bytes"] == 0
+    metrics = admin.metrics()
+    for row, from_api in zip((full, small), admin.get("status")["endpoints"]):
+        for place in "redis", "spool":
+            labels = f'{{endpoint="{row["endpoint"]}",place="{place}"}}'
+            assert row[f"{place}_bytes"] == from_api[f"{place}_bytes"] == metrics["held_bytes" + labels]
+            assert row[f"past_{place}_share"] == metrics["past_share" + labels] == (row is full)
+    table = receiver.run("status")
+    assert table.stdout.count("(full)") == 2
+    assert "full is past its share of Redis" in table.stderr and "senders get 503" in table.stderr
+
+
+def test_a_glance_at_a_long_spool_estimates_its_events(receiver):
+    admin = Admin(receiver)
+    fill_redis(receiver.redis)
+    accept(receiver, *map(str, range(1000, 2100)))
+    [glance], [counted] = admin.get("status")["endpoints"], receiver.json("status")
+    assert (counted["spooled"] + counted["pending"], counted["spooled_is_estimate"]) == (1100, False)
+    assert glance["spooled_is_estimate"] and glance["spooled"] == pytest.approx(counted["spooled"], rel=0.02)
+    assert glance["spool_bytes"] == counted["spool_bytes"]
+
+
+@pytest.mark.parametrize("running, size", [(True, 500_000), (False, 500_000), (False, 6_000_000)])
+def test_a_full_store_with_a_spool_is_restored_under_the_same_settings(make_receiver, running, size):
+    old, new = make_receiver(ENDPOINTS, SERVER).start(), make_receiver(ENDPOINTS, SERVER)
+    acknowledged = fill(old, size)
+    old.run("backup", "copy")
+    if running:
+        new.start()
+    assert "went back to the spool" in new.run("restore", old.folder / "copy").stdout
+    full, small = new.json("status")
+    assert (full["pending"] + full["spooled"], small["pending"]) == (len(acknowledged), 1)
+
+    new.run("restore", "--merge", old.folder / "copy")
+    (new if running else new.start()).run("resume", "--all")
+    wait_until(lambda: not any(new.json("status")[0][count] for count in ("spooled", "pending", "running")), "the backlog")
+    assert (new.folder / "ran").read_text().split() == acknowledged
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act for another user")
+@pytest.mark.parametrize("owned", ["the folder above", "the configuration"])
+def test_after_a_restore_by_root_the_services_user_can_start(make_receiver, owned):
+    old, new = make_receiver().start(), make_receiver(server={"state_dir": "var/lib/state"}, hook="true")
+    old.run("pause", "main")
+    accept(old, "waiting")
+    old.run("backup", "copy")
+    user = pwd.getpwnam("nobody")
+    new.folder.chmod(0o755)
+    new.program = shutil.copy(PROGRAM, new.folder)
+    os.chown(new.folder if owned == "the folder above" else new.config, user.pw_uid, user.pw_gid)
+
+    new.run("restore", old.folder / "copy")
+    assert {path.lstat().st_uid for path in (new.folder / "var").rglob("*")} == {user.pw_uid}
+    new.start(user=user.pw_uid, group=user.pw_gid, extra_groups=[]).run("resume", "--all")
+    wait_until(lambda: new.events("--state", "done"), "the restored event")
