@@ -213,8 +213,13 @@ void hook_replace(struct loading *loading, const struct section *section)
     struct error err;
     free(hook->command);
     hook->command = NULL;
-    if (hook->mode == HOOK_MODE_FORWARD)
+    if (hook->mode == HOOK_MODE_FORWARD) {
         hook->mode = HOOK_MODE_EXEC;
+        /* A header's name may have dashes, and a variable's may not. */
+        for (size_t i = 0; i < hook->pass_count; i++)
+            for (char *dash = hook->passes[i].name; (dash = strchr(dash, '-'));)
+                *dash = '_';
+    }
     loading->other_command = NULL;
     loading->place = section->place;
     if (read_hook(loading, command, &err) < 0)

@@ -58,13 +58,14 @@ def test_a_forward_is_sent_and_its_reply_shown(make_receiver):
 
 def test_another_hook_needs_neither_the_real_one_nor_any_other_endpoints(make_receiver, tmp_path):
     absent = {"hook": None, "forward_env": "NOT_SET_HERE"}
-    receiver = make_receiver({"main": absent | {"env": "KEY=1"}, "other": absent | {"env_file": "absent"}})
+    receiver = make_receiver({"main": absent | {"env": "KEY=1", "pass": "X-Id json:id"},
+                              "other": absent | {"env_file": "absent"}})
     deliver_all(receiver.start("--role", "intake"), "a")
     assert "NOT_SET_HERE" in receiver.run("events", "run", "main", "a", status=2).stderr
     assert "--hook" in receiver.run("events", "run", "main", "a", "--hook", "./absent", status=2).stderr
     here = tmp_path / "it's here"
     here.mkdir()
-    write_script(here / "draft", 'echo "$1 $KEY $WEBHOOK_EVENT_ID"')
+    write_script(here / "draft", 'echo "$1 $KEY $X_Id"')
     assert receiver.run("events", "run", "main", "a", "--hook", "./draft x", cwd=here).stdout == "x 1 a\n"
 
 
