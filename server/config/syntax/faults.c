@@ -52,7 +52,7 @@ void faults_report(struct faults *faults, struct buffer *out)
         buffer_add_text(out, "\n");
     }
     if (faults->left_out)
-        buffer_format(out, "and %zu more faults\n", faults->left_out);
+        buffer_format(out, "and %zu more\n", faults->left_out);
     free(faults->list);
     *faults = (struct faults){0};
 }

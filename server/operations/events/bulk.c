@@ -10,6 +10,19 @@ static void begin(struct progress *progress, enum change change, int64_t total)
     progress_begin(progress, change == CHANGE_REPLAY ? "replaying" : "deleting", total);
 }
 
+/* Replayed where no hook will ever run them, events would wait for good. */
+static int check_hook(struct client *client, enum change change, const char *name,
+                      struct error *err)
+{
+    const struct endpoint *endpoint = config_endpoint(client_config(client), name);
+    if (change != CHANGE_REPLAY || !endpoint || endpoint_has_hook(endpoint))
+        return 0;
+    return error_set(err,
+                     "%s has no hook; replay its events with --to, as in `events replay %s --state "
+                     "ignored --to %s`",
+                     name, name, endpoint->first_destination->name);
+}
+
 int bulk_change_states(struct client *client, enum change change, const char *endpoint,
                        unsigned states, int64_t *changed, struct progress *progress,
                        struct error *err)
@@ -22,6 +35,8 @@ int bulk_change_states(struct client *client, enum change change, const char *en
         return -1;
     for (enum state state = 0; state < STATES; state++)
         total += states & 1U << state ? counts.counts[state] : 0;
+    if (total > 0 && check_hook(client, change, endpoint, err) < 0)
+        return -1;
 
     begin(progress, change, total);
     for (int64_t after = 0; after < last;) {
@@ -38,6 +53,9 @@ static int change_distinct(struct client *client, enum change change, const char
                            const int64_t *tokens, size_t count, enum change_outcome *outcomes,
                            int64_t *changed, struct progress *progress, struct error *err)
 {
+    /* They are sorted, and 0 stands for an event that is not there. */
+    if (count > 0 && tokens[count - 1] && check_hook(client, change, endpoint, err) < 0)
+        return -1;
     begin(progress, change, (int64_t)count);
     for (size_t at = 0; at < count; at += CHANGES_AT_ONCE) {
         size_t step = count - at < CHANGES_AT_ONCE ? count - at : CHANGES_AT_ONCE;

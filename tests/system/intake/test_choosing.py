@@ -28,6 +28,9 @@ def test_each_destination_has_its_own_queue_and_the_source_holds_the_rest(make_r
     assert receiver.deliver("forged", endpoint="acme", secret="wrong").status == 401
     wait_until(lambda: held(receiver) == {("mail", "lead", "done"), ("crm", "lead", "dead"),
                                           ("acme", "page", "ignored")})
+    for chosen in (["page"], ["--state", "ignored"]):
+        assert "--to mail" in receiver.run("events", "replay", "acme", *chosen, status=1).stderr
+    receiver.run("events", "replay", "*", "lead")
     assert receiver.post("/mail", b"{}", {}).status == 404
     wait_until(lambda: [each["endpoint"] for each in receiver.json("rejected", "list", "crm")] == ["acme"])
     assert {each["endpoint"] for each in receiver.json("status")} == {"acme", "mail", "crm"}
