@@ -229,6 +229,11 @@ static void act_on_admission(struct delivery *delivery)
 {
     const struct admission *admission = &delivery->admission;
     const struct route *route = &delivery->route;
+    /* What the others make of an event must not hide it from an endpoint that is off. */
+    if (route->off && admission->verdict == VERDICT_AUTHENTIC && !admission->handshake.reply &&
+        !admission->is_for_one)
+        keep_rejection(delivery, route->off, VERDICT_SIGNATURE, is_off);
+
     if (!route->first) {
         refuse_path(delivery);
         keep_rejection(delivery, route->off, VERDICT_SIGNATURE, is_off);
@@ -243,9 +248,6 @@ static void act_on_admission(struct delivery *delivery)
                         admission->cause);
         keep_rejection(delivery, route->first, admission->verdict, admission->cause);
     } else {
-        /* The 200 of the others must not hide it from an endpoint that is off. */
-        if (route->off && !admission->is_for_one)
-            keep_rejection(delivery, route->off, VERDICT_SIGNATURE, is_off);
         submit(delivery);
     }
 }

@@ -49,7 +49,8 @@ static void test_only_a_path_from_a_name_ignores_letter_case(void **state)
     assert_route(route_of(config, config_endpoint(config, "a"), "/moved"), "ual");
     assert_string_equal(route_find(config, "/a").off->name, "o");
     assert_null(route_find(config, "/A").off);
-    assert_int_equal(route_find(config, "/a").max_body_bytes, 25 << 20);
+    /* An endpoint that is off counts too, since its deliveries are kept. */
+    assert_int_equal(route_find(config, "/a").max_body_bytes, 40 << 20);
     assert_int_equal(route_find(config, "/A").max_body_bytes, 30 << 20);
     config_release(config);
 }

@@ -36,6 +36,17 @@ def test_each_destination_has_its_own_queue_and_the_source_holds_the_rest(make_r
     assert {each["endpoint"] for each in receiver.json("status")} == {"acme", "mail", "crm"}
 
 
+def test_what_a_wrong_condition_missed_can_be_handed_on(make_receiver):
+    def client(name):
+        return {"acme": {"hook": None}, "quotes": destination("acme", when=f"form == {name}")}
+
+    receiver = make_receiver(client("Qoute")).start()
+    assert receiver.deliver("lead", data=FORM).word == receiver.deliver("other").word == "ignored"
+    receiver.configure(client("Quote")).run("reload")
+    receiver.run("events", "replay", "acme", "--state", "ignored", "--to", "quotes")
+    assert receiver.hook.wait_for(1)[0].id == "lead" and takers(receiver) == {"lead": {"quotes"}}
+
+
 def test_a_source_with_a_hook_chooses_only_for_itself(make_receiver):
     receiver = make_receiver({"acme": {"events": "page.*"}, "all": destination("acme")}).start()
     receiver.deliver("lead")
@@ -186,6 +197,10 @@ def test_a_replay_cannot_reach_another_endpoint_by_changing_what_is_unsigned(mak
     assert [post("a", "one", "one"), post("b", "one", "new"), post("b", "two", "two")] == [
         "accepted", "duplicate", "accepted"]
     assert takers(receiver) == {"one": {"a"}, "two": {"b"}}
+
+    receiver.config.write_text(receiver.config.read_text().replace("== b", "== a | b"))
+    receiver.run("events", "replay", "a", "one", "--to", "b")
+    assert takers(receiver) == {"one": {"a", "b"}, "two": {"b"}}
 
 
 def test_a_body_past_one_endpoints_max_body_is_held_there_and_logged(make_receiver):
