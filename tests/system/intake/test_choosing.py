@@ -265,3 +265,11 @@ def test_reload_says_when_the_secrets_on_a_path_part(make_receiver):
     report = receiver.configure(endpoints("new", ["new", "old"])).run("reload").stdout
     assert "endpoints a and b share the path /in, but no longer have the same secrets" in report
     assert "warning" not in receiver.configure(endpoints("new", "new")).run("reload").stdout
+
+
+def test_the_query_string_is_stored_without_its_token(make_receiver):
+    token = "a-token-of-more-than-16-characters"
+    receiver = make_receiver(sender="token", secret=token).start()
+    assert receiver.post(f"/main?site=a%20b&token={token}&n=1", b"{}", {}).status == 200
+    [record] = receiver.redis("HVALS", "webhook-receiver:{main}:events")
+    assert b"site=a%20b&n=1" in record and token.encode() not in record
