@@ -18,6 +18,7 @@ struct output {
     struct transcript *transcript;
     struct output_filter filter;
     struct buffer line; /* not yet ended */
+    size_t kept_bytes;  /* of that line, which the transcript has already */
     bool is_mid_line;   /* a piece of it has been passed on */
     bool is_muted;      /* for the rest of this read */
 };
@@ -67,6 +68,14 @@ static struct slice without_line_end(struct slice text)
     return text;
 }
 
+void output_keep_unended_line(struct output *output)
+{
+    if (output->line.bytes > output->kept_bytes)
+        keep(output->transcript,
+             last_bytes(buffer_slice(&output->line), output->line.bytes - output->kept_bytes));
+    output->kept_bytes = output->line.bytes;
+}
+
 static void pass_on_line(struct output *output)
 {
     struct transcript *transcript = output->transcript;
@@ -75,10 +84,10 @@ static void pass_on_line(struct output *output)
                     output->filter.take(output->filter.context, line);
     output->is_mid_line = piece.data[piece.bytes - 1] != '\n';
     if (!is_taken && transcript->show) {
-        keep(transcript, piece);
+        output_keep_unended_line(output);
         transcript->show(piece);
     } else if (!is_taken) {
-        keep(transcript, piece);
+        output_keep_unended_line(output);
         output->is_muted = output->is_muted || !log_limit_allows(transcript->limit, LINES_A_SECOND);
         if (output->is_muted) {
             transcript->unlogged_bytes += piece.bytes;
@@ -88,6 +97,7 @@ static void pass_on_line(struct output *output)
         }
     }
     buffer_clear(&output->line);
+    output->kept_bytes = 0;
 }
 
 static void split_lines(struct output *output, struct slice text)

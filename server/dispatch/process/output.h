@@ -36,6 +36,8 @@ struct output *output_open(struct event_base *loop, struct transcript *transcrip
                            const struct output_filter *filter, int fd);
 /* Reads what is in the pipe now. */
 void output_catch_up(struct output *output);
+/* Adds a line that has not ended to the transcript, so that it is not taken for later output. */
+void output_keep_unended_line(struct output *output);
 /* Catches up, but does not wait for the end: a background child may hold the pipe. Accepts NULL. */
 void output_close(struct output *output);
 #endif

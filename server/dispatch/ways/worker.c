@@ -187,8 +187,10 @@ static void hand_over(struct worker *worker, struct worker_run *run)
     run->is_handed = true;
     run->line_start = worker_process_send(worker->process, buffer_slice(&run->line));
     run->line_end = run->line_start + run->line.bytes;
-    /* Its first event also gets what it printed as it started. */
-    run->output_start = run->line_start ? worker->process->transcript.total_bytes : 0;
+    /* An event gets no output from before it began, which may be about somebody since erased. */
+    output_keep_unended_line(worker->process->answers);
+    output_keep_unended_line(worker->process->errors);
+    run->output_start = worker->process->transcript.total_bytes;
     buffer_release(&run->line);
     worker->shared->callbacks->started(&run->base.job);
 }
