@@ -30,5 +30,5 @@ void attempt_add_line(struct buffer *out, const struct attempt *attempt, int64_t
     buffer_add_number(out, attempt->duration_ms);
     buffer_add_text(out, ",\"output\":");
     text_add_json(out, attempt->output);
-    buffer_add_text(out, "}\n");
+    buffer_add_text(out, "}");
 }

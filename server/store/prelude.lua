@@ -39,7 +39,7 @@ local function register_endpoint()
 end
 
 -- Wakes the receivers that wait. what is 'arrived' or 'changed', and names are parted by spaces.
--- They also poll, so a failure here only delays them.
+-- Receivers that cannot read the news poll instead, so a failure here only delays them.
 local function announce(what, names)
   redis.pcall('XADD', store .. 'news', 'MAXLEN', '~', '500', '*', what, names or endpoint_name())
 end
@@ -73,4 +73,5 @@ local function weight_of_all(tokens)
   return bytes
 end
 
+--include prelude.keys.lua
 --include prelude.states.lua

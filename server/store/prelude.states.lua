@@ -13,12 +13,14 @@ end
 -- A call costs more than the work that it does, so these take up to STEP events at once.
 local STEP = 500
 
+-- An event that is to be retrying must be in 'due' first.
 local function enter_all(tokens, state, positions)
   local scored = {}
   for i, token in ipairs(tokens) do
     scored[2 * i - 1], scored[2 * i] = positions[i], token
   end
   call('ZADD', endpoint .. state, unpack(scored))
+  add_to_index(tokens, state, positions)
   if IS_HISTORY[state] then
     local now = digits(now_ms)
     for i = 1, #scored, 2 do
@@ -29,7 +31,9 @@ local function enter_all(tokens, state, positions)
   end
 end
 
-local function leave_all(tokens, state)
+-- positions may be nil.
+local function leave_all(tokens, state, positions)
+  remove_from_index(tokens, state, positions)
   call('ZREM', endpoint .. state, unpack(tokens))
   if IS_HISTORY[state] then
     call('ZREM', endpoint .. 'history', unpack(tokens))
@@ -60,8 +64,13 @@ local function leave(token, state)
   leave_all({ token }, state)
 end
 
--- Removes an event whole. Its id stays remembered.
+local LEASE_MS = 15000 -- TRUSTED_MS in machine.c depends on it.
+
+-- Removes an event whole. Its id stays remembered. The hook of a running one has yet to be stopped.
 local function forget(token, state)
+  if state == 'running' then
+    call('ZADD', endpoint .. 'erasures', digits(now_ms + LEASE_MS), token)
+  end
   leave(token, state)
   charge(-weight_of(token))
   delete_contents({ token })
@@ -94,11 +103,32 @@ end
 
 -- Reads a value of 'claims'. is_known_started means that its hook had started when its receiver saw a pause.
 local function read_claim(value)
-  local deadline_ms, position, started, holder, identity, number =
+  local deadline_ms, position, marks, holder, identity, number =
       value:match('^(%d+) (%d+) (%d) (([^:]*):[^:]*):(%d+)$')
   -- One that cannot be read belongs to nobody, and its lease is over.
   return {
     deadline_ms = tonumber(deadline_ms) or 0, position = position or '0', holder = holder,
-    identity = identity, number = number, is_known_started = started == '1',
+    identity = identity, number = number,
+    is_known_started = marks == '1' or marks == '3', saw_erasure = marks == '2' or marks == '3',
   }
+end
+
+local function claim_text(claim)
+  local marks = (claim.is_known_started and 1 or 0) + (claim.saw_erasure and 2 or 0)
+  return string.format('%d %s %d %s:%s', claim.deadline_ms, claim.position, marks, claim.holder, claim.number)
+end
+
+-- Ends what 'erasures' has under that name. The attempts that are under way may have printed what
+-- was erased, so their claims are marked, and they will keep no output.
+local function end_erasure(name)
+  call('ZREM', endpoint .. 'erasures', name)
+  call('ZREMRANGEBYSCORE', endpoint .. 'erasures', '-inf', digits(now_ms))
+  local stored = call('HGETALL', endpoint .. 'claims')
+  for i = 1, #stored, 2 do
+    local claim = read_claim(stored[i + 1])
+    if claim.holder and not claim.saw_erasure then
+      claim.saw_erasure = true
+      call('HSET', endpoint .. 'claims', stored[i], claim_text(claim))
+    end
+  end
 end

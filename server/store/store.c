@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "os/pool.h"
 #include "os/state_dir.h"
 #include "store/maintenance/maintenance.h"
 #include "store/maintenance/presence.h"
@@ -54,6 +55,7 @@ struct store *store_open(struct event_base *loop, const struct config *config, b
     store->identity = state_dir_identity(config->state_dir);
     parts->holder = memory_format("%s:%08" PRIx32, store->identity, (uint32_t)random_bits());
     parts->loop = loop;
+    parts->pool = pool_new(loop, 1);
     parts->syncs = clock_wall_ms() * 1000;
     parts->watch = watch_new(loop, parts->link);
     parts->shares = shares_new(loop, parts->link, on_shares_refreshed, store);
@@ -81,6 +83,7 @@ void store_close(struct store *store)
 {
     if (!store)
         return;
+    pool_free(store->parts.pool);
     group_commit_close(store->commit);
     maintenance_free(store->maintenance);
     presence_free(store->presence);

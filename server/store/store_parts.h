@@ -11,8 +11,9 @@ struct store_parts {
     struct link *link;
     struct watch *watch;
     struct shares *shares;
-    char *holder;  /* "IDENTITY:RUN": whose claims ours are */
-    int64_t syncs; /* numbers them; from the clock, so that no two runs share a number */
+    struct pool *pool; /* one thread, for the rare work that would block the loop */
+    char *holder;      /* "IDENTITY:RUN": whose claims ours are */
+    int64_t syncs;     /* numbers them; from the clock, so that no two runs share a number */
 };
 
 struct store_parts *store_parts(struct store *store);

@@ -6,7 +6,8 @@
 
 enum {
     BLOCK_MS = 1000,
-    REST_MS = 20, /* between reads, so that one read covers many arrivals */
+    KEPT_ENTRIES = 500, /* as announce in prelude.lua trims the stream */
+    REST_MS = 20,       /* between reads, so that one read covers many arrivals */
 };
 
 /* During a reload an endpoint may have two queues, one of them closing. */
@@ -30,8 +31,18 @@ static void tell(const struct watched *watched, enum news news)
         each->tell(each->context, news);
 }
 
+static void tell_all(struct watch *watch)
+{
+    struct watched *watched;
+    for (size_t at = 0; (watched = index_next(&watch->by_endpoint, &at));)
+        tell(watched, NEWS_CHANGED);
+}
+
+/* Idle queues rely on the news, so all are woken whenever some of it may have been missed. */
 static void take_entries(struct watch *watch, const redisReply *entries)
 {
+    if (entries->elements >= KEPT_ENTRIES)
+        tell_all(watch);
     for (size_t i = 0; i < entries->elements; i++) {
         const redisReply *fields = entries->element[i]->element[1];
         snprintf(watch->seen, sizeof watch->seen, "%s", entries->element[i]->element[0]->str);
@@ -47,6 +58,7 @@ static void on_read(void *context, const redisReply *reply)
     struct watch *watch = context;
     watch->reading = false;
     if (!link_check(watch->link, CHANNEL_WATCH, reply)) {
+        tell_all(watch);
         timer_start(watch->resume, BLOCK_MS);
         return;
     }
@@ -111,9 +123,7 @@ void watch_remove(struct watcher *watcher)
 
 void watch_link_up(struct watch *watch)
 {
-    struct watched *watched;
-    for (size_t at = 0; (watched = index_next(&watch->by_endpoint, &at));)
-        tell(watched, NEWS_CHANGED);
+    tell_all(watch);
     snprintf(watch->seen, sizeof watch->seen, "0");
     timer_start(watch->resume, 0);
 }

@@ -2,7 +2,10 @@
  * here, so each test says what time it is and what Redis answers. */
 #include "base/clock.h"
 #include "base/memory.h"
+#include "os/damage.h"
+#include "os/pool.h"
 #include "store/queue/queue.h"
+#include "store/queue/rekey.h"
 #include "store/store_parts.h"
 #include <setjmp.h>
 #include <stdio.h>
@@ -41,12 +44,17 @@ static struct world {
     struct buffer sent;
     struct sync sync;
     struct claim *given[MOST];
-    size_t given_count, lost_count;
+    size_t given_count, lost_count, damage_count;
 } world;
 
 int64_t clock_steady_ms(void)
 {
     return world.now_ms;
+}
+
+int64_t clock_steady_us(void)
+{
+    return world.now_ms * 1000;
 }
 
 void clock_sleep_ms(int64_t ms)
@@ -86,6 +94,47 @@ struct store_parts *store_parts(struct store *store)
 {
     (void)store;
     return &world.parts;
+}
+
+void pool_run(struct pool *pool, pool_fn *work, pool_fn *done, void *context)
+{
+    (void)pool, (void)done;
+    work(context);
+}
+
+void damage_record(const char *state_dir, const char *endpoint, const char *text)
+{
+    (void)state_dir, (void)endpoint, (void)text;
+    world.damage_count++;
+}
+
+const struct config *config_retain(const struct config *config)
+{
+    return config;
+}
+
+void config_release(const struct config *retained)
+{
+    (void)retained;
+}
+
+const struct endpoint *config_endpoint(const struct config *config, const char *name)
+{
+    (void)config, (void)name;
+    return NULL;
+}
+
+int rekey_events(const struct config *config, const struct endpoint *endpoint,
+                 const int64_t *tokens, size_t count, struct error *err)
+{
+    (void)config, (void)endpoint, (void)tokens, (void)count;
+    return error_set(err, "no test asks for keys");
+}
+
+bool shares_take(struct shares *shares, const char *endpoint, int64_t bytes)
+{
+    (void)shares, (void)endpoint, (void)bytes;
+    return true;
 }
 
 void watch_add(struct watch *watch, struct watcher *watcher)
@@ -242,10 +291,10 @@ static void answer(struct answer with)
         claimed[i] = &claims[i].whole;
     }
     redisReply *lost[] = {&(redisReply){.type = REDIS_REPLY_STRING, .str = with.lost}};
-    redisReply parts[] = {NUMBER(with.paused), NUMBER(with.again_ms ? with.again_ms : 60000),
-                          LIST(with.lost != NULL, lost), LIST(with.claims, claimed)};
-    redisReply *whole[] = {&parts[0], &parts[1], &parts[2], &parts[3]};
-    reply_to(&world.on_sync, &(redisReply)LIST(4, whole));
+    redisReply parts[] = {NUMBER(with.paused), NUMBER(with.again_ms ? with.again_ms : 300000),
+                          LIST(with.lost != NULL, lost), LIST(with.claims, claimed), LIST(0, NULL)};
+    redisReply *whole[] = {&parts[0], &parts[1], &parts[2], &parts[3], &parts[4]};
+    reply_to(&world.on_sync, &(redisReply)LIST(5, whole));
     buffer_release(&encoded.arguments);
 }
 
@@ -346,7 +395,41 @@ static void test_news_during_a_sync_is_followed_by_another(void **state)
     world.tell(world.queue, NEWS_ARRIVED);
     ANSWER(.claims = 0);
     ANSWER(.claims = 0);
-    assert_syncs_after(2000);
+    assert_null(world.on_sync);
+}
+
+static void test_an_idle_queue_neither_polls_nor_wakes(void **state)
+{
+    (void)state;
+    open_queue(1, (struct endpoint){0});
+    ANSWER(.claims = 0);
+    assert_int_equal(world.timers[0].due_ms, world.now_ms + 300000);
+    assert_syncs_after(300000);
+}
+
+/* Returns how many events the last sync asked for. */
+static int64_t wanted_after_hooks(int64_t hook_ms, int64_t sync_ms)
+{
+    open_queue(1, (struct endpoint){0});
+    for (size_t i = 0; i < 40; i++) {
+        pass_ms(sync_ms);
+        ANSWER(.claims = 1);
+        pass_ms(hook_ms);
+        finish(i);
+    }
+    return world.sync.wanted;
+}
+
+static void test_a_slow_disk_gets_a_reserve(void **state)
+{
+    (void)state;
+    assert_int_equal(wanted_after_hooks(2, 10), 1 + 30);
+}
+
+static void test_hooks_that_are_slow_beside_a_sync_get_no_reserve(void **state)
+{
+    (void)state;
+    assert_int_equal(wanted_after_hooks(25, 1), 1);
 }
 
 static void test_a_large_limit_is_filled_by_several_syncs(void **state)
@@ -482,6 +565,7 @@ static void test_a_damaged_record_dies_without_running(void **state)
     ANSWER(.claims = 1, .damaged = true);
     assert_int_equal(world.given_count, 0);
     assert_string_equal(world.sync.first_result, "dead");
+    assert_int_equal(world.damage_count, 1);
 }
 
 static int set_up(void **state)
@@ -515,6 +599,9 @@ int main(void)
         TEST(test_a_retry_that_falls_due_brings_the_next_sync_forward),
         TEST(test_results_are_sent_until_redis_confirms_them),
         TEST(test_news_during_a_sync_is_followed_by_another),
+        TEST(test_an_idle_queue_neither_polls_nor_wakes),
+        TEST(test_a_slow_disk_gets_a_reserve),
+        TEST(test_hooks_that_are_slow_beside_a_sync_get_no_reserve),
         TEST(test_a_large_limit_is_filled_by_several_syncs),
         TEST(test_quick_hooks_get_a_reserve_that_goes_back_when_they_stall),
         TEST(test_strict_order_gets_no_reserve),

@@ -100,7 +100,7 @@ void api_event(struct call *call)
 {
     int64_t token = 0;
     if (call_number(call, "token", INT64_MAX, &token))
-        visit(call, token, EVENT_ATTEMPT_LOG, answer_details);
+        visit(call, token, EVENT_ATTEMPT_LOG | EVENT_WAITING, answer_details);
 }
 
 void api_event_body(struct call *call)
@@ -120,7 +120,7 @@ void api_event_by_id(struct call *call)
     int64_t token = 0;
     if (call_succeeded(call, details_find(call->client, call_text(call, "endpoint"), &id, 1, &token,
                                           &call->err)))
-        visit(call, token, EVENT_ATTEMPT_LOG, answer_details);
+        visit(call, token, EVENT_ATTEMPT_LOG | EVENT_WAITING, answer_details);
 }
 
 /* Checks all the tokens before any is used. Returns their count, or 0 after answering. */

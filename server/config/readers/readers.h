@@ -8,7 +8,7 @@ typedef void check_fn(struct loading *loading, const struct section *section);
 
 /* values.c */
 setting_fn read_duration, read_size, read_count, read_switch, read_choice, read_file_name,
-    read_address, read_key_prefix, read_retry;
+    read_address, read_key_prefix, read_retry, read_rate;
 
 /* server.c */
 setting_fn read_proxies;

@@ -117,3 +117,22 @@ int read_retry(struct loading *loading, const char *value, struct error *err)
     loading->endpoint->retry = retry_new(value, err);
     return loading->endpoint->retry ? 0 : -1;
 }
+
+int read_rate(struct loading *loading, const char *value, struct error *err)
+{
+    static const int64_t periods_ms[] = {1000, 60000, 3600000};
+    if (strcasecmp(value, "none") == 0)
+        return 0;
+    char **words = words_split(value, BLANKS "/");
+    struct rate *rate = &loading->endpoint->rate;
+    int unit = words_count(words) == 2 && strchr(value, '/') ? choose("s m h", words[1], err) : -1;
+    bool is_rate = unit >= 0 && units_parse_count(words[0], &rate->count) && rate->count > 0 &&
+                   rate->count <= 1000000;
+    words_free(words);
+    if (!is_rate)
+        return error_set(
+            err, "\"%s\" is not a rate: 1 to 1000000 and a unit, such as 5/s, 100/m or 20/h",
+            value);
+    rate->period_ms = periods_ms[unit];
+    return 0;
+}

@@ -16,6 +16,10 @@ enum input {
     INPUT_FORM,
 };
 
+struct rate {
+    int64_t count, period_ms; /* both 0 for no limit */
+};
+
 struct endpoint {
     char *name;               /* in lower case; letters, digits, '-', '_' and '.' */
     char *folder;             /* of its file; its hook runs there */
@@ -37,6 +41,8 @@ struct endpoint {
     int64_t concurrency;
     enum order order;
     bool coalesce;
+    int64_t debounce_ms;
+    struct rate rate;
     int64_t history_ms, history_bytes;
     int64_t rejected_ms, rejected_bytes;
     const struct endpoint *next_on_path; /* the next with this path, in any letter case */

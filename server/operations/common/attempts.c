@@ -23,6 +23,20 @@ static cJSON *parse_line(struct slice line)
     return parsed;
 }
 
+/* The short line of an earlier attempt is a list of these members. Takes it over. */
+static cJSON *as_object(cJSON *parsed)
+{
+    static const char *const names[] = {"attempt", "result", "detail", "started_at", "duration_ms"};
+    if (!cJSON_IsArray(parsed))
+        return parsed;
+    cJSON *object = cJSON_CreateObject();
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        cJSON_AddItemToObject(object, names[i], cJSON_DetachItemFromArray(parsed, 0));
+    cJSON_AddStringToObject(object, "output", "");
+    cJSON_Delete(parsed);
+    return object;
+}
+
 static const char *text_member(const cJSON *object, const char *name)
 {
     const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, name));
@@ -40,7 +54,7 @@ bool attempts_next(struct slice *log, struct logged_attempt *attempt)
     attempts_release(attempt);
     while (log->bytes && !attempt->parsed) {
         attempt->line = slice_take_until(log, '\n');
-        attempt->parsed = parse_line(attempt->line);
+        attempt->parsed = as_object(parse_line(attempt->line));
     }
     attempt->number = number_member(attempt->parsed, "attempt");
     attempt->duration_ms = number_member(attempt->parsed, "duration_ms");
@@ -66,15 +80,24 @@ static struct slice last_line(struct slice text)
     return (struct slice){text.data + start, text.bytes - start};
 }
 
+/* A reply with Retry-After uses no attempt. Its detail starts with the status. */
+static bool is_told_to_wait(const struct logged_attempt *attempt)
+{
+    return strcmp(attempt->result, "interrupted") == 0 && isdigit((unsigned char)*attempt->detail);
+}
+
 void attempts_add_last_error(struct buffer *out, const struct stored_event *event)
 {
     if (event->damage)
         buffer_format(out, "damaged: %s", event->damage);
-    if (event->damage || (event->state != STATE_RETRYING && event->state != STATE_DEAD))
+    bool has_failed = event->state == STATE_RETRYING || event->state == STATE_DEAD;
+    if (event->damage || (!has_failed && event->state != STATE_PENDING))
         return;
     struct slice log = last_line(event->attempt_log);
     struct logged_attempt attempt = {0};
     while (attempts_next(&log, &attempt)) {
+        if (!has_failed && !is_told_to_wait(&attempt))
+            continue;
         struct slice words = last_line(slice_of(attempt.output));
         size_t kept = words.bytes < LAST_WORDS_BYTES ? words.bytes : LAST_WORDS_BYTES;
         while (kept && (words.data[kept] & 0xc0) == 0x80)

@@ -1,4 +1,5 @@
 #include "operations/events/details.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "operations/common/attempts.h"
 #include "operations/common/json.h"
@@ -65,10 +66,30 @@ static void add_attempt_log(cJSON *json, struct slice log)
 {
     cJSON *list = cJSON_AddArrayToObject(json, "attempt_log");
     for (struct logged_attempt attempt = {0}; attempts_next(&log, &attempt);) {
-        char *line = memory_copy_slice(attempt.line);
+        char *line = *attempt.line.data == '['
+                         ? memory_checked(cJSON_PrintUnformatted(attempt.parsed))
+                         : memory_copy_slice(attempt.line);
         cJSON_AddItemToArray(list, cJSON_CreateRaw(line));
         free(line);
     }
+}
+
+static void add_waiting(cJSON *json, struct waiting waiting)
+{
+    if (waiting.reason == WAITING_NONE) {
+        cJSON_AddNullToObject(json, "waiting");
+        return;
+    }
+    cJSON *member = cJSON_AddObjectToObject(json, "waiting");
+    struct buffer text = {0};
+    waiting_explain(&text, waiting);
+    cJSON_AddStringToObject(member, "reason", waiting_name(waiting));
+    if (waiting.until_ms)
+        cJSON_AddStringToObject(member, "until", clock_text(waiting.until_ms).text);
+    else
+        cJSON_AddNullToObject(member, "until");
+    cJSON_AddStringToObject(member, "text", text.data);
+    buffer_release(&text);
 }
 
 cJSON *details_json(const struct stored_event *event, bool with_body)
@@ -80,6 +101,7 @@ cJSON *details_json(const struct stored_event *event, bool with_body)
     buffer_release(&headers);
     text_add_member(json, "query", event->record.query);
     add_attempt_log(json, event->attempt_log);
+    add_waiting(json, event->waiting);
     json_add_number(json, "body_bytes", (int64_t)event->record.body.bytes);
     if (with_body && !event->damage)
         redact_add_body_member(json, event->record.body);

@@ -10,7 +10,7 @@ int details_find(struct client *client, const char *endpoint, const struct slice
                  int64_t *tokens, struct error *err);
 
 /* As listing_event_json, and: headers [{name, value}], query, body_bytes, attempt_log [{attempt,
- * result, detail, started_at, duration_ms, output}], and with_body, body or (if not UTF-8)
- * body_base64. A damaged event has neither. */
+ * result, detail, started_at, duration_ms, output}], waiting {reason, until, text} or null, and
+ * with_body, body or (if not UTF-8) body_base64. A damaged event has neither. */
 cJSON *details_json(const struct stored_event *event, bool with_body);
 #endif

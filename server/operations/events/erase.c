@@ -1,9 +1,12 @@
 #include "operations/events/erase.h"
+#include "base/random.h"
 #include "operations/endpoints/names.h"
 #include "operations/search/search.h"
 #include "rejected/rejection_files.h"
 #include "spool/spool_files.h"
 #include "store/query/changes.h"
+#include "store/query/counts.h"
+#include "store/queue/erasure.h"
 
 struct eraser {
     const struct config *config;
@@ -160,15 +163,35 @@ int erase_from_files(const struct config *config, const struct erasure *erasure,
     return has_failed ? -1 : 0;
 }
 
+static int mark_queues(const struct eraser *eraser, char **names, int64_t id, bool is_running,
+                       struct error *err)
+{
+    for (; !eraser->erasure->only_lists && *names; names++)
+        if (erasure_mark(eraser->client, *names, id, is_running, err) < 0 &&
+            omissions_add_endpoint(eraser->erasure->omissions, eraser->client, *names, err) < 0)
+            return -1;
+    return 0;
+}
+
 int erase_from_redis(struct client *client, const struct erasure *erasure, struct error *err)
 {
+    char **names = counts_names(client, err);
+    if (!names)
+        return -1;
+    words_keep_chosen(names, erasure->endpoints);
+    int64_t id = (int64_t)(random_bits() >> 1);
     struct eraser eraser = eraser_for(client_config(client), client, erasure);
     struct walk walk = {.patterns = erasure->endpoints,
                         .oldest_first = true,
                         .parts = EVENT_BODY | EVENT_ATTEMPT_LOG | EVENT_DAMAGED,
                         .omissions = erasure->omissions};
     progress_begin(erasure->progress, "searching events", 0);
-    int result = events_walk(client, &walk, erase_from_event, &eraser, err);
+    int result = mark_queues(&eraser, names, id, true, err);
+    if (result == 0)
+        result = events_walk(client, &walk, erase_from_event, &eraser, err);
+    if (mark_queues(&eraser, names, id, false, result == 0 ? err : &(struct error){0}) < 0)
+        result = -1;
+    words_free(names);
     eraser_release(&eraser);
     return result;
 }

@@ -115,7 +115,8 @@ int export_run(struct client *client, struct export *export, struct error *err)
 {
     struct listing listing = export->listing;
     listing.oldest_first = true;
-    listing.parts = export->format == EXPORT_CSV ? EVENT_BODY : EVENT_BODY | EVENT_ATTEMPT_LOG;
+    listing.parts =
+        export->format == EXPORT_CSV ? EVENT_BODY : EVENT_BODY | EVENT_ATTEMPT_LOG | EVENT_WAITING;
     int64_t next;
     int result = export->format == EXPORT_CSV
                      ? write_csv(client, export, &listing, err)

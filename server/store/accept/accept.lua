@@ -13,6 +13,7 @@ local names, fields, event_count = {}, {}, 0
 for i = 1, endpoint_count do
   names[i], event_count = argument[4 * i - 2], event_count + #argument[4 * i - 1]
   fields[2 * i - 1], fields[2 * i] = names[i] .. ' events', names[i] .. ' ids'
+  fields[2 * endpoint_count + i] = names[i] .. ' arrived_ms'
 end
 local balances = call('HMGET', store .. 'accounts', unpack(fields))
 
@@ -33,6 +34,7 @@ local usual_age_ms = position - now_us > 1000000 and 0 or nil
 
 -- What has been done for the endpoint at hand, so that it can be undone.
 local tokens, remembered
+local least_age_ms -- of its events
 
 -- Returns whether the event is the first with that id. Two copies are one event if they arrived less
 -- than the TTL apart. The key of a late event lasts longer, as its copies are probably late too.
@@ -67,6 +69,7 @@ local function remember_unusual(shape, at, place)
   if band(shape, LATE) > 0 then
     age_ms, after = tonumber(argument[after]), after + 1
   end
+  least_age_ms = math.min(least_age_ms, age_ms or 0)
   if band(shape, KEYED) > 0 then
     key, after = argument[after], after + 1
   end
@@ -89,7 +92,7 @@ local function accept(shapes, at)
     position = position + 1
     local shape, token, place, is_new, key = shapes:byte(i) - 48, argument[at], digits(position)
     if shape == 0 then
-      is_new, at = remember(argument[at + 1], argument[at + 2], place, usual_age_ms), at + 3
+      is_new, at, least_age_ms = remember(argument[at + 1], argument[at + 2], place, usual_age_ms), at + 3, 0
     else
       is_new, key, at = remember_unusual(shape, at, place)
     end
@@ -142,13 +145,15 @@ end
 local results, changes, at = {}, {}, 4 * endpoint_count + 2
 for i = 1, endpoint_count do
   use_endpoint(names[i])
-  tokens, remembered = { queued = {}, ignored = {} }, {}
+  tokens, remembered, least_age_ms = { queued = {}, ignored = {} }, {}, now_ms
   local succeeded, result, dropped_bytes = pcall(accept, argument[4 * i - 1], at)
   if succeeded then
     results[i] = result
     local n = #changes
     changes[n + 1], changes[n + 2] = fields[2 * i - 1], digits(balances[2 * i - 1] + argument[4 * i] - dropped_bytes)
     changes[n + 3], changes[n + 4] = fields[2 * i], digits(balances[2 * i] + #remembered)
+    local arrived_ms = math.min(tonumber(balances[2 * endpoint_count + i]) or 0, now_ms)
+    changes[n + 5], changes[n + 6] = fields[2 * endpoint_count + i], digits(math.max(arrived_ms, now_ms - least_age_ms))
   else
     undo()
     results[i] = '!' .. tostring(result.err or result)

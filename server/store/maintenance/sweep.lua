@@ -67,6 +67,7 @@ local function clear_strays()
       local position = lost_position(token, found[i + 1])
       if position then
         enter(token, 'pending', position)
+        announce('changed')
         queued = queued + 1
       else
         if call('ZREM', endpoint .. 'history', token) == 1 then

@@ -278,6 +278,10 @@ static enum walk_step visit_listed(struct walker *walker, struct listed *listed,
     bool needs_body =
         walker->walk->parts & EVENT_BODY && (event->damage || !event->record.body.data);
     int found = needs_body ? read_large_body(walker, listed, &body, err) : 1;
+    bool waits = event->state == STATE_PENDING || event->state == STATE_RETRYING;
+    if (found > 0 && waits && walker->walk->parts & EVENT_WAITING &&
+        waiting_read(walker->client, cursor->endpoint, event->token, &event->waiting, err) < 0)
+        found = -1;
     enum walk_step step = found > 0 ? visit_loaded(walker, event, visit, context, err) : WALK_ON;
     freeReplyObject(body);
     return found < 0 && omit_cursor(walker, cursor, err) < 0 ? WALK_FAIL : step;

@@ -3,6 +3,7 @@
 #define STORE_QUERY_EVENTS_H
 #include "event/state.h"
 #include "store/query/omissions.h"
+#include "store/queue/waiting.h"
 
 struct stored_event {
     int64_t token;    /* names this event; an id can come again once it is forgotten */
@@ -13,6 +14,7 @@ struct stored_event {
     int64_t finished_ms;      /* when it became done, ignored or skipped */
     struct record record;     /* a large body comes only with EVENT_BODY */
     struct slice attempt_log; /* JSON lines, oldest first; only with EVENT_ATTEMPT_LOG */
+    struct waiting waiting;   /* only with EVENT_WAITING */
 
     /* Set only with EVENT_DAMAGED. The record then has no body, and if its head is lost too, the id
      * "damaged-TOKEN". What is stored in their place is in remains, which is good for a search. */
@@ -24,6 +26,7 @@ enum event_part {
     EVENT_BODY = 1,
     EVENT_ATTEMPT_LOG = 2,
     EVENT_DAMAGED = 4, /* Damaged events are visited too. Without this they are omitted. */
+    EVENT_WAITING = 8,
 };
 
 enum walk_step {

@@ -3,29 +3,21 @@
 #include <sys/param.h>
 
 enum {
-    POLL_MS = 2000,    /* an idle queue syncs to renew its leases and to find lapsed ones */
+    POLL_MS = 2000, /* a queue with claims syncs this often, to renew their leases */
+    IDLE_MS = 300000,
     TRUSTED_MS = 9000, /* a renewal leaves at least 12 s of a lease, and ending a hook takes 1 s */
     BUSY_RENEWAL_MS = 250,
-    GATHER_MS = 48,   /* results may wait this long while the hooks have a reserve to work on */
-    RESERVE_MS = 150, /* a claim that no hook has room for is put back after this long */
-    PREFETCH_WINDOW_MS = 64,
-    PREFETCH_LEAST = 32,
-    PREFETCH_MOST = 256,
+    GATHER_MS = 48, /* results may wait this long while the hooks have a reserve to work on */
 };
 
-/* Quick hooks get a reserve of claims, so that they never wait for an fsync and one sync serves
- * many. It is about as large as the number that finished in the last window. */
-static int64_t prefetch_count(const struct prefetch *prefetch, int64_t now_ms)
+static int64_t ahead(const struct machine *machine, int64_t now_ms)
 {
-    int64_t finished = MAX(prefetch->finished, prefetch->finished_before);
-    bool is_recent = now_ms / PREFETCH_WINDOW_MS <= prefetch->window + 1;
-    return is_recent && finished >= PREFETCH_LEAST ? MIN(finished, PREFETCH_MOST) : 0;
+    return prefetch_count(&machine->prefetch, machine->limit, now_ms);
 }
 
 static int64_t wanted(const struct machine *machine, int64_t now_ms)
 {
-    int64_t ahead = machine->limit ? prefetch_count(&machine->prefetch, now_ms) : 0;
-    return machine->limit + ahead - machine->claim_count;
+    return machine->limit + ahead(machine, now_ms) - machine->claim_count;
 }
 
 void machine_ask_for_sync(struct machine *machine)
@@ -44,11 +36,10 @@ static void note_results(struct machine *machine, int64_t reserve, int64_t now_m
     machine->sync_due_ms = MIN(machine->sync_due_ms, now_ms + wait_ms);
 }
 
-/* An event that is put back must run next, so all that was claimed after it goes back too. */
-static void revoke_reserve(struct machine *machine)
+void machine_revoke_reserve(struct machine *machine)
 {
     machine->revoked_sync = machine->sync;
-    machine->prefetch = (struct prefetch){0};
+    prefetch_reset(&machine->prefetch);
 }
 
 void machine_set_limit(struct machine *machine, int64_t limit)
@@ -56,14 +47,14 @@ void machine_set_limit(struct machine *machine, int64_t limit)
     if (limit > machine->limit)
         machine_ask_for_sync(machine);
     else if (limit < machine->limit)
-        revoke_reserve(machine);
+        machine_revoke_reserve(machine);
     machine->limit = limit;
 }
 
 static struct step begin_sync(struct machine *machine, int64_t now_ms)
 {
     /* Listing a long reserve costs more than the rest of a sync, so a busy queue seldom does. */
-    bool renews = machine->state == QUEUE_PAUSED || !prefetch_count(&machine->prefetch, now_ms) ||
+    bool renews = machine->state == QUEUE_PAUSED || !ahead(machine, now_ms) ||
                   now_ms - machine->renewed_ms > BUSY_RENEWAL_MS;
     if (renews) {
         machine->renewing_ms = now_ms;
@@ -77,7 +68,7 @@ void machine_fail_sync(struct machine *machine, int64_t now_ms)
 {
     machine->sync_state = SYNC_WAITING;
     machine->sync_due_ms = now_ms + POLL_MS;
-    machine->prefetch = (struct prefetch){0};
+    prefetch_reset(&machine->prefetch);
 }
 
 void machine_lose(struct machine *machine, int64_t token)
@@ -102,7 +93,7 @@ void machine_end_sync(struct machine *machine, bool paused, int64_t again_ms, in
     machine->sync_state = SYNC_WAITING;
     machine->state = paused ? QUEUE_PAUSED : QUEUE_ACTIVE;
     machine->renewed_ms = machine->renewing_ms;
-    machine->sync_due_ms = now_ms + MIN(again_ms, POLL_MS);
+    machine->sync_due_ms = now_ms + (machine->claim_count ? MIN(again_ms, POLL_MS) : again_ms);
     if (ended == SYNC_SENT_URGENT || (paused && machine->has_unreported_start))
         machine_ask_for_sync(machine);
     else if (ended == SYNC_SENT_RESULTS)
@@ -111,17 +102,11 @@ void machine_end_sync(struct machine *machine, bool paused, int64_t again_ms, in
 }
 
 void machine_finish(struct machine *machine, struct held_claim *held, enum attempt_result result,
-                    bool may_prefetch, int64_t now_ms)
+                    int64_t now_ms)
 {
-    struct prefetch *prefetch = &machine->prefetch;
-    int64_t window = now_ms / PREFETCH_WINDOW_MS;
+    /* An event that is put back must run next, so all that was claimed after it goes back too. */
     if (result == ATTEMPT_INTERRUPTED)
-        revoke_reserve(machine);
-    else if (may_prefetch && window == prefetch->window)
-        prefetch->finished++;
-    else if (may_prefetch)
-        *prefetch =
-            (struct prefetch){window, 1, window == prefetch->window + 1 ? prefetch->finished : 0};
+        machine_revoke_reserve(machine);
     TAILQ_REMOVE(&machine->claims, held, next);
     machine->claim_count--;
     machine->given_count -= held->state >= CLAIM_GIVEN;
@@ -134,9 +119,9 @@ void machine_finish(struct machine *machine, struct held_claim *held, enum attem
 static struct step hand_out(struct machine *machine, struct held_claim *held, int64_t now_ms)
 {
     if (!held || held->state == CLAIM_LOADING)
-        return (struct step){STEP_WAIT, .wait_ms = POLL_MS};
+        return (struct step){STEP_WAIT, .wait_ms = machine->claim_count ? POLL_MS : IDLE_MS};
     bool has_room = machine->given_count < machine->limit;
-    int64_t left_ms = held->claimed_ms + RESERVE_MS - now_ms;
+    int64_t left_ms = held->claimed_ms + prefetch_patience_ms(&machine->prefetch) - now_ms;
     if (machine->state == QUEUE_PAUSED || held->is_lost || held->sync <= machine->revoked_sync ||
         now_ms - machine->renewed_ms >= TRUSTED_MS || (!has_room && left_ms <= 0))
         return (struct step){STEP_PUT_BACK, .held = held};
@@ -161,7 +146,7 @@ struct step machine_next(struct machine *machine, bool is_connected, int64_t now
     struct step step = hand_out(machine, held, now_ms);
     if (machine->stops_on_lapse && lapse_in_ms > 0)
         step.wait_ms = MIN(step.wait_ms, lapse_in_ms);
-    if (machine->sync_state == SYNC_WAITING && is_connected)
-        step.wait_ms = MIN(step.wait_ms, machine->sync_due_ms - now_ms);
+    if (machine->sync_state == SYNC_WAITING)
+        step.wait_ms = MIN(step.wait_ms, is_connected ? machine->sync_due_ms - now_ms : POLL_MS);
     return step.kind == STEP_WAIT && step.wait_ms <= 0 ? begin_sync(machine, now_ms) : step;
 }

@@ -3,6 +3,7 @@
 #ifndef STORE_QUEUE_MACHINE_H
 #define STORE_QUEUE_MACHINE_H
 #include "event/attempt.h"
+#include "store/queue/prefetch.h"
 #include <sys/queue.h>
 
 /* A sync is one call of queue_sync.lua. Only one is under way at a time, and it carries all that
@@ -29,6 +30,7 @@ struct held_claim {
     enum claim_state state;
     bool is_lost;             /* Redis has said that its lease is no longer ours */
     int64_t sync, claimed_ms; /* the sync that claimed it, and when its reply came */
+    int64_t given_us;
     struct buffer large_body;
     char record_bytes[];
 };
@@ -47,9 +49,7 @@ struct machine { /* starts zeroed, but for TAILQ_INIT */
     bool may_load; /* false from a failed piece until a sync shows that Redis works again */
     bool has_unreported_start; /* `pause` does not return until Redis has heard of it */
     bool stops_on_lapse;       /* whether hooks are stopped once their leases may have run out */
-    struct prefetch {
-        int64_t window, finished, finished_before;
-    } prefetch;
+    struct prefetch prefetch;  /* the caller tells it how long hooks and syncs take */
 };
 
 struct step {
@@ -72,6 +72,8 @@ struct step machine_next(struct machine *machine, bool is_connected, int64_t now
 
 void machine_ask_for_sync(struct machine *machine);
 void machine_set_limit(struct machine *machine, int64_t limit);
+/* What has been claimed, or is being claimed, is put back unless it has started. */
+void machine_revoke_reserve(struct machine *machine);
 void machine_fail_sync(struct machine *machine, int64_t now_ms);
 /* A reply is told in this order. again_ms is when Redis will have more for us. */
 void machine_lose(struct machine *machine, int64_t token);
@@ -79,5 +81,5 @@ void machine_add(struct machine *machine, struct held_claim *held, int64_t now_m
 void machine_end_sync(struct machine *machine, bool paused, int64_t again_ms, int64_t now_ms);
 /* Frees the claim that machine_add took over. */
 void machine_finish(struct machine *machine, struct held_claim *held, enum attempt_result result,
-                    bool may_prefetch, int64_t now_ms);
+                    int64_t now_ms);
 #endif

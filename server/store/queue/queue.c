@@ -2,9 +2,13 @@
 #include "store/queue/queue.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "os/damage.h"
+#include "os/pool.h"
 #include "store/body/large_body.h"
 #include "store/queue/machine.h"
+#include "store/queue/rekey.h"
 #include "store/queue/results.h"
+#include "store/queue/rules.h"
 #include "store/store_parts.h"
 #include <sys/param.h>
 
@@ -22,6 +26,9 @@ struct queue {
     char *endpoint;
     struct command settings; /* the endpoint's, as arguments of queue_sync.lua */
     bool may_prefetch, is_failing;
+    int64_t settings_version, sent_version, synced_version;
+    int64_t sent_us;     /* of the sync under way */
+    struct rekey *rekey; /* NULL unless one is under way */
     struct watcher watcher;
     struct results *results;
     struct held_claim *loading;
@@ -34,8 +41,12 @@ void queue_finish(struct claim *claim, const struct attempt *attempt)
     struct queue *queue = held->queue;
     bool is_mirrored =
         results_add(queue->results, claim->token, held->sync, claim->attempt, attempt);
-    machine_finish(&queue->machine, held, attempt->result, queue->may_prefetch && is_mirrored,
-                   clock_steady_ms());
+    int64_t now_us = clock_steady_us();
+    if (!queue->may_prefetch || !is_mirrored)
+        prefetch_reset(&queue->machine.prefetch);
+    else if (held->given_us)
+        prefetch_note_hook(&queue->machine.prefetch, now_us - held->given_us, now_us / 1000);
+    machine_finish(&queue->machine, held, attempt->result, now_us / 1000);
     timer_start(queue->timer, 0);
 }
 
@@ -58,10 +69,32 @@ void queue_started(struct claim *claim)
         ask_for_sync(held->queue);
 }
 
+struct damage_note {
+    const struct config *config;
+    char *endpoint;
+};
+
+static void record_damage(void *context)
+{
+    struct damage_note *note = context;
+    damage_record(note->config->state_dir, note->endpoint,
+                  "A stored event failed its checksum or was missing, so it was not run and is now "
+                  "dead. Check the disk, then restore the event from a backup or delete it.");
+    config_release(note->config);
+    free(note->endpoint);
+    free(note);
+}
+
+/* A damaged event dies without running. */
 static void give_up(struct held_claim *held, const char *why)
 {
-    log_error("event.unreadable", LOG_TEXT("endpoint", held->queue->endpoint),
+    struct queue *queue = held->queue;
+    log_error("event.unreadable", LOG_TEXT("endpoint", queue->endpoint),
               LOG_NUMBER("token", held->claim.token), LOG_TEXT("cause", why));
+    struct damage_note *note = memory_zeroed(sizeof *note);
+    *note = (struct damage_note){config_retain(link_config(queue->store->link)),
+                                 memory_copy_text(queue->endpoint)};
+    pool_run(queue->store->pool, record_damage, NULL, note);
     queue_finish(
         &held->claim,
         &(struct attempt){.result = ATTEMPT_DEAD, .started_ms = clock_wall_ms(), .detail = why});
@@ -71,19 +104,25 @@ static void on_piece(void *context, const redisReply *reply)
 {
     struct queue *queue = context;
     struct held_claim *held = queue->loading;
-    struct slice *body = &held->claim.record.body;
+    struct record *record = &held->claim.record;
     held->state = CLAIM_WAITING;
     timer_start(queue->timer, 0);
-    if (!link_check(queue->store->link, CHANNEL_MAIN, reply)) {
+    if (!reply_blames_keys(reply) && !link_check(queue->store->link, CHANNEL_MAIN, reply)) {
         queue->machine.may_load = false;
-    } else if (reply->len == 0) {
-        give_up(held, "its body is gone from Redis");
-    } else {
-        buffer_reserve(&held->large_body, body->bytes - held->large_body.bytes);
-        buffer_add_slice(&held->large_body, reply_slice(reply));
-        if (held->large_body.bytes >= body->bytes)
-            body->data = held->large_body.data;
+        return;
     }
+    if (reply->type != REDIS_REPLY_STRING || reply->len == 0) {
+        give_up(held, "its body is gone from Redis");
+        return;
+    }
+    buffer_reserve(&held->large_body, record->body.bytes - held->large_body.bytes);
+    buffer_add_slice(&held->large_body, reply_slice(reply));
+    if (held->large_body.bytes < record->body.bytes)
+        return;
+    if (record_matches_body(record, buffer_slice(&held->large_body)))
+        record->body.data = held->large_body.data;
+    else
+        give_up(held, "its body in Redis is damaged");
 }
 
 static void load_piece(struct queue *queue, struct connection *connection, struct held_claim *held)
@@ -108,6 +147,51 @@ static void add_claim(struct queue *queue, const redisReply *claimed, int64_t no
         give_up(held, "its record in Redis is missing or damaged");
 }
 
+/* Keys that are being worked out on the store's thread. */
+struct rekey {
+    struct queue *queue; /* NULL once that is closed */
+    const struct config *config;
+    const struct endpoint *endpoint;
+    bool has_failed;
+    size_t count;
+    int64_t tokens[];
+};
+
+static void rekey(void *context)
+{
+    struct rekey *job = context;
+    struct error err;
+    job->has_failed = rekey_events(job->config, job->endpoint, job->tokens, job->count, &err) < 0;
+    if (job->has_failed)
+        log_warn("queue.failed", LOG_TEXT("endpoint", job->endpoint->name),
+                 LOG_TEXT("cause", err.message));
+}
+
+static void on_rekeyed(void *context)
+{
+    struct rekey *job = context;
+    if (job->queue)
+        job->queue->rekey = NULL;
+    if (job->queue && !job->has_failed)
+        ask_for_sync(job->queue);
+    config_release(job->config);
+    free(job);
+}
+
+static void start_rekey(struct queue *queue, const redisReply *tokens)
+{
+    const struct config *config = link_config(queue->store->link);
+    const struct endpoint *endpoint = config_endpoint(config, queue->endpoint);
+    if (queue->rekey || !endpoint || !endpoint->key)
+        return;
+    struct rekey *job = memory_zeroed(sizeof *job + tokens->elements * sizeof *job->tokens);
+    *job = (struct rekey){queue, config_retain(config), endpoint, .count = tokens->elements};
+    for (size_t i = 0; i < job->count; i++)
+        job->tokens[i] = reply_number_at(tokens, i);
+    queue->rekey = job;
+    pool_run(queue->store->pool, rekey, on_rekeyed, job);
+}
+
 static void on_synced(void *context, const redisReply *reply)
 {
     struct queue *queue = context;
@@ -124,6 +208,11 @@ static void on_synced(void *context, const redisReply *reply)
     }
     results_confirm_sent(queue->results);
     const redisReply *lost = reply->element[2], *claimed = reply->element[3];
+    queue->synced_version = queue->sent_version;
+    if (claimed->elements)
+        prefetch_note_sync(&machine->prefetch, clock_steady_us() - queue->sent_us);
+    if (reply->element[4]->elements)
+        start_rekey(queue, reply->element[4]);
     for (size_t i = 0; i < lost->elements; i++)
         machine_lose(machine, reply_number_at(lost, i));
     for (size_t i = 0; i < claimed->elements; i++)
@@ -131,15 +220,6 @@ static void on_synced(void *context, const redisReply *reply)
     if (claimed->elements == MOST_AT_ONCE && machine->claim_count < machine->limit)
         machine_ask_for_sync(machine);
     machine_end_sync(machine, reply_number_at(reply, 0), reply_number_at(reply, 1), now_ms);
-}
-
-/* It becomes request.NAME in queue_sync.lua. A 0 is left out, because Lua takes it for true. */
-static void add_named(struct command *command, const char *name, int64_t value)
-{
-    if (value <= 0)
-        return;
-    command_add_text(command, name);
-    command_add_number(command, value);
 }
 
 static void send_sync(struct queue *queue, struct connection *connection, struct step step)
@@ -150,18 +230,30 @@ static void send_sync(struct queue *queue, struct connection *connection, struct
     queue->machine.sync = ++queue->store->syncs;
     command_add_text(&command, queue->store->holder);
     command_add_all(&command, &queue->settings);
-    add_named(&command, "number", queue->machine.sync);
-    add_named(&command, "wanted", MIN(step.wanted, MOST_AT_ONCE));
-    add_named(&command, "renews", step.renews);
-    add_named(&command, "is_first", queue->machine.state == QUEUE_NEW);
-    add_named(&command, "may_take_over", link_up_for_ms(link) >= TAKEOVER_AFTER_MS);
+    rules_add_named(&command, "number", queue->machine.sync);
+    rules_add_named(&command, "wanted", MIN(step.wanted, MOST_AT_ONCE));
+    rules_add_named(&command, "renews", step.renews);
+    rules_add_named(&command, "is_first", queue->machine.state == QUEUE_NEW);
+    rules_add_named(&command, "may_take_over", link_up_for_ms(link) >= TAKEOVER_AFTER_MS);
+    rules_add_named(&command, "is_reconfigured", queue->synced_version != queue->settings_version);
+    int64_t line_bytes = results_line_bytes(queue->results);
+    rules_add_named(&command, "logs_may_grow",
+                    line_bytes && shares_take(queue->store->shares, queue->endpoint, line_bytes));
     results_send(queue->results, &command);
+    queue->sent_version = queue->settings_version;
+    queue->sent_us = clock_steady_us();
     struct held_claim *held = step.renews ? TAILQ_FIRST(&queue->machine.claims) : NULL;
     for (; held; held = TAILQ_NEXT(held, next)) {
         command_add_number(&command, held->claim.token);
         command_add_number(&command, held->state == CLAIM_STARTED);
     }
     connection_send(connection, &command, on_synced, queue);
+}
+
+static void start(struct queue *queue, struct held_claim *held)
+{
+    held->given_us = clock_steady_us();
+    queue->callbacks->start(queue->context, &held->claim);
 }
 
 static void take_steps(void *context)
@@ -176,7 +268,7 @@ static void take_steps(void *context)
         else if (step.kind == STEP_LOAD)
             load_piece(queue, connection, step.held);
         else if (step.kind == STEP_START)
-            queue->callbacks->start(queue->context, &step.held->claim);
+            start(queue, step.held);
         else if (step.kind == STEP_PUT_BACK)
             queue_finish(&step.held->claim, &(struct attempt){.result = ATTEMPT_INTERRUPTED});
         else if (step.kind == STEP_STOP)
@@ -213,21 +305,21 @@ struct queue *queue_open(struct store *store, const struct endpoint *endpoint,
 
 void queue_reconfigure(struct queue *queue, const struct endpoint *endpoint)
 {
-    bool is_shared = !config_has_private_redis(link_config(queue->store->link));
-    bool is_strict = endpoint->order == ORDER_STRICT;
-    queue->settings.count = 0;
-    buffer_clear(&queue->settings.arguments);
-    add_named(&queue->settings, "strict", is_strict);
-    add_named(&queue->settings, "coalesce", endpoint->coalesce);
-    add_named(&queue->settings, "history_ms", endpoint->history_ms);
-    add_named(&queue->settings, "history_bytes", endpoint->history_bytes);
-    /* With a shared Redis, another receiver could start our reserve sooner, and would never see
-     * our mirror of the results. */
-    queue->may_prefetch = !is_strict && !endpoint->coalesce && !is_shared;
-    queue->machine.prefetch = (struct prefetch){0};
-    /* While a shared Redis is away, another receiver may take our events over. Strict order
-     * forbids the overlap; otherwise it is better to let the hook finish and keep its result. */
-    queue->machine.stops_on_lapse = is_strict && is_shared;
+    const struct config *config = link_config(queue->store->link);
+    struct command settings = {0};
+    rules_add(&settings, config, endpoint);
+    rules_add_named(&settings, "history_ms", endpoint->history_ms);
+    rules_add_named(&settings, "history_bytes", endpoint->history_bytes);
+    if (!slice_equal(buffer_slice(&settings.arguments), buffer_slice(&queue->settings.arguments)))
+        machine_revoke_reserve(&queue->machine); /* It was chosen by the old rules. */
+    buffer_release(&queue->settings.arguments);
+    queue->settings = settings;
+    queue->settings_version++;
+    queue->may_prefetch = rules_allow_prefetch(config, endpoint);
+    /* While a shared Redis is away, another receiver may take our events over. Unless that overlap
+     * is forbidden, it is better to let the hook finish and keep its result. */
+    queue->machine.stops_on_lapse =
+        rules_forbid_overlap(endpoint) && !config_has_private_redis(config);
     ask_for_sync(queue);
 }
 
@@ -237,9 +329,11 @@ void queue_close(struct queue *queue)
         return;
     link_cancel(queue->store->link, queue);
     watch_remove(&queue->watcher);
+    if (queue->rekey)
+        queue->rekey->queue = NULL;
     while (!TAILQ_EMPTY(&queue->machine.claims))
         machine_finish(&queue->machine, TAILQ_FIRST(&queue->machine.claims), ATTEMPT_INTERRUPTED,
-                       false, 0);
+                       0);
     timer_free(queue->timer);
     results_close(queue->results);
     buffer_release(&queue->settings.arguments);

@@ -1,13 +1,34 @@
--- Chooses which waiting events run next. Every rule about order belongs here. It claims events
--- with take, and lowers again_ms to the time until one that must wait is ready.
+-- Chooses which waiting events run next. Every rule about order belongs here.
 
--- Runs a command on a sorted set, and returns the members and their scores.
-local function scored(...)
-  local reply, members, scores = call(...), {}, {}
-  for i = 1, #reply / 2 do
-    members[i], scores[i] = reply[2 * i - 1], reply[2 * i]
+-- The first count members of a sorted set whose score, a time in units of unit_ms, has come.
+local function whose_time_has_come(name, count, unit_ms)
+  local members, times = scored('ZRANGE', endpoint .. name, '0', digits(count - 1), 'WITHSCORES')
+  for i, at_time in ipairs(times) do
+    local left_ms = at_time * unit_ms - now_us / 1000
+    if left_ms > 0 then
+      sync_again_in(left_ms)
+      return { unpack(members, 1, i - 1) }, true
+    end
   end
-  return members, scores
+  return members, #members > 0
+end
+
+-- Retries and new events take turns. event_of gives the event for a member of either list, or nil.
+local function take_in_turns(retries, new, wanted, event_of)
+  local events, next_retry, next_new, is_retrys_turn = {}, 1, 1, not flags.retried_last
+  while #events < wanted and (retries[next_retry] or new[next_new]) do
+    local event
+    if retries[next_retry] and (is_retrys_turn or not new[next_new]) then
+      event, next_retry = event_of(retries[next_retry], 'retrying'), next_retry + 1
+    else
+      event, next_new = event_of(new[next_new], 'pending', next_new), next_new + 1
+    end
+    if event then
+      events[#events + 1], is_retrys_turn = event, event.state == 'pending'
+    end
+  end
+  take(events)
+  return events
 end
 
 -- Skips every waiting event but the newest. Returns false while some are left to skip.
@@ -29,36 +50,116 @@ local function skip_superseded()
   return true
 end
 
--- Takes up to count retries that are due. Returns whether there were any retries, due or not.
-local function take_retries(count)
-  local soonest, due_ms = scored('ZRANGE', endpoint .. 'due', '0', digits(count - 1), 'WITHSCORES')
-  local due, positions = {}, {}
-  for i, token in ipairs(soonest) do
-    if due_ms[i] - now_ms > 0 then
-      again_ms = math.min(again_ms, due_ms[i] - now_ms)
-      break
-    end
-    due[i], positions[i] = token, call('ZSCORE', endpoint .. 'retrying', token)
+local function note_burst()
+  local first_arrival = call('ZRANGE', endpoint .. 'pending', '0', '0', 'WITHSCORES')[2]
+  if first_arrival then
+    call('HSETNX', endpoint .. 'bursts', '', digits(math.min(first_arrival, now_us)))
+  else
+    call('HDEL', endpoint .. 'bursts', '')
   end
-  take(due, 'retrying', positions)
-  return #soonest > 0
 end
 
--- Due retries go first. In strict order one event runs at a time, and none overtakes a retry.
-local function choose(wanted)
-  if retry_after_ms > now_ms then
-    again_ms = math.min(again_ms, retry_after_ms - now_ms)
+-- In strict order one event runs at a time, and none overtakes a retry.
+local function choose_of_all(wanted)
+  if request.strict and next(claims) then
     return
-  elseif request.strict and next(claims) then
-    return
-  elseif request.coalesce and not skip_superseded() then
-    again_ms = 0
-    return
+  elseif request.debounce_ms then
+    note_burst()
+  end
+  if request.coalesce and not skip_superseded() then
+    return sync_again_in(0)
   end
   wanted = request.strict and 1 or wanted
-  local has_retries = take_retries(wanted)
-  if #taken < wanted and not (request.strict and has_retries) then
-    local oldest, positions = scored('ZRANGE', endpoint .. 'pending', '0', digits(wanted - #taken - 1), 'WITHSCORES')
-    take(oldest, 'pending', positions)
+  local retries, has_retries = whose_time_has_come('due', wanted, 1)
+  local new, positions = {}, {}
+  if not (request.strict and has_retries) then
+    new, positions = scored('ZRANGE', endpoint .. 'pending', '0', digits(wanted - 1), 'WITHSCORES')
+  end
+  if request.debounce_ms and new[1] then
+    local left_us = debounce_ends_us(request, '', tonumber(positions[1])) - now_us
+    if left_us > 0 then
+      return sync_again_in(left_us / 1000)
+    end
+    call('HDEL', endpoint .. 'bursts', '')
+  end
+  take_in_turns(retries, new, wanted, function(token, state, i)
+    return { token = token, state = state, position = positions[i] or call('ZSCORE', endpoint .. state, token) or '0' }
+  end)
+end
+
+local function note_keys_taken(events)
+  local keys, not_retried = {}, {}
+  for i = 1, #taken do
+    local event = events[i]
+    keys[i], changed_keys[event.key] = event.key, nil
+    if event.state == 'retrying' then -- The entry is removed by name too, in case 'due' was damaged.
+      call('ZREM', endpoint .. 'by_key', event.entry)
+      call('ZADD', endpoint .. 'by_key', '0', retried_last_entry(event.key))
+    elseif event.has_retried then
+      not_retried[#not_retried + 1] = retried_last_entry(event.key)
+    end
+  end
+  withdraw_keys(keys)
+  call_in_steps('ZREM', 'by_key', not_retried)
+  call_in_steps('HDEL', 'bursts', request.debounce_ms and keys or {})
+end
+
+-- Takes one event at most of each key. What a key offered is checked, since it may be out of date.
+local function choose_by_key(wanted, before_position)
+  local retries, is_seen = whose_time_has_come('due_keys', wanted, 1), {}
+  local new = request.debounce_ms and whose_time_has_come('ready_keys', wanted, 0.001) or
+      call('ZRANGE', endpoint .. 'ready_keys', '0', digits(wanted - 1))
+  note_keys_taken(take_in_turns(retries, new, wanted, function(key)
+    if is_seen[key] then
+      return sync_again_in(0)
+    end
+    is_seen[key] = true
+    local retry, event, has_retried = next_of_key(request, key)
+    event = retry and tonumber(retry.order) <= now_ms and retry or event
+    if not event then
+      changed_keys[key] = true
+      return sync_again_in(0)
+    end
+    event.key, event.has_retried, event.position = key, has_retried, position_of(event)
+    event.state = event.kind == PENDING and 'pending' or 'retrying'
+    return (event.kind == RETRYING or tonumber(event.position) < before_position) and event or nil
+  end))
+end
+
+local function is_erased_event_running()
+  for _, erasure in ipairs(erasures_under_way()) do
+    if tonumber(erasure) then
+      return true
+    end
+  end
+end
+
+-- A start that comes a little late does not delay the next, or a high rate would never be reached.
+local RATE_SLACK_US = 10000 -- as in rules.c
+
+local function choose(wanted, before_position)
+  local allowed_us = rate_allows_us(request)
+  local left_ms = math.max((tonumber(flags.retry_after) or 0) - now_ms, (allowed_us - now_us) / 1000)
+  if (tonumber(flags.started_us) or 0) > now_us then
+    set_flag('started_us', digits(now_us))
+  end
+  if left_ms > 0 then
+    return sync_again_in(left_ms)
+  elseif (my_mark or request.strict) and is_erased_event_running() then
+    return sync_again_in(POLL_MS)
+  end
+
+  local slot_us = math.max(allowed_us, now_us - RATE_SLACK_US)
+  if request.interval_us then
+    wanted = math.min(wanted, 1 + math.floor((now_us - slot_us) / request.interval_us))
+  end
+  if not my_mark then
+    choose_of_all(wanted)
+  elseif before_position > 0 then
+    choose_by_key(wanted, before_position)
+  end
+  if request.interval_us and #taken > 0 then
+    set_flag('started_us', digits(slot_us + (#taken - 1) * request.interval_us))
+    sync_again_in((rate_allows_us(request) - now_us) / 1000)
   end
 end

@@ -4,55 +4,76 @@ for i = 1, #stored, 2 do
   claims[stored[i]] = read_claim(stored[i + 1])
 end
 
-local LEASE_MS = 15000 -- TRUSTED_MS in machine.c depends on it.
-local deadline, this_sync = digits(now_ms + LEASE_MS), digits(request.number)
-local function claim_text(position, started, claimed_by)
-  return deadline .. ' ' .. position .. ' ' .. started .. ' ' .. me .. ':' .. claimed_by
-end
-
 -- It enters the new state first, because Redis never rolls back a script that fails.
 local function move_all(tokens, from, to, positions)
   enter_all(tokens, to, positions)
-  leave_all(tokens, from)
+  leave_all(tokens, from, positions)
 end
 
--- Claims these events, in order, as far as the reply has room for their records.
-local REPLY_BYTES, taken, taken_bytes = 1048576, {}, 0
-local function take(candidates, state, positions)
-  local tokens, fields = {}, {}
-  local tries = #candidates > 0 and call('HMGET', endpoint .. 'tries', unpack(candidates))
-  for i, token in ipairs(candidates) do
-    if taken_bytes > REPLY_BYTES then
-      again_ms = 0
+-- Moves are gathered by their two states, and then made together.
+local moves = {}
+local function plan_move(token, from, to, position)
+  local group = moves[from .. to] or { from = from, to = to, tokens = {}, positions = {} }
+  moves[from .. to] = group
+  group.tokens[#group.tokens + 1], group.positions[#group.tokens + 1] = token, position
+end
+
+local function make_moves()
+  for _, group in pairs(moves) do
+    for first = 1, #group.tokens, STEP do
+      local last = math.min(first + STEP - 1, #group.tokens)
+      move_all({ unpack(group.tokens, first, last) }, group.from, group.to, { unpack(group.positions, first, last) })
+    end
+  end
+  moves = {}
+end
+
+-- Claims these events, in order, as far as the reply has room for their records. Each is a table of
+-- its token, state and position.
+local REPLY_BYTES, taken = 1048576, {}
+local function take(events)
+  if #events == 0 then
+    return
+  end
+  local tokens, fields, bytes = {}, {}, 0
+  for i, event in ipairs(events) do
+    tokens[i] = event.token
+  end
+  local tries = call('HMGET', endpoint .. 'tries', unpack(tokens))
+  local deadline, rest = digits(now_ms + LEASE_MS) .. ' ', ' 0 ' .. me .. ':' .. digits(request.number)
+  for i, event in ipairs(events) do
+    if bytes > REPLY_BYTES then
+      sync_again_in(0)
       break
     end
-    local record = call('HGET', endpoint .. 'events', token) or ''
-    taken[#taken + 1], taken_bytes = { token, tonumber(tries[i] or 0), record }, taken_bytes + #record
-    tokens[i], fields[2 * i - 1], fields[2 * i] = token, token, claim_text(positions[i], '0', this_sync)
+    local record = call('HGET', endpoint .. 'events', event.token) or ''
+    taken[i], bytes = { event.token, tonumber(tries[i] or 0), record }, bytes + #record
+    fields[2 * i - 1], fields[2 * i] = event.token, deadline .. event.position .. rest
+    plan_move(event.token, event.state, 'running', event.position)
   end
-  if #tokens > 0 then
-    move_all(tokens, state, 'running', positions)
-    call('HSET', endpoint .. 'claims', unpack(fields))
-  end
+  make_moves()
+  call('HSET', endpoint .. 'claims', unpack(fields))
+  set_flag('retried_last', events[#taken].state == 'retrying' and '1')
 end
 
--- The running events that move on, by their next state.
-local releases = {}
-local function release(token, state)
-  local group = releases[state] or { tokens = {}, positions = {} }
-  releases[state] = group
-  table.insert(group.tokens, token)
-  table.insert(group.positions, claims[token].position)
+local function release(token, state, wait_ms)
+  if state == 'retrying' then
+    call('ZADD', endpoint .. 'due', digits(now_ms + wait_ms), token)
+  end
+  plan_move(token, 'running', state, claims[token].position)
   claims[token] = nil
 end
 
-local function move_released()
-  for state, group in pairs(releases) do
-    for first = 1, #group.tokens, STEP do
-      local last = math.min(first + STEP - 1, #group.tokens)
-      move_all({ unpack(group.tokens, first, last) }, 'running', state, { unpack(group.positions, first, last) })
-    end
+-- A retry that is put back stays a retry, or it would get ahead of the new events. The first event
+-- to be put back keeps its turn.
+local has_put_back = false
+local function put_back(token)
+  local is_retry = call('HEXISTS', endpoint .. 'tries', token) == 1
+  if not has_put_back then
+    set_flag('retried_last', not is_retry and '1')
   end
+  has_put_back = true
+  release(token, is_retry and 'retrying' or 'pending', 0)
 end
 
 -- Of a claim that the receiver did not list. If it is ours, the reply that made it was lost,
@@ -70,17 +91,18 @@ end
 local function renew_leases(first)
   local lost, held = {}, {}
   for i = first, #ARGV, 2 do
-    local token, claim, started = ARGV[i], claims[ARGV[i]], paused == 1 and ARGV[i + 1] == '1'
+    local token, claim, started = ARGV[i], claims[ARGV[i]], flags.paused and ARGV[i + 1] == '1'
     held[token] = claim and claim.holder == me
     if not held[token] then
       lost[#lost + 1] = token
     elseif claim.deadline_ms - now_ms < LEASE_MS * 0.8 or (started and not claim.is_known_started) then
-      call('HSET', endpoint .. 'claims', token, claim_text(claim.position, started and '1' or '0', claim.number))
+      claim.deadline_ms, claim.is_known_started = now_ms + LEASE_MS, started
+      call('HSET', endpoint .. 'claims', token, claim_text(claim))
     end
   end
   for token, claim in pairs(claims) do
     if not held[token] and is_abandoned(claim) then
-      release(token, 'pending')
+      put_back(token)
     end
   end
   return lost

@@ -1,3 +1,39 @@
+-- What 'erasures' holds now: the `erase` commands that run, and erased events whose hooks may still.
+local erasures
+local function erasures_under_way()
+  erasures = erasures or call('ZRANGEBYSCORE', endpoint .. 'erasures', digits(now_ms), '+inf')
+  return erasures
+end
+
+-- Only the details that we write ourselves are sure to be about nobody.
+local function without_output(line)
+  local attempt = read_line(line)
+  local is_ours = attempt.detail == '' or attempt.detail == 'timeout' or attempt.detail:match('^exit %d%d?%d?$')
+  attempt.detail, attempt.output = is_ours and attempt.output == '' and attempt.detail or '[erased]', ''
+  return whole_line(attempt, WHOLE)
+end
+
+-- Returns by how many bytes the event's log grew.
+local function take_result(token, claim, state, wait_ms, line)
+  if state ~= 'pending' then
+    release(token, state, wait_ms)
+  else
+    put_back(token)
+    if wait_ms ~= '0' and now_ms + wait_ms > (tonumber(flags.retry_after) or 0) then
+      set_flag('retry_after', digits(now_ms + wait_ms))
+    end
+  end
+  if state == 'done' and math.abs(now_ms - (flags.succeeded_ms or 0)) >= 1000 then
+    set_flag('succeeded_ms', digits(now_ms))
+  end
+  if line == '' then
+    return 0
+  elseif claim.saw_erasure or erasures_under_way()[1] then
+    line = without_output(line)
+  end
+  return add_to_log(token, line, request.logs_may_grow and not is_full)
+end
+
 -- Stores count results, which start at ARGV[first], and returns where the next argument is.
 -- A result counts only while the claim that it belongs to still stands.
 local function take_results(first, count)
@@ -14,20 +50,15 @@ local function take_results(first, count)
       if state ~= 'pending' then
         tried[#tried + 1], tried[#tried + 2] = token, tries
       end
-      if is_full then -- Otherwise a hook that keeps failing would take Redis ever further past its cap.
-        line = line:gsub(',"output":".*', ',"output":""}\n')
+      logged_bytes = logged_bytes + take_result(token, claim, state, wait_ms, line)
+    elseif not claim and call('ZSCORE', endpoint .. 'erasures', token) then
+      erasures_under_way() -- The other results of this sync still count as under way during it.
+      end_erasure(token)
+      for _, each in pairs(claims) do
+        each.saw_erasure = true
       end
-      if line ~= '' then
-        call('APPEND', endpoint .. 'attempts:' .. token, line)
-        logged_bytes = logged_bytes + #line
-      end
-      if state == 'retrying' then
-        call('ZADD', endpoint .. 'due', digits(now_ms + wait_ms), token)
-      elseif state == 'pending' and wait_ms ~= '0' and now_ms + wait_ms > retry_after_ms then
-        retry_after_ms = now_ms + wait_ms
-        call('HSET', endpoint .. 'flags', 'retry_after', digits(retry_after_ms))
-      end
-      release(token, state)
+      announce('changed')
+      sync_again_in(0)
     end
   end
   if #tried > 0 then

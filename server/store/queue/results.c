@@ -24,6 +24,7 @@ struct results {
     uint64_t added, confirmed;
     struct command unconfirmed;
     size_t sent_count, sent_bytes; /* of its arguments */
+    size_t line_bytes, sent_line_bytes;
 };
 
 static bool map_mirror(struct results *results, int flags)
@@ -51,6 +52,7 @@ bool results_add(struct results *results, int64_t token, int64_t sync, int64_t n
     command_add_number(&results->unconfirmed, number);
     command_add_number(&results->unconfirmed, attempt->retry_wait_ms);
     command_add(&results->unconfirmed, buffer_slice(&line));
+    results->line_bytes += line.bytes;
     buffer_release(&line);
 
     size_t index = results->added++ % RESULTS_MIRRORED;
@@ -111,10 +113,16 @@ void results_close(struct results *results)
     free(results);
 }
 
+int64_t results_line_bytes(const struct results *results)
+{
+    return (int64_t)results->line_bytes;
+}
+
 void results_send(struct results *results, struct command *command)
 {
     results->sent_count = results->unconfirmed.count;
     results->sent_bytes = results->unconfirmed.arguments.bytes;
+    results->sent_line_bytes = results->line_bytes;
     command_add_text(command, "results");
     command_add_number(command, (int64_t)(results->sent_count / ARGUMENTS_EACH));
     command_add_all(command, &results->unconfirmed);
@@ -125,6 +133,7 @@ void results_confirm_sent(struct results *results)
     for (size_t i = 0; i < results->sent_count / ARGUMENTS_EACH; i++, results->confirmed++)
         if (results->mirror && results->added - results->confirmed <= RESULTS_MIRRORED)
             results->mirror[results->confirmed % RESULTS_MIRRORED].token = 0;
+    results->line_bytes -= results->sent_line_bytes;
     results->unconfirmed.count -= results->sent_count;
     buffer_drop_front(&results->unconfirmed.arguments, results->sent_bytes);
 }

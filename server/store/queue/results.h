@@ -15,6 +15,8 @@ void results_close(struct results *results);
 bool results_add(struct results *results, int64_t token, int64_t sync, int64_t number,
                  const struct attempt *attempt);
 
+/* The most that they can add to attempt logs. */
+int64_t results_line_bytes(const struct results *results);
 /* Adds them all to a call of queue_sync.lua. Sending a result twice is harmless. */
 void results_send(struct results *results, struct command *command);
 void results_confirm_sent(struct results *results);

@@ -15,7 +15,8 @@ SETTINGS = {"main": {"events": "form.*", "retry": "1h"}, "second": {}}
 
 
 def everything(receiver):
-    return [receiver.json("events", "show", event["endpoint"], event["id"])[0]
+    """All that is stored. Why an event waits is not, and changes with the pause of a restore."""
+    return [receiver.json("events", "show", event["endpoint"], event["id"])[0] | {"waiting": None}
             for event in receiver.events()]
 
 

@@ -33,6 +33,12 @@ static void print_summary(const struct stored_event *event)
         output_field("Damaged", slice_of(event->damage));
     if (event->state == STATE_RETRYING)
         output_field("Next attempt", slice_of(clock_text(event->due_ms).text));
+    if (event->waiting.reason != WAITING_NONE) {
+        struct buffer text = {0};
+        waiting_explain(&text, event->waiting);
+        output_field("Waiting", buffer_slice(&text));
+        buffer_release(&text);
+    }
 }
 
 static void print_body(struct slice body)
@@ -100,7 +106,8 @@ static enum exit_code show(struct cli_session *session, char **names, void *cont
     struct question *question = context;
     question->omissions = &session->omissions;
     return cli_session_visit(session, names[0], question->id,
-                             EVENT_BODY | EVENT_ATTEMPT_LOG | EVENT_DAMAGED, print_event, question);
+                             EVENT_BODY | EVENT_ATTEMPT_LOG | EVENT_WAITING | EVENT_DAMAGED,
+                             print_event, question);
 }
 
 static enum exit_code run(const struct invocation *invocation)
