@@ -3,6 +3,7 @@
 #include "base/nearest.h"
 #include "cli/common/cli.h"
 #include "operations/endpoints/names.h"
+#include "store/query/counts.h"
 #include <stdio.h>
 
 const struct config *cli_config(const struct invocation *invocation, unsigned needs)
@@ -19,7 +20,7 @@ const struct endpoint *cli_endpoint(const struct config *config, const char *nam
     const struct endpoint *endpoint = config_endpoint(config, name);
     if (endpoint)
         return endpoint;
-    char **names = names_configured(config);
+    char **names = counts_configured_names(config);
     cli_explain_no_endpoint(config, names, name);
     words_free(names);
     return NULL;

@@ -62,7 +62,7 @@ static int add_endpoint(struct backup *backup, const char *name)
 
 static int add_endpoints(struct backup *backup)
 {
-    char **names = counts_names(backup->client, backup->err);
+    char **names = omissions_read_names(backup->omissions, backup->client, backup->err);
     int result = names ? 0 : -1;
     for (char **name = names; result == 0 && *name; name++)
         result = add_endpoint(backup, *name);

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "rejected/rejection_files.h"
 #include "store/query/counts.h"
+#include "store/query/omissions.h"
 
 enum {
     NAMES_SHOWN = 5
@@ -24,17 +25,12 @@ void names_add_spooled(char ***names, const struct spooled *spooled)
         add_once(names, part->endpoint);
 }
 
-char **names_configured(const struct config *config)
-{
-    char **names = memory_zeroed((config->endpoint_count + 1) * sizeof *names);
-    for (size_t i = 0; i < config->endpoint_count; i++)
-        names[i] = memory_copy_text(config->endpoints[i].name);
-    return names;
-}
-
 char **names_known(const struct config *config, struct client *client, struct error *err)
 {
-    char **names = client ? counts_names(client, err) : names_configured(config);
+    struct omissions omissions = {0}; /* The work that follows reports them. */
+    char **names =
+        client ? omissions_read_names(&omissions, client, err) : counts_configured_names(config);
+    omissions_release(&omissions);
     if (!names)
         return NULL;
 

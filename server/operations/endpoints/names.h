@@ -6,7 +6,6 @@
 #include "operations/endpoints/spooled.h"
 #include "redis/client.h"
 
-char **names_configured(const struct config *config);
 /* Those that are configured, and those that have left anything in state_dir or, unless client is
  * NULL, in Redis. Returns NULL on failure. */
 char **names_known(const struct config *config, struct client *client, struct error *err);

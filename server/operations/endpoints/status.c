@@ -4,6 +4,7 @@
 #include "operations/common/json.h"
 #include "operations/endpoints/names.h"
 #include "store/query/runners.h"
+#include <sys/param.h>
 
 enum {
     SHORT_PERCENT = 70,
@@ -22,7 +23,11 @@ static void add_endpoint(struct status *status, struct endpoint_status endpoint,
         !holds_much && !counts_are_partial(&endpoint.counts))
         return;
 
-    int64_t next_bytes = endpoint.spooled.events ? endpoint.spooled.first_bytes : USUAL_EVENT_BYTES;
+    /* Redis's memory wavers, so room for little more than the next spooled event is not room. */
+    const struct spooled_part *waiting = &endpoint.spooled;
+    int64_t next_bytes = waiting->events
+                             ? MIN(waiting->bytes, waiting->first_bytes + usage->limit_bytes / 16)
+                             : USUAL_EVENT_BYTES;
     if (!usage_allows(usage, account, next_bytes + USAGE_EVENT_BYTES + USAGE_ID_BYTES))
         endpoint.past_redis_share = usage_explain(usage, account);
     endpoint.is_past_spool_share = spooled_is_past_share(spooled, &endpoint.spooled);
@@ -40,12 +45,27 @@ static struct index index_of(char **names)
     return index;
 }
 
+static char **read_served(struct client *client, struct status *status, struct error *err)
+{
+    char **served = runners_endpoints(client, err);
+    if (served || !strstr(err->message, "WRONGTYPE"))
+        return served;
+    const char *prefix = client_config(client)->redis_prefix;
+    error_set(
+        err,
+        "another program has written over the key %s:runners or %s:runner_endpoints in Redis, "
+        "so it is not known whose hooks run. Delete that key.",
+        prefix, prefix);
+    omissions_add(&status->omissions, err);
+    return words_split("", " ");
+}
+
 int status_read_with(struct client *client, const struct spooled *spooled, struct status *status,
                      struct error *err)
 {
     *status = (struct status){0};
-    char **names = counts_names(client, err);
-    char **served = names ? runners_endpoints(client, err) : NULL;
+    char **names = omissions_read_names(&status->omissions, client, err);
+    char **served = names ? read_served(client, status, err) : NULL;
     if (!served) {
         words_free(names);
         return -1;

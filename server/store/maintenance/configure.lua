@@ -7,6 +7,7 @@ for i = 1, #ARGV, 2 do
   is_configured[ARGV[i]], names[#names + 1] = true, ARGV[i]
   if call('HGET', store .. 'settings', ARGV[i]) ~= ARGV[i + 1] then
     call('HSET', store .. 'settings', ARGV[i], ARGV[i + 1])
+    call('SADD', store .. 'endpoints', ARGV[i]) -- Commands know its name until it is purged.
   end
 end
 call('HSET', store .. 'meta', 'configured', table.concat(names, ' ')) -- `purge` refuses these.

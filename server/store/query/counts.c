@@ -15,24 +15,29 @@ static struct command command_on_store(const struct client *client, const char *
     return command;
 }
 
+char **counts_configured_names(const struct config *config)
+{
+    char **names = memory_zeroed((config->endpoint_count + 1) * sizeof *names);
+    for (size_t i = 0; i < config->endpoint_count; i++)
+        names[i] = memory_copy_text(config->endpoints[i].name);
+    return names;
+}
+
 char **counts_names(struct client *client, struct error *err)
 {
     const struct config *config = client_config(client);
     redisReply *stored =
         client_call(client, command_on_store(client, "SMEMBERS", ":endpoints"), err);
-    if (!stored && strstr(err->message, "WRONGTYPE"))
-        error_set(err, "another program has written over the key %s:endpoints in Redis",
-                  config->redis_prefix);
     if (!stored)
         return NULL;
 
-    char **names = memory_zeroed((config->endpoint_count + stored->elements + 1) * sizeof *names);
-    size_t count = 0;
-    for (; count < config->endpoint_count; count++)
-        names[count] = memory_copy_text(config->endpoints[count].name);
+    size_t count = config->endpoint_count;
+    char **names =
+        memory_resize(counts_configured_names(config), count + stored->elements + 1, sizeof *names);
     for (size_t i = 0; i < stored->elements; i++)
         if (!config_endpoint(config, stored->element[i]->str))
             names[count++] = memory_copy_text(stored->element[i]->str);
+    names[count] = NULL;
     qsort(names + config->endpoint_count, count - config->endpoint_count, sizeof *names, by_name);
     freeReplyObject(stored);
     return names;

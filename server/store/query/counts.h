@@ -9,6 +9,7 @@
 /* The configured endpoints in their order, then those that only the store still knows. Returns a
  * list up to a NULL, for words_free. */
 char **counts_names(struct client *client, struct error *err);
+char **counts_configured_names(const struct config *config); /* the first of those alone */
 
 struct counts {
     int64_t counts[STATES];

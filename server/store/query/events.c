@@ -1,7 +1,7 @@
 #include "store/query/events.h"
 #include "base/memory.h"
+#include "base/words.h"
 #include "store/body/large_body.h"
-#include "store/query/counts.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -305,7 +305,8 @@ int events_walk(struct client *client, const struct walk *walk, event_visit_fn *
 {
     int64_t last = events_last_position(client, err);
     char **names = NULL;
-    if (last < 0 || (!walk->endpoint && !(names = counts_names(client, err))))
+    if (last < 0 ||
+        (!walk->endpoint && !(names = omissions_read_names(walk->omissions, client, err))))
         return -1;
 
     struct walker *walker = memory_zeroed(sizeof *walker);

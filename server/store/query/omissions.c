@@ -35,3 +35,16 @@ int omissions_add_endpoint(struct omissions *omissions, struct client *client, c
     *err = counts.fault;
     return omissions_add(omissions, err);
 }
+
+char **omissions_read_names(struct omissions *omissions, struct client *client, struct error *err)
+{
+    const struct config *config = client_config(client);
+    char **names = counts_names(client, err);
+    if (names || !strstr(err->message, "WRONGTYPE"))
+        return names;
+    error_set(err,
+              "another program has written over the key %s:endpoints in Redis, so only the "
+              "configured endpoints are known. Delete that key.",
+              config->redis_prefix);
+    return omissions_add(omissions, err) < 0 ? NULL : counts_configured_names(config);
+}

@@ -19,4 +19,8 @@ int omissions_add(struct omissions *omissions, const struct error *err);
  * this says so in err and goes on as omissions_add. Otherwise it returns -1. */
 int omissions_add_endpoint(struct omissions *omissions, struct client *client, const char *endpoint,
                            struct error *err);
+
+/* As counts_names. If the store's own list of names is what is damaged, that is an omission, and
+ * the configured endpoints are returned. */
+char **omissions_read_names(struct omissions *omissions, struct client *client, struct error *err);
 #endif

@@ -58,6 +58,15 @@ def test_a_key_of_the_wrong_type_costs_only_its_endpoint(admin, receiver, make_r
     assert [match["id"] for match in erased] == ["other"] and receiver.events("-e", "good") == []
 
 
+@pytest.mark.parametrize("key", ["accounts", "endpoints", "runners"])
+def test_a_wrong_key_of_the_whole_store_is_named_and_hides_no_event(admin, receiver, key):
+    receiver.redis("SET", f"webhook-receiver:{key}", "x")
+    assert incomplete(receiver, "status", "--json", naming=f"webhook-receiver:{key}")[1]["pending"] == 1
+    assert len(admin.events()) == 1
+    status = 1 if key == "endpoints" else 0
+    assert "wrote 1 event" in receiver.run("backup", "copy", status=status).stdout
+
+
 def flip(receiver, token, text):
     script = """local record = redis.call('HGET', KEYS[1], ARGV[1])
                 redis.call('HSET', KEYS[1], ARGV[1], (record:gsub(ARGV[2], ARGV[2]:upper(), 1)))"""
