@@ -4,6 +4,7 @@ import os
 import random
 import resource
 import shutil
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -111,3 +112,18 @@ def test_hooks_that_use_up_the_limit_on_tasks_only_delay_others(receiver, mode):
     receiver.wait_for_log("hook.delayed", "endpoint=other")
     open_gate()
     assert_all_done_at_the_first_attempt(receiver, 83)
+
+
+def test_starts_that_hang_hold_up_no_other_endpoint(receiver):
+    """The kernel makes whoever runs a file wait while another process has a lease on it."""
+    program = receiver.script("leased", "true")
+    hung = {f"e{number}": {"hook": program, "concurrency": 4} for number in range(5)}
+    receiver.configure(hung | {"other": {}}).start()
+    with open(program) as leased:
+        fcntl.fcntl(leased, fcntl.F_SETSIG, signal.SIGURG)  # which is ignored
+        fcntl.fcntl(leased, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        deliver_to(receiver, [*hung] * 4)
+        wait_until(lambda: fcntl.fcntl(leased, fcntl.F_GETLEASE) != fcntl.F_WRLCK, "a start to hang")
+        deliver_to(receiver, ["other"])
+        assert "endpoint=other" in receiver.wait_for_log("hook.done")
+    assert_all_done_at_the_first_attempt(receiver, 21)
