@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from harness import event_body, free_port
+from harness import event_body, free_port, wait_until
 from harness.certificates import certificate
 from harness.outcomes import deliver_all, wait_for_states
 from harness.web import WebService
@@ -105,6 +105,19 @@ def test_retry_after_uses_no_attempt_and_holds_the_whole_endpoint(forwarder, app
     wait_for_states(receiver, a="done", b="done")
     assert app.ids() == ["a", "a", "b"] and times[1] - times[0] >= 0.99
     assert {request.headers["Webhook-Attempt"] for request in app.requests} == {"1"}
+
+
+def test_a_target_that_keeps_asking_for_a_wait_shows_its_error_and_holds_every_receiver(make_receiver, redis, app):
+    app.replies = [(429, {"Retry-After": "1"}, b"wait"), (429, {"Retry-After": "9" * 30}, b"slow down")]
+    first, second = (make_receiver(server={"redis": redis.url}, hook=None, forward=app.url, retry="none")
+                     for _ in range(2))
+    deliver_all(first.start(), "a", "b")
+    wait_until(lambda: [event for event in first.events()
+                        if event.get("last_error") == "429 from 127.0.0.1: slow down"], "the last error")
+    deliver_all(second.start(), "c")
+    first.stop()
+    wait_for_states(second, a="pending", b="pending", c="pending")
+    assert app.ids() == ["a", "a"]
 
 
 def test_nothing_shows_more_of_the_address_than_its_host(make_receiver, app):
