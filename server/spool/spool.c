@@ -43,10 +43,12 @@ static struct spool_queue *queue_of(struct spool *spool, struct slice endpoint)
 }
 
 /* A small disk is shared like a small spool_size. Otherwise one endpoint could fill it, and stop
- * the private Redis that lives there too. */
+ * the private Redis that lives there too. The disk's figure may be half a second old, so for an
+ * endpoint that holds nothing, the write itself decides. */
 static bool has_room_for(const struct spool *spool, const struct spool_queue *queue, int64_t bytes)
 {
-    int64_t limit = MIN(spool->cap_bytes, spool->disk_bytes), held = spool->queues.bytes;
+    int64_t limit = queue->bytes ? MIN(spool->cap_bytes, spool->disk_bytes) : spool->cap_bytes;
+    int64_t held = spool->queues.bytes;
     return held ? share_allows((struct room){limit, limit - held}, queue->bytes, 0, bytes)
                 : bytes <= limit;
 }

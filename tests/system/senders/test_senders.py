@@ -265,7 +265,7 @@ def test_the_configurations_in_the_docs_pass_check(receiver):
             (receiver.folder / name).write_text(SHOWN)
         for name in re.findall(r"\./(\S+\.sh)", text):
             receiver.script(name, "true")
-        receiver.config.write_text(text)
+        receiver.config.write_text(text.replace("/srv/site/deploy.sh", "/bin/true"))
         receiver.run("check")
 
 
