@@ -120,6 +120,7 @@ local function choose_by_key(wanted, before_position)
       changed_keys[key] = true
       return sync_again_in(0)
     end
+    known_keys[event.token] = key
     event.key, event.has_retried, event.position = key, has_retried, position_of(event)
     event.state = event.kind == PENDING and 'pending' or 'retrying'
     return (event.kind == RETRYING or tonumber(event.position) < before_position) and event or nil

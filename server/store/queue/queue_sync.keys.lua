@@ -139,8 +139,11 @@ local function ready_us(key, new)
 end
 
 local function withdraw_keys(keys)
-  call_in_steps('ZREM', 'ready_keys', keys)
-  call_in_steps('ZREM', 'due_keys', keys)
+  for _, name in ipairs { 'ready_keys', 'due_keys' } do
+    if #keys > 0 and call('EXISTS', endpoint .. name) == 1 then
+      call_in_steps('ZREM', name, keys)
+    end
+  end
 end
 
 local function retried_last_entry(key)
