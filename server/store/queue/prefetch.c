@@ -5,7 +5,8 @@ enum {
     QUICK_SYNCS =
         20, /* hooks that finish more than so many syncs apart lose little by waiting for one */
     LEAST_STREAK = 32,
-    MOST = 256,
+    MOST = 512,
+    MOST_CLAIMS = 1024, /* results.c mirrors no more results than this */
     LULL_MS = 1000,
     LEAST_HORIZON_US = 60000,
     LONGEST_SYNC_US = 100000, /* a longer one is a stall, and says nothing about the disk */
@@ -47,7 +48,8 @@ int64_t prefetch_count(const struct prefetch *prefetch, int64_t limit, int64_t n
         prefetch->hook_us > QUICK_SYNCS * prefetch->sync_us * limit)
         return 0;
     int64_t count = limit * horizon_us(prefetch) / MAX(prefetch->hook_us, 1);
-    return MIN(count, MIN(prefetch->streak, MOST));
+    int64_t most = MIN(MOST, MAX(MOST_CLAIMS - limit, 0));
+    return MIN(count, MIN(prefetch->streak, most));
 }
 
 int64_t prefetch_patience_ms(const struct prefetch *prefetch)
