@@ -4,6 +4,7 @@
 #include "cli/common/cli_session.h"
 #include "cli/common/output.h"
 #include "cli/common/state_owner.h"
+#include "operations/endpoints/names.h"
 #include "os/file.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -47,13 +48,26 @@ static void report(const struct restore *restore, const struct config *config)
     if (restore->rejections_added < restore->counts[ITEM_REJECTION])
         output_note("The backup's rejected requests were left out: a receiver is running here, or "
                     "has its own.");
+    char **unknown = NULL, **paused = NULL;
     for (size_t i = 0; i < restore->endpoint_count; i++) {
         const struct backup_endpoint *endpoint = &restore->endpoints[i];
         if (!config_endpoint(config, endpoint->name))
-            output_note("%s is in the backup but not in %s.", endpoint->name, config->file);
+            words_add(&unknown, memory_copy_text(endpoint->name));
         else if (endpoint->was_paused)
-            output_note("%s was already paused when the backup was made.", endpoint->name);
+            words_add(&paused, memory_copy_text(endpoint->name));
     }
+    char *names = names_text(unknown);
+    if (unknown)
+        output_note("%s %s in the backup but not in %s.", names, unknown[1] ? "are" : "is",
+                    config->file);
+    free(names);
+    names = names_text(paused);
+    if (paused)
+        output_note("%s %s already paused when the backup was made.", names,
+                    paused[1] ? "were" : "was");
+    free(names);
+    words_free(unknown);
+    words_free(paused);
     output_line("Every endpoint is paused. To start the hooks: webhook-receiver resume --all");
 }
 
