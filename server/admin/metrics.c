@@ -2,6 +2,7 @@
 #include "admin/exposition.h"
 #include "base/memory.h"
 #include "operations/endpoints/status.h"
+#include "problems/monitor.h"
 
 static const char *const delivery_names[DELIVERY_RESULTS] = {
     [DELIVERY_ACCEPTED] = "accepted",       [DELIVERY_DUPLICATE] = "duplicate",
@@ -182,6 +183,25 @@ static void add_process(struct exposition *page, const struct exchange *exchange
               status->memory.limit_bytes);
 }
 
+static void add_problems(struct exposition *page)
+{
+    struct problems problems = monitor_latest();
+    exposition_begin(page, "problems", "gauge", "Open problems, by kind.");
+    for (enum problem_kind kind = 0; kind < PROBLEM_STOPPED; kind++)
+        exposition_add(page, (struct labels){NULL, "problem", problem_names[kind]},
+                       (double)problems.by_endpoint[kind].count);
+
+    const struct problem **list = problems_in_order(&problems);
+    exposition_begin(page, "problem", "gauge", "1 for each open problem.");
+    for (size_t i = 0; list[i]; i++)
+        exposition_add(page,
+                       (struct labels){*list[i]->endpoint ? list[i]->endpoint : NULL, "problem",
+                                       problem_names[list[i]->kind]},
+                       1);
+    free(list);
+    problems_release(&problems);
+}
+
 void metrics_serve(struct exchange *exchange, struct clients *clients)
 {
     struct error err;
@@ -194,6 +214,7 @@ void metrics_serve(struct exchange *exchange, struct clients *clients)
 
     struct exposition page = {.out = &exchange->answer};
     add_process(&page, exchange, has_status ? &status : NULL);
+    add_problems(&page);
     add_endpoints(&page, exchange->config, has_status ? &status : NULL);
     status_release(&status);
     exchange->status = MHD_HTTP_OK;

@@ -21,6 +21,8 @@
     X(cli_events_delete)                                                                           \
     X(cli_pause)                                                                                   \
     X(cli_resume)                                                                                  \
+    /* Alerts */                                                                                   \
+    X(cli_alerts_clear)                                                                            \
     /* Rejections */                                                                               \
     X(cli_rejected_list)                                                                           \
     X(cli_rejected_show)                                                                           \

@@ -91,6 +91,8 @@ const struct setting endpoint_settings[] = {
     {"history_size", read_size, "64M", .offset = ENDPOINT(history_bytes)},
     {"rejected", read_duration, "7d", .offset = ENDPOINT(rejected_ms)},
     {"rejected_size", read_size, "64M", .offset = ENDPOINT(rejected_bytes)},
+    {"stuck_after", read_duration, "15m", ENDPOINT(stuck_after_ms), .least = 1},
+    {"expect_every", read_duration, .offset = ENDPOINT(expect_every_ms)},
     {0},
 };
 /* clang-format on */

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "handlers/formats/compression.h"
+#include "handlers/signature.h"
 
 enum {
     REFUSAL_LINES_A_SECOND = 20,
@@ -26,10 +27,21 @@ static void count(const char *endpoint, enum reply_kind kind, int64_t now_ms)
         stats_count_unrouted();
 }
 
+/* A scanner sends no signature header, so its requests are no problem. */
+static void note_refusal(const struct delivery *delivery, const struct endpoint *endpoint,
+                         const char *cause)
+{
+    if (signature_is_present(endpoint->verifier.sender, &delivery->request))
+        stats_note_refusal(stats_endpoint(endpoint->name), cause, !endpoint_is_on(endpoint),
+                           clock_wall_ms());
+}
+
 static void refuse_as(struct delivery *delivery, const struct endpoint *endpoint,
                       struct reply reply, const char *logged_cause)
 {
     delivery->reply = reply;
+    if (endpoint && reply.kind == REPLY_TOO_LARGE)
+        note_refusal(delivery, endpoint, is_too_large);
     count(endpoint && endpoint_is_on(endpoint) ? endpoint->name : NULL, reply.kind,
           clock_wall_ms());
     if (log_limit_allows(&delivery->context->refusal_lines, REFUSAL_LINES_A_SECOND))
@@ -216,6 +228,7 @@ static void submit(struct delivery *delivery)
 static void keep_rejection(const struct delivery *delivery, const struct endpoint *endpoint,
                            enum verdict verdict, const char *cause)
 {
+    note_refusal(delivery, endpoint, cause);
     rejections_keep(delivery->context->rejections, endpoint,
                     &(struct rejection){.path = delivery->path,
                                         .received_ms = delivery->received_ms,

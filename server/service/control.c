@@ -12,9 +12,10 @@
 #define KEY_NAME "control.key"
 
 enum {
-    REPORT_MAX_BYTES = 1 << 20,
-    ANSWER_WAIT_S = 30,
-    KEY_MAX_BYTES = 64,
+    REPORT_MAX_BYTES = 16 << 20,
+    RELOAD_WAIT_S = 30,
+    PROBLEMS_WAIT_S = 6, /* longer than a start waits for Redis */
+    REQUEST_MAX_BYTES = 128,
     MAX_CALLERS = 16,
     SHORTAGE_PAUSE_MS = 100,
 };
@@ -26,33 +27,45 @@ struct control {
     struct timer *resume;
     struct event *callers[MAX_CALLERS]; /* that have not sent the key; the oldest gives way */
     size_t next_caller;
-    bool (*reload)(void *context, struct buffer *report);
+    const struct control_actions *actions;
     void *context;
 };
 
-static bool has_sent_key(const struct control *control, int fd)
+static bool is_key(const struct control *control, struct slice sent)
 {
-    char sent[KEY_MAX_BYTES];
-    ssize_t bytes = recv(fd, sent, sizeof sent, MSG_DONTWAIT);
     char *key = state_dir_read_secret(control->state_dir, KEY_NAME, "");
     bool is_right =
-        key && bytes == (ssize_t)strlen(key) && CRYPTO_memcmp(sent, key, strlen(key)) == 0;
+        key && sent.bytes == strlen(key) && CRYPTO_memcmp(sent.data, key, sent.bytes) == 0;
     free(key);
     return is_right;
+}
+
+static void serve(struct control *control, int fd)
+{
+    char sent[REQUEST_MAX_BYTES];
+    ssize_t bytes = recv(fd, sent, sizeof sent, MSG_DONTWAIT);
+    struct slice word = {sent, bytes > 0 ? (size_t)bytes : 0};
+    bool has_key = is_key(control, slice_take_until(&word, ' '));
+    if (has_key && word.bytes) {
+        control->actions->tell_problems(control->context, fcntl(fd, F_DUPFD_CLOEXEC, 0),
+                                        slice_is(word, "clear"));
+        return;
+    }
+    struct buffer answer = {0};
+    buffer_add_text(&answer, "-");
+    if (!has_key)
+        buffer_add_text(&answer, "the caller did not send " KEY_NAME " of state_dir\n");
+    else if (control->actions->reload(control->context, &answer))
+        answer.data[0] = '+';
+    send(fd, answer.data, answer.bytes, MSG_DONTWAIT | MSG_NOSIGNAL);
+    buffer_release(&answer);
 }
 
 static void on_asked(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     struct control *control = context;
-    struct buffer answer = {0};
-    buffer_add_text(&answer, "-");
-    if (!has_sent_key(control, fd))
-        buffer_add_text(&answer, "the caller did not send " KEY_NAME " of state_dir\n");
-    else if (control->reload(control->context, &answer))
-        answer.data[0] = '+';
-    send(fd, answer.data, answer.bytes, MSG_DONTWAIT | MSG_NOSIGNAL);
-    buffer_release(&answer);
+    serve(control, fd);
     for (size_t i = 0; i < MAX_CALLERS; i++) {
         if (control->callers[i] && event_get_fd(control->callers[i]) == fd) {
             loop_close(control->callers[i]);
@@ -82,11 +95,11 @@ static void on_called(evutil_socket_t listener, short what, void *context)
 }
 
 struct control *control_open(struct event_base *loop, const char *state_dir,
-                             bool (*reload)(void *context, struct buffer *report), void *context,
+                             const struct control_actions *actions, void *context,
                              struct error *err)
 {
     struct control *control = memory_zeroed(sizeof *control);
-    *control = (struct control){.reload = reload, .context = context};
+    *control = (struct control){.actions = actions, .context = context};
     control->state_dir = memory_copy_text(state_dir);
     /* A full disk must not stop the start. Without a key, only SIGHUP reloads. */
     state_dir_make_secret(state_dir, KEY_NAME, "", &(struct error){0});
@@ -119,19 +132,25 @@ void control_close(struct control *control)
     free(control);
 }
 
-static int ask(int fd, int folder_fd, const char *state_dir, struct buffer *answer,
-               struct error *err)
+struct question {
+    const char *word;
+    int wait_s;
+};
+
+static int converse(int fd, int folder_fd, const char *state_dir, struct question question,
+                    struct buffer *answer, struct error *err)
 {
     struct sockaddr_un address = state_dir_socket(folder_fd, SOCKET_NAME);
-    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = ANSWER_WAIT_S},
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = question.wait_s},
                sizeof(struct timeval));
     if (connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
         return errno == ENOENT || errno == ECONNREFUSED
                    ? error_set(err, "no receiver is running on state_dir %s", state_dir)
                    : error_errno(err, "cannot reach the receiver on state_dir %s", state_dir);
     char *key = state_dir_read_secret(state_dir, KEY_NAME, "");
-    if (key)
-        send(fd, key, strlen(key), MSG_NOSIGNAL);
+    char *request = memory_format("%s%s", key ? key : "", question.word);
+    send(fd, request, strlen(request), MSG_NOSIGNAL);
+    free(request);
     free(key);
     shutdown(fd, SHUT_WR);
     if (file_read_all(fd, answer, REPORT_MAX_BYTES) < 0 || answer->bytes == 0)
@@ -139,19 +158,30 @@ static int ask(int fd, int folder_fd, const char *state_dir, struct buffer *answ
     return 0;
 }
 
-int control_reload(const char *state_dir, bool *reloaded, struct buffer *report, struct error *err)
+static int ask(const char *state_dir, struct question question, struct buffer *answer,
+               struct error *err)
 {
     int folder_fd = open(state_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     int result = fd < 0 ? error_errno(err, "cannot make a socket")
-                        : ask(fd, folder_fd, state_dir, report, err);
-    if (result == 0) {
-        *reloaded = report->data[0] == '+';
-        buffer_drop_front(report, 1);
-    }
-    if (fd >= 0)
-        close(fd);
-    if (folder_fd >= 0)
-        close(folder_fd);
+                        : converse(fd, folder_fd, state_dir, question, answer, err);
+    file_close(fd);
+    file_close(folder_fd);
     return result;
+}
+
+int control_reload(const char *state_dir, bool *reloaded, struct buffer *report, struct error *err)
+{
+    if (ask(state_dir, (struct question){"", RELOAD_WAIT_S}, report, err) < 0)
+        return -1;
+    *reloaded = report->data[0] == '+';
+    buffer_drop_front(report, 1);
+    return 0;
+}
+
+int control_problems(const char *state_dir, bool must_clear, struct buffer *answer,
+                     struct error *err)
+{
+    struct question question = {must_clear ? " clear" : " problems", PROBLEMS_WAIT_S};
+    return ask(state_dir, question, answer, err);
 }

@@ -7,6 +7,7 @@
 #include "os/damage.h"
 #include "os/file.h"
 #include "os/state_dir.h"
+#include "problems/monitor.h"
 #include "service/config_diff.h"
 #include "service/control.h"
 #include "service/systemd.h"
@@ -41,6 +42,7 @@ struct service {
     struct processes *processes;
     struct dispatch *dispatch;
     struct admin *admin;
+    struct monitor *monitor;
     struct timer *stop_check, *state_dir_check;
     int64_t stop_deadline_ms; /* 0 while we serve */
     bool has_closed_listener;
@@ -75,6 +77,7 @@ static void apply(struct service *service, const struct config *fresh)
         intake_reconfigure(service->intake, fresh);
     if (service->dispatch)
         dispatch_reconfigure(service->dispatch, fresh);
+    monitor_reconfigure(service->monitor, fresh);
     admin_reconfigure(service->admin, fresh);
     config_release(service->config);
     service->config = config_retain(fresh);
@@ -106,6 +109,18 @@ static bool reload(void *context, struct buffer *report)
     }
     config_release(fresh);
     return applies;
+}
+
+static void tell_problems(void *context, int fd, bool must_clear)
+{
+    monitor_answer(((struct service *)context)->monitor, fd, must_clear);
+}
+
+static const struct control_actions control_actions = {reload, tell_problems};
+
+static void on_problems(void *context, const struct problems *problems)
+{
+    (void)context, (void)problems;
 }
 
 /* The next receiver cannot start until we have gone, so we take deliveries while hooks finish. */
@@ -155,6 +170,7 @@ static void stop(struct service *service)
     exit_within(MAX(timeout_ms + CLOSING_MS, DOCKER_STOP_MS));
     stats_set(GAUGE_STOPPING, 1);
     systemd_notify("STOPPING=1");
+    monitor_stop(service->monitor);
     if (service->dispatch)
         dispatch_stop(service->dispatch);
     close_listener_if_due(service);
@@ -236,7 +252,7 @@ static void check_state_dir(void *context)
 
     struct error err;
     if ((service->lock_fd = state_dir_take(state_dir, &err)) >= 0) {
-        service->control = control_open(service->loop, state_dir, reload, service, &err);
+        service->control = control_open(service->loop, state_dir, &control_actions, service, &err);
         damage_record(state_dir, NULL, loss);
     } else if (state_dir_is_served(state_dir)) {
         log_error("state_dir.gone", LOG_TEXT("cause", err.message));
@@ -255,7 +271,7 @@ static int start(struct service *service, bool *misconfigured, struct error *err
         (service->listener = address_listen(&config->listen, err)) < 0)
         return -1;
     if (!(service->control =
-              control_open(service->loop, config->state_dir, reload, service, err)) ||
+              control_open(service->loop, config->state_dir, &control_actions, service, err)) ||
         !(service->store = store_open(service->loop, config, misconfigured, err)))
         return -1;
     if (address_is_set(&config->admin_listen) && !(service->admin = admin_open(config, err)))
@@ -270,6 +286,7 @@ static int start(struct service *service, bool *misconfigured, struct error *err
         !(service->intake =
               intake_open(service->loop, service->listener, service->store, config, err)))
         return -1;
+    service->monitor = monitor_open(service->loop, service->store, config, on_problems, service);
     return 0;
 }
 
@@ -287,6 +304,7 @@ static void release(struct service *service)
 {
     control_close(service->control);
     admin_close(service->admin);
+    monitor_close(service->monitor);
     dispatch_close(service->dispatch);
     processes_close(service->processes);
     intake_halt(service->intake);

@@ -40,6 +40,9 @@ struct timings {
 
 struct endpoint_stats {
     counter deliveries[DELIVERY_RESULTS], attempts[ATTEMPT_RESULTS], last_accepted_ms;
+    counter last_unavailable_ms;
+    struct endpoint_signs refusal;
+    int64_t authentic_at_refusal;
     struct timings hook_time;
     cell rings[TRAFFIC_SPANS][TRAFFIC_SLOTS][TRAFFIC_KINDS];
 };
@@ -96,10 +99,35 @@ void stats_count_delivery(struct endpoint_stats *stats, enum delivery_result res
     add(&stats->deliveries[result], 1);
     if (result == DELIVERY_ACCEPTED)
         atomic_store_explicit(&stats->last_accepted_ms, wall_ms, memory_order_relaxed);
+    else if (result == DELIVERY_UNAVAILABLE)
+        stats->last_unavailable_ms = wall_ms;
     for (size_t span = 0; span < TRAFFIC_SPANS; span++) {
         int64_t slot = wall_ms / spans[span].slot_ms;
         add_to_cell(&stats->rings[span][slot % TRAFFIC_SLOTS][kind_of[result]], slot);
     }
+}
+
+static int64_t authentic_count(const struct endpoint_stats *stats)
+{
+    return stats->deliveries[DELIVERY_ACCEPTED] + stats->deliveries[DELIVERY_DUPLICATE] +
+           stats->deliveries[DELIVERY_IGNORED];
+}
+
+void stats_note_refusal(struct endpoint_stats *stats, const char *cause, bool was_off,
+                        int64_t wall_ms)
+{
+    stats->refusal =
+        (struct endpoint_signs){.refused_ms = wall_ms, .refusal_cause = cause, .was_off = was_off};
+    stats->authentic_at_refusal = authentic_count(stats);
+}
+
+struct endpoint_signs stats_endpoint_signs(const struct endpoint_stats *stats)
+{
+    bool stands = authentic_count(stats) == stats->authentic_at_refusal;
+    struct endpoint_signs signs = stands ? stats->refusal : (struct endpoint_signs){0};
+    signs.accepted_ms = stats->last_accepted_ms;
+    signs.unavailable_ms = stats->last_unavailable_ms;
+    return signs;
 }
 
 void stats_count_attempt(struct endpoint_stats *stats, enum attempt_result result,

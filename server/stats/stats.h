@@ -33,6 +33,9 @@ struct endpoint_stats *stats_endpoint(const char *name);
 
 void stats_count_delivery(struct endpoint_stats *stats, enum delivery_result result,
                           int64_t wall_ms);
+/* For a refused request that bore the sender's signature header. cause is static. */
+void stats_note_refusal(struct endpoint_stats *stats, const char *cause, bool was_off,
+                        int64_t wall_ms);
 void stats_count_attempt(struct endpoint_stats *stats, enum attempt_result result,
                          int64_t duration_us);
 void stats_count_unrouted(void); /* a request that was for no endpoint */
@@ -74,6 +77,15 @@ struct process_totals {
     struct histogram commit_time;
 };
 
+/* When each last happened, or 0. A refusal is forgotten once something authentic has followed. */
+struct endpoint_signs {
+    int64_t accepted_ms, unavailable_ms, refused_ms;
+    const char *refusal_cause;
+    bool was_off;
+};
+
+/* For the thread that notes refusals. */
+struct endpoint_signs stats_endpoint_signs(const struct endpoint_stats *stats);
 struct endpoint_totals stats_endpoint_totals(const struct endpoint_stats *stats);
 struct process_totals stats_process_totals(void);
 

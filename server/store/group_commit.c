@@ -42,6 +42,7 @@ struct group_commit {
     unsigned in_flight;
     size_t waiting_weight, sent_weight, threshold;
     bool redis_fails; /* the last write to it failed */
+    struct error failure;
 };
 
 static void settle(struct submission *submission, bool is_kept)
@@ -102,6 +103,8 @@ static void note_write(void *context, const char *failure)
     if (failure && !commit->redis_fails)
         log_warn("redis.write_failed", LOG_TEXT("cause", failure));
     commit->redis_fails = failure != NULL;
+    if (failure)
+        error_set(&commit->failure, "%s", failure);
     timer_start(commit->flush, 0);
 }
 
@@ -265,6 +268,23 @@ bool group_commit_is_healthy(const struct group_commit *commit)
         if (!spool_is_full_for(commit->spool, slice_of(config->endpoints[i].name)))
             return spool_has_room(commit->spool) || redis_has_room(commit);
     return config->endpoint_count == 0;
+}
+
+struct backlog group_commit_backlog(const struct group_commit *commit, const char *endpoint)
+{
+    struct slice name = slice_of(endpoint);
+    struct backlog backlog = {.bytes = spool_backlog_bytes(commit->spool, name)};
+    if (!backlog.bytes)
+        return backlog;
+    backlog.is_full = spool_is_full_for(commit->spool, name);
+    backlog.failure = drain_failure(commit->drain, name);
+    backlog.lacks_room = !backlog.failure && drain_is_stalled(commit->drain, name);
+    return backlog;
+}
+
+const char *group_commit_write_failure(const struct group_commit *commit)
+{
+    return commit->redis_fails ? commit->failure.message : "";
 }
 
 struct group_commit *group_commit_new(struct event_base *loop, struct link *link,

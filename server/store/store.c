@@ -109,3 +109,13 @@ bool store_is_healthy(const struct store *store)
 {
     return group_commit_is_healthy(store->commit);
 }
+
+struct backlog store_backlog(const struct store *store, const char *endpoint)
+{
+    return group_commit_backlog(store->commit, endpoint);
+}
+
+const char *store_write_failure(const struct store *store)
+{
+    return group_commit_write_failure(store->commit);
+}

@@ -20,4 +20,7 @@ void store_submit(struct store *store, const struct record *record,
                   void (*done)(void *context, enum stored stored), void *context);
 
 bool store_is_healthy(const struct store *store);
+struct backlog store_backlog(const struct store *store, const char *endpoint);
+/* Why Redis did not take the last batch, or "". */
+const char *store_write_failure(const struct store *store);
 #endif

@@ -1,7 +1,7 @@
 #include "operations/endpoints/status.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "cli/common/cli_session.h"
+#include "cli/commands/alerts/current.h"
 #include "cli/common/options.h"
 #include "cli/common/output.h"
 #include "cli/common/table.h"
@@ -14,6 +14,7 @@ enum {
     FULL_TABLE_ROWS = 40, /* A longer one is shortened to the rows that matter most. */
     SHORT_TABLE_ROWS = 15,
     MOST_WARNINGS = 5, /* of a kind */
+    MOST_PROBLEMS = 5, /* of a kind */
 };
 
 struct view {
@@ -212,6 +213,63 @@ static enum exit_code read_rows(struct cli_session *session, const struct spoole
     return EXIT_OK;
 }
 
+/* A problem that is no endpoint's concerns whichever were chosen. Returns how many there are. */
+static size_t print_problems(const struct problems *problems, const struct view *view)
+{
+    const struct problem **list = problems_in_order(problems);
+    size_t total = 0, counts[PROBLEM_KINDS] = {0};
+    for (const struct problem **each = list; *each; each++) {
+        const struct problem *problem = *each;
+        if (*problem->endpoint && !words_choose(view->patterns, problem->endpoint))
+            continue;
+        total++;
+        if (view->as_json)
+            output_json(problem_json(problem));
+        else if (view->shows_all || ++counts[problem->kind] <= MOST_PROBLEMS)
+            output_line("%s: %s", problem_names[problem->kind], problem->text);
+    }
+    for (enum problem_kind kind = 0; kind < PROBLEM_KINDS; kind++)
+        if (counts[kind] > MOST_PROBLEMS)
+            output_line("%s: %zu more, which --all shows.", problem_names[kind],
+                        counts[kind] - MOST_PROBLEMS);
+    free(list);
+    return total;
+}
+
+static enum exit_code check(struct cli_session *session, struct view *view)
+{
+    if (!state_dir_is_served(session->config->state_dir))
+        cli_session_connect(session);
+    /* A mistyped name must not pass the check. */
+    char **names = NULL;
+    enum exit_code code =
+        words_count(view->patterns) ? cli_session_choose(session, view->patterns, &names) : EXIT_OK;
+    words_free(names);
+    if (code != EXIT_OK)
+        return code;
+
+    struct problems problems = current_problems(session, false);
+    view->shows_all = true;
+    if (print_problems(&problems, view))
+        code = EXIT_NO;
+    if (!problems_are_complete(&problems))
+        code = cli_fail(EXIT_NO, "the store could not be checked: %s", problems.unknown.message);
+    if (code == EXIT_OK && !view->as_json)
+        output_line("no problems");
+    problems_release(&problems);
+    return code;
+}
+
+static void add_problems(struct cli_session *session, const struct view *view)
+{
+    struct problems problems = current_problems(session, false);
+    if (problems.count) {
+        output_line("%s", "");
+        print_problems(&problems, view);
+    }
+    problems_release(&problems);
+}
+
 /* What this machine knows by itself matters most when Redis is away, so it is printed even then. */
 static enum exit_code report(struct cli_session *session, struct view *view)
 {
@@ -228,8 +286,10 @@ static enum exit_code report(struct cli_session *session, struct view *view)
         print_table(session->config, view);
         print_memory(session->config, &view->status.memory);
     }
-    if (code != EXIT_USAGE && !view->as_json)
+    if (code != EXIT_USAGE && !view->as_json) {
         print_machine(session->config, &spooled.total);
+        add_problems(session, view);
+    }
     warn_of_endpoints(session->config, view);
     warn_of_memory(session->config, &view->status);
     spooled_release(&spooled);
@@ -244,7 +304,7 @@ static enum exit_code run(const struct invocation *invocation)
                         .patterns = options_endpoints(invocation, SIZE_MAX)};
     enum exit_code code = cli_session_open(&session, invocation);
     if (code == EXIT_OK)
-        code = report(&session, &view);
+        code = cli_option(invocation, "check") ? check(&session, &view) : report(&session, &view);
     status_release(&view.status);
     free((void *)view.rows);
     words_free(view.patterns);
@@ -256,13 +316,15 @@ const struct cli_command cli_status = {
     .operands = "[ENDPOINT...]",
     .max_operands = SIZE_MAX,
     .summary = "Count each endpoint's events by state",
-    .details = "Also tells of the oldest wait, pauses, and who holds what of Redis and of this\n"
-               "machine's spool. Exits 1 when Redis cannot be reached.",
+    .details =
+        "Also tells of the oldest wait, pauses, and who holds what of Redis and of this\n"
+        "machine's spool, and lists the open problems. Exits 1 when Redis cannot be reached.",
     .options =
         (const struct cli_option[]){
             OPTION_ENDPOINT,
             {"all", 0, NULL, "a row for every endpoint, however many there are"},
-            {"json", 0, NULL, "print one object per endpoint"},
+            {"check", 0, NULL, "print only the open problems, and exit 1 if there is one"},
+            {"json", 0, NULL, "print one object per endpoint, or with --check per problem"},
             {0},
         },
     .run = run,

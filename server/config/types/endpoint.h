@@ -45,8 +45,9 @@ struct endpoint {
     struct rate rate;
     int64_t history_ms, history_bytes;
     int64_t rejected_ms, rejected_bytes;
-    const struct endpoint *next_on_path; /* the next with this path, in any letter case */
-    struct source_set *path_sources;     /* all that the path's endpoints read, or NULL */
+    int64_t stuck_after_ms, expect_every_ms; /* the second is 0 unless it is set */
+    const struct endpoint *next_on_path;     /* the next with this path, in any letter case */
+    struct source_set *path_sources;         /* all that the path's endpoints read, or NULL */
     bool owns_path_sources;
 
     /* A destination takes from a source, whose verifier it borrows. It is in no next_on_path. */

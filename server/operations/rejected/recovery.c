@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "operations/common/json.h"
 #include "operations/common/record_batch.h"
+#include "problems/survey.h"
 #include "routing/admission.h"
 #include "store/query/events.h"
 #include "store/query/replay_check.h"
@@ -25,6 +26,7 @@ struct run {
     struct error *err;
     struct replay_check *replay_check; /* one for each endpoint */
     struct record_batch record_batch;
+    bool *has_recovered; /* one for each endpoint */
 };
 
 static void count_stored(void *context, const struct record *record, bool is_new)
@@ -99,6 +101,7 @@ static int recover_one(void *context, const struct rejection *rejection)
         /* A replay of it may be among the rejections too, however late those are recovered. */
         if (record->guard_ttl_ms)
             record->guard_ttl_ms = record->dedup_ttl_ms;
+        run->has_recovered[endpoint - run->config->endpoints] |= outcome == RECOVERY_RECOVERED;
         if (outcome == RECOVERY_RECOVERED)
             result = record_batch_add_record(&run->record_batch, record) ? 0 : flush(run);
         else if (outcome < 0)
@@ -121,6 +124,7 @@ int recovery_run(struct client *client, const struct rejected_filter *filter, in
         .recovery = recovery,
         .err = err,
         .replay_check = memory_resize(NULL, config->endpoint_count, sizeof(struct replay_check)),
+        .has_recovered = memory_zeroed(config->endpoint_count + 1),
     };
     for (size_t i = 0; i < config->endpoint_count; i++)
         run.replay_check[i] =
@@ -129,6 +133,10 @@ int recovery_run(struct client *client, const struct rejected_filter *filter, in
 
     int result = rejected_each(config, filter, recover_one, &run, err) < 0 ? -1 : flush(&run);
     record_batch_empty(&run.record_batch);
+    for (size_t i = 0; result == 0 && i < config->endpoint_count; i++)
+        if (run.has_recovered[i])
+            result = survey_note_recovery(client, config->endpoints[i].name, err);
+    free(run.has_recovered);
     for (size_t i = 0; i < config->endpoint_count; i++)
         replay_check_release(&run.replay_check[i]);
     free(run.replay_check);

@@ -16,6 +16,7 @@ struct drain_state {
     size_t batch_limit; /* small after a setback, so that little is read in vain */
     int64_t wait_ms, next_turn_ms, next_warning_ms;
     bool is_stalled;
+    struct error failure;         /* of its own keys, or empty */
     uint64_t drained, duplicates; /* since its part of the spool was last empty */
 };
 
@@ -82,6 +83,7 @@ static void on_stored(void *context, struct batch_item *const *items, size_t cou
     const struct batch_item *first = items[0];
     if (first->state == BATCH_ITEM_FAILED) {
         turn->is_stalled = !failure;
+        error_set(&turn->failure, "%s", failure ? "" : first->failure);
         if (!failure && may_warn(turn))
             log_error("redis.write_failed", LOG_TEXT("endpoint", turn->endpoint),
                       LOG_TEXT("cause", first->failure));
@@ -89,6 +91,7 @@ static void on_stored(void *context, struct batch_item *const *items, size_t cou
         return;
     }
     turn->is_stalled = false;
+    turn->failure.message[0] = '\0';
     for (size_t i = 0; i < count && items[i]->state != BATCH_ITEM_UNSTORED; i++) {
         shares_settle(drain->shares, drain->account, items[i]->record,
                       items[i]->state == BATCH_ITEM_NEW);
@@ -212,6 +215,12 @@ void drain_poke(struct drain *drain)
 {
     if (!drain->turn && !drain->halted)
         timer_start(drain->next_turn, 0);
+}
+
+const char *drain_failure(const struct drain *drain, struct slice endpoint)
+{
+    const struct drain_state *state = index_find(&drain->by_endpoint, endpoint);
+    return state && state->failure.message[0] ? state->failure.message : NULL;
 }
 
 bool drain_is_stalled(const struct drain *drain, struct slice endpoint)

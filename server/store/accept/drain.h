@@ -19,4 +19,6 @@ void drain_free(struct drain *drain);
 void drain_poke(struct drain *drain);
 /* Whether that endpoint's last turn moved nothing, for want of room or because of its keys. */
 bool drain_is_stalled(const struct drain *drain, struct slice endpoint);
+/* Why Redis refused that endpoint's last turn and nobody else's, or NULL. */
+const char *drain_failure(const struct drain *drain, struct slice endpoint);
 #endif

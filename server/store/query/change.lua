@@ -33,6 +33,11 @@ end
 write_even_if_full()
 announce('changed') -- a deletion too may free a queue in strict order
 
+-- A replayed event keeps its position, but has not been waiting since then.
+if change == 'replay' and call('EXISTS', endpoint .. 'pending', endpoint .. 'retrying') == 0 then
+  call('HSET', endpoint .. 'flags', 'released_ms', digits(now_ms))
+end
+
 if ARGV[2] == 'tokens' then
   local outcomes = {}
   for i = 3, #ARGV do
