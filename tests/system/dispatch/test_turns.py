@@ -1,9 +1,11 @@
 """Retries and new events take turns, and a waiting event can say what it waits for."""
 import time
+from datetime import datetime
 
 import pytest
 
 from harness import wait_until
+from harness.admin import Admin
 from harness.operating import wait_for_counts
 from harness.outcomes import HOLD, deliver_all, release, wait_for_states
 
@@ -64,6 +66,15 @@ def test_an_event_says_why_it_waits(make_receiver):
     receiver.run("pause", "main")
     assert waiting(receiver, "c") == "pause"
     release(receiver)
+
+
+def test_the_api_says_until_when_an_event_waits(receiver):
+    admin = Admin(receiver, hook="false", retry="1h")
+    deliver_all(receiver, "a")
+    wait_for_states(receiver, a="retrying")
+    waits = admin.get("endpoints/main/event", id="a")["waiting"]
+    assert waits["reason"] == "retry" and waits["until"] in waits["text"]
+    assert datetime.fromisoformat(waits["until"]).timestamp() > time.time() + 3500
 
 
 def test_an_idle_endpoint_does_not_poll(make_receiver):
