@@ -130,3 +130,38 @@ bool spooled_any(const struct config *config, char *const *patterns)
     spooled_release(&spooled);
     return found;
 }
+
+static int find_damage_in(const char *folder, const struct segment *segment,
+                          struct omissions *omissions, struct error *err)
+{
+    struct segment_reader reader;
+    if (segment_open(&reader, folder, segment, err) < 0)
+        return -1;
+    reader.offset = reader.bookmark;
+    char *path = segment_path(folder, segment);
+    struct frame frame = {0};
+    int result;
+    while ((result = segment_next(&reader, &frame, err)) > 0) {
+        if (frame.kind != FRAME_DAMAGED)
+            continue;
+        error_set(err, "a spooled event is damaged, at byte %lld of %s", (long long)frame.offset,
+                  path);
+        omissions_add(omissions, err);
+    }
+    buffer_release(&frame.bytes);
+    free(path);
+    segment_release(&reader);
+    return result;
+}
+
+int spooled_find_damage(const struct config *config, struct omissions *omissions, struct error *err)
+{
+    char *folder = spool_folder(config->state_dir);
+    struct segment_list list;
+    int result = segment_list(folder, &list, err);
+    for (size_t i = 0; result == 0 && i < list.count; i++)
+        result = find_damage_in(folder, &list.segments[i], omissions, err);
+    free(list.segments);
+    free(folder);
+    return result;
+}

@@ -3,7 +3,7 @@
 #define OPERATIONS_ENDPOINTS_SPOOLED_H
 #include "base/error.h"
 #include "base/index.h"
-#include "config/config.h"
+#include "store/query/omissions.h"
 
 /* How many events are counted one by one. The number of the others is estimated from their size. */
 enum spooled_effort {
@@ -36,4 +36,8 @@ bool spooled_is_past_share(const struct spooled *spooled, const struct spooled_p
 
 /* Whether an endpoint that matches the patterns has any. */
 bool spooled_any(const struct config *config, char *const *patterns);
+
+/* Reads the whole spool, and names each record that spool_files_each passes over as damaged. */
+int spooled_find_damage(const struct config *config, struct omissions *omissions,
+                        struct error *err);
 #endif

@@ -5,7 +5,7 @@ import pytest
 
 from harness import wait_until
 from harness.admin import Admin
-from harness.operating import accept
+from harness.operating import accept, fill_redis
 
 KEYS = "webhook-receiver:{bad}:"
 ANN = "ann@example.org"
@@ -65,6 +65,16 @@ def test_a_wrong_key_of_the_whole_store_is_named_and_hides_no_event(admin, recei
     assert len(admin.events()) == 1
     status = 1 if key == "endpoints" else 0
     assert "wrote 1 event" in receiver.run("backup", "copy", status=status).stdout
+
+
+def test_a_backup_names_a_damaged_event_in_the_spool(admin, receiver, make_receiver):
+    fill_redis(receiver.redis)
+    accept(receiver, "hurt", "whole", endpoint="bad")
+    receiver.stop()
+    [file] = (receiver.state_dir / "spool").glob("*.bad.seg")
+    file.write_bytes(file.read_bytes().replace(b'"hurt"', b'"hurT"'))
+    incomplete(receiver, "backup", "copy", naming=file.name)
+    assert restored_ids(make_receiver, receiver.folder / "copy") == ["other", "whole"]
 
 
 def flip(receiver, token, text):
