@@ -109,7 +109,8 @@ static void print_table(const struct config *config, struct view *view)
     bool is_short = !view->shows_all && view->row_count > FULL_TABLE_ROWS;
     size_t shown = is_short ? SHORT_TABLE_ROWS : view->row_count;
     if (is_short)
-        qsort((void *)view->rows, view->row_count, sizeof *view->rows, most_urgent_first);
+        qsort((void *)view->rows, view->row_count, sizeof(const struct endpoint_status *),
+              most_urgent_first);
     for (size_t i = 0; i < shown; i++)
         add_row(table, view->rows[i], hooks_of(config, view->rows[i]));
     if (is_short)
@@ -204,7 +205,8 @@ static enum exit_code read_rows(struct cli_session *session, const struct spoole
     struct status *status = &view->status;
     if (status_read_with(session->client, spooled, status, &session->err) < 0)
         return cli_session_fail(session);
-    view->rows = memory_resize(NULL, status->endpoint_count + 1, sizeof *view->rows);
+    view->rows =
+        memory_resize(NULL, status->endpoint_count + 1, sizeof(const struct endpoint_status *));
     for (size_t i = 0; i < status->endpoint_count; i++)
         if (words_choose(view->patterns, status->endpoints[i].name))
             view->rows[view->row_count++] = &status->endpoints[i];

@@ -8,6 +8,11 @@ call('HDEL', store .. 'accounts', name .. ' events', name .. ' history', name ..
 if ARGV[2] == '1' then
   call('HDEL', store .. 'settings', name)
   call('SREM', store .. 'endpoints', name)
+  for _, field in ipairs(redis.pcall('HKEYS', store .. 'problems')) do
+    if field:sub(1, #name + 1) == name .. ' ' then
+      call('HDEL', store .. 'problems', field)
+    end
+  end
   for _, entry in ipairs(redis.pcall('XRANGE', store .. 'news', '-', '+')) do
     if (' ' .. entry[2][2] .. ' '):find(' ' .. name .. ' ', 1, true) then
       call('XDEL', store .. 'news', entry[1])
