@@ -1,10 +1,8 @@
 -- One step of the migration from format 1. Every step is atomic and notes where the next begins, so
 -- any receiver or command may go on after any other. Returns the format that the store now has.
 --
--- Events and ids stay as they are. What changes is where pauses are kept, the accounts, and attempt
--- logs that are past their limit.
+-- Events and ids stay as they are. What changes is where pauses are kept, and the accounts.
 --include ids.values.lua
---include attempts.log.lua
 local meta = store .. 'meta'
 
 local function move_control()
@@ -38,20 +36,12 @@ local function count_events(work)
   local name, state, rank = work:match('^(%S+) (%a+) (%d+)$')
   use_endpoint(name)
   local tokens = call('ZRANGE', endpoint .. state, rank, digits(rank + 4999))
-  local has_more, log_bytes = #tokens == 5000, 0
-  for i, token in ipairs(tokens) do
-    log_bytes = log_bytes + (tonumber((select(2, pcall(shrink_log, token)))) or 0)
-    if log_bytes > 32000000 then -- Redis must not be kept busy for long.
-      tokens, has_more = { unpack(tokens, 1, i) }, true
-      break
-    end
-  end
   local succeeded, bytes = pcall(weight_of_all, tokens)
   if succeeded then
     charge(bytes)
     charge(IS_HISTORY[state] and bytes or 0, 'history')
   end
-  if has_more then
+  if #tokens == 5000 then
     call('LPUSH', store .. 'uncounted', name .. ' ' .. state .. ' ' .. digits(rank + #tokens))
   end
 end

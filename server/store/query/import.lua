@@ -5,7 +5,6 @@
 -- A large body has just been written. Returns how many events were added.
 --include ids.values.lua
 --include keys.types.lua
---include attempts.log.lua
 local merging = ARGV[1] == '1'
 local last = tonumber(call('HGET', store .. 'meta', 'last_position') or 0)
 local bytes, new_ids = 0, {}
@@ -51,7 +50,6 @@ local function add_event(token, record, position, state, tries, timer_ms, log, k
   end
   if log ~= '' then
     call('SET', endpoint .. 'attempts:' .. token, log)
-    shrink_log(token)
   end
   if key ~= '' then
     call('HSET', endpoint .. 'keys', token, key)

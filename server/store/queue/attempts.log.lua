@@ -98,13 +98,3 @@ local function add_to_log(token, line, may_grow)
   call('SET', key, log)
   return #log - #before
 end
-
--- For a log of format 1, which had no limit. Returns its size before.
-local function shrink_log(token)
-  local key = endpoint .. 'attempts:' .. token
-  local bytes = call('STRLEN', key)
-  if bytes > LOG_BYTES then
-    call('SET', key, fit_log(call('GET', key), LOG_BYTES))
-  end
-  return bytes
-end

@@ -141,7 +141,7 @@ def test_what_a_worker_printed_before_an_attempt_is_not_kept_with_it(receiver):
 
 
 @pytest.mark.parametrize("through_backup", [False, True])
-def test_a_long_log_of_the_released_program_shrinks(make_receiver, through_backup):
+def test_a_long_log_of_the_released_program_is_whole_until_its_next_attempt(make_receiver, through_backup):
     receiver = make_receiver()
     today, receiver.program = receiver.program, released_program()
     failing(receiver, b"Bad gateway\n", retry="1ms*29")
@@ -155,5 +155,12 @@ def test_a_long_log_of_the_released_program_shrinks(make_receiver, through_backu
         receiver = make_receiver()
         receiver.run("restore", backup)
     receiver.start()
-    assert attempt_log(receiver, "a") == [before[0], *(each | {"output": ""} for each in before[1:-1]), before[-1]]
+    assert attempt_log(receiver, "a") == before
+
+    receiver.configure(hook="true").run("reload")
+    receiver.run("resume", "main")
+    receiver.run("events", "replay", "main", "a")
+    wait_for_counts(receiver, done=1)
+    assert attempt_log(receiver, "a")[:-1] == [
+        before[0], *(each | {"output": ""} for each in before[1:-1]), before[-1]]
     assert receiver.redis("MEMORY", "USAGE", log_keys(receiver)[0]) < 48_000 and account(receiver) < 48_000
