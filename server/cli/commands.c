@@ -22,6 +22,7 @@
     X(cli_pause)                                                                                   \
     X(cli_resume)                                                                                  \
     /* Alerts */                                                                                   \
+    X(cli_alerts_test)                                                                             \
     X(cli_alerts_clear)                                                                            \
     /* Rejections */                                                                               \
     X(cli_rejected_list)                                                                           \

@@ -62,6 +62,7 @@ static void read_document(struct loading *loading)
             section_check_names(loading, document->sections[i]);
 
     endpoints_read(loading);
+    endpoints_read_alerts(loading);
     check_sandboxes(loading);
     check_listeners(loading, server);
     check_ca_file(loading, server);
@@ -133,6 +134,8 @@ void config_release(const struct config *retained)
         endpoint_release(&config->endpoints[i]);
     for (size_t i = 0; i < config->sender_count; i++)
         sender_free(config->senders[i]);
+    endpoint_release(&config->alerts.target);
+    forward_release(&config->alerts.heartbeat);
     index_release(&config->by_name);
     index_release(&config->by_path);
     redis_location_release(&config->redis);

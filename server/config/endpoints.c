@@ -149,3 +149,23 @@ void endpoints_read(struct loading *loading)
     if (loading->faults.count == 0)
         choice_prepare(config);
 }
+
+void endpoints_read_alerts(struct loading *loading)
+{
+    const struct section *section = document_section(&loading->document, SECTION_ALERTS, "");
+    if (!section)
+        return;
+    unsigned needs = loading->needs;
+    const char *other_command = loading->other_command;
+    loading->needs = needs & CONFIG_NEEDS_ALERTS ? CONFIG_NEEDS_ALERTS | CONFIG_NEEDS_HOOKS : 0;
+    loading->other_command = NULL;
+    loading->endpoint = &loading->config->alerts.target;
+    *loading->endpoint = endpoint_named("alerts", section);
+    loading->endpoint->concurrency = 1;
+    hook_inherit_environment(&loading->endpoint->hook);
+    section_read(loading, alert_settings, section);
+    check_alerts(loading, section);
+    loading->endpoint = NULL;
+    loading->other_command = other_command;
+    loading->needs = needs;
+}

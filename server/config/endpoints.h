@@ -4,4 +4,6 @@
 #include "config/readers/loading.h"
 
 void endpoints_read(struct loading *loading);
+/* Reads [alerts], whose hook is run as an endpoint's is. */
+void endpoints_read_alerts(struct loading *loading);
 #endif

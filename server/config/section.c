@@ -11,15 +11,24 @@ static const struct setting *find_setting(const struct setting *settings, const 
     return NULL;
 }
 
-static int explain_unknown(const char *name, bool in_server, struct error *err)
+static const struct {
+    const struct setting *settings;
+    const char *title;
+} homes[SECTION_KINDS] = {
+    [SECTION_SERVER] = {server_settings, "[server]"},
+    [SECTION_DEFAULTS] = {endpoint_settings, "[endpoint NAME] or [defaults]"},
+    [SECTION_ENDPOINT] = {endpoint_settings, "[endpoint NAME] or [defaults]"},
+    [SECTION_ALERTS] = {alert_settings, "[alerts]"},
+};
+
+static int explain_unknown(const char *name, const struct setting *settings, struct error *err)
 {
-    if (find_setting(in_server ? endpoint_settings : server_settings, name))
-        return error_set(err, "unknown setting here; it belongs in %s",
-                         in_server ? "[endpoint NAME] or [defaults]" : "[server]");
+    for (size_t i = 0; i < COUNT_OF(homes); i++)
+        if (homes[i].settings && find_setting(homes[i].settings, name))
+            return error_set(err, "unknown setting here; it belongs in %s", homes[i].title);
     struct nearest nearest = {.typed = name};
-    for (const struct setting *each = in_server ? server_settings : endpoint_settings; each->name;
-         each++)
-        nearest_consider(&nearest, each->name);
+    for (; settings->name; settings++)
+        nearest_consider(&nearest, settings->name);
     return error_set(err, "unknown setting%s", nearest_hint(&nearest).text);
 }
 
@@ -30,11 +39,10 @@ static bool are_rivals(const struct setting *a, const struct setting *b)
 
 static int check_name(const struct section *section, const struct entry *entry, struct error *err)
 {
-    bool in_server = section->kind == SECTION_SERVER;
-    const struct setting *settings = in_server ? server_settings : endpoint_settings;
+    const struct setting *settings = homes[section->kind].settings;
     const struct setting *setting = find_setting(settings, entry->name);
     if (!setting)
-        return explain_unknown(entry->name, in_server, err);
+        return explain_unknown(entry->name, settings, err);
     if (setting->not_inherited && section->kind == SECTION_DEFAULTS)
         return error_set(err, "each endpoint must give its own");
     if (setting->shared && section->kind == SECTION_ENDPOINT && section_entry(section, "from"))
@@ -103,12 +111,13 @@ static bool gives(const struct section *section, const struct setting *settings,
 void section_read(struct loading *loading, const struct setting *settings,
                   const struct section *section)
 {
-    bool is_source = loading->endpoint && loading->endpoint->first_destination;
+    bool may_lack_hook =
+        (loading->endpoint && loading->endpoint->first_destination) || settings == alert_settings;
     bool is_destination = section_entry(section, "from") != NULL;
     for (const struct setting *setting = settings; setting->name; setting++) {
         if (setting->shared && is_destination)
             continue;
-        bool is_spared = setting->delivers && is_source;
+        bool is_spared = setting->delivers && may_lack_hook;
         const struct section *giver = section;
         while (giver && !gives(giver, settings, setting))
             giver = setting->not_inherited || is_spared ? NULL : giver->defaults;

@@ -41,7 +41,7 @@ const struct setting server_settings[] = {
 #define FORWARD_HEADER .group = "forward_header", .repeats = true
 
 /* How to deliver: all that a runner needs to know. */
-#define HOOK_SETTINGS \
+#define HOOK_SETTINGS(timeout) \
     {"env_file", read_variable_file, .repeats = true}, \
     {"env", read_variable, .syntax = SYNTAX_VARIABLE, .repeats = true}, \
     {"hook_mode", read_choice, "exec", ENDPOINT(hook.mode), .choices = "exec worker"}, \
@@ -55,7 +55,7 @@ const struct setting server_settings[] = {
     {"forward_header", read_forward_header, FORWARD_HEADER}, \
     {"forward_header_file", read_forward_header_file, FORWARD_HEADER}, \
     {"forward_ca_file", read_forward_ca_file, .offset = ENDPOINT(hook.forward.ca_file)}, \
-    {"timeout", read_duration, "5m", ENDPOINT(hook.timeout_ms), .least = 1}
+    {"timeout", read_duration, timeout, ENDPOINT(hook.timeout_ms), .least = 1}
 
 const struct setting endpoint_settings[] = {
     {"from", read_from, .not_inherited = true},
@@ -79,7 +79,7 @@ const struct setting endpoint_settings[] = {
     {"input", read_input, "body", ENDPOINT(input), .choices = "body form"},
     {"sandbox", read_sandbox, .repeats = false}, /* before hook, which it changes */
     {"sandbox_read", read_sandbox_read, .repeats = true},
-    HOOK_SETTINGS,
+    HOOK_SETTINGS("5m"),
     {"pass", read_pass, .syntax = SYNTAX_SOURCES, .repeats = true},
     {"retry", read_retry, .preset = "10s 1m 5m 30m 1h*168"},
     {"concurrency", read_count, "1", ENDPOINT(concurrency), 1, .most = 10000},
@@ -93,6 +93,17 @@ const struct setting endpoint_settings[] = {
     {"rejected_size", read_size, "64M", .offset = ENDPOINT(rejected_bytes)},
     {"stuck_after", read_duration, "15m", ENDPOINT(stuck_after_ms), .least = 1},
     {"expect_every", read_duration, .offset = ENDPOINT(expect_every_ms)},
+    {0},
+};
+
+const struct setting alert_settings[] = {
+    HOOK_SETTINGS("30s"),
+    {"retry", read_retry, .preset = "2s 5s 15s 1m"},
+    {"problems", read_problem_kinds, .preset = "*"},
+    {"remind", read_remind, .preset = "1d"},
+    {"heartbeat", read_heartbeat, .source = FROM_TEXT, .group = "heartbeat"},
+    {"heartbeat_env", read_heartbeat, .source = FROM_VARIABLE, .group = "heartbeat"},
+    {"heartbeat_file", read_heartbeat, .source = FROM_FILE, .group = "heartbeat"},
     {0},
 };
 /* clang-format on */

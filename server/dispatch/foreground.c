@@ -18,16 +18,6 @@ struct foreground {
     struct buffer *detail;
 };
 
-static void ignore_limit(void *context, int64_t limit)
-{
-    (void)context, (void)limit;
-}
-
-static void ignore_start(const struct job *job)
-{
-    (void)job;
-}
-
 static void on_finished(void *context, const struct run *run, const struct outcome *outcome)
 {
     struct foreground *foreground = context;
@@ -64,10 +54,10 @@ static void on_signal(evutil_socket_t number, short what, void *context)
 }
 
 enum attempt_result foreground_run(const struct config *config, const struct endpoint *endpoint,
-                                   const struct record *record, int64_t attempt,
-                                   void (*show)(struct slice output), struct buffer *detail)
+                                   const struct job *job, void (*show)(struct slice output),
+                                   struct buffer *detail)
 {
-    static const struct job_callbacks callbacks = {ignore_limit, ignore_start, on_finished};
+    static const struct job_callbacks callbacks = {job_ignore_limit, job_ignore_start, on_finished};
     static const int numbers[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     struct event_base *loop = memory_checked(event_base_new());
     struct error err;
@@ -88,7 +78,7 @@ enum attempt_result foreground_run(const struct config *config, const struct end
     foreground.runner = runner_new(loop, foreground.processes, &callbacks, &foreground);
     runner_show_output(foreground.runner, show);
     runner_configure(foreground.runner, config, endpoint);
-    runner_start(foreground.runner, &(struct job){.record = record, .attempt = attempt});
+    runner_start(foreground.runner, job);
     event_base_dispatch(loop);
 
     runner_free(foreground.runner);

@@ -6,6 +6,6 @@
 /* show gets what a hook prints, as it comes, or the start of a target's reply. Ctrl-C ends the
  * hook. Adds the outcome's detail to detail. */
 enum attempt_result foreground_run(const struct config *config, const struct endpoint *endpoint,
-                                   const struct record *record, int64_t attempt,
-                                   void (*show)(struct slice output), struct buffer *detail);
+                                   const struct job *job, void (*show)(struct slice output),
+                                   struct buffer *detail);
 #endif

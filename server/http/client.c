@@ -319,8 +319,8 @@ static struct curl_slist *list_lines(struct buffer *room, struct slice headers)
     return lines;
 }
 
-struct http_request *http_post(struct http_client *client, struct slice headers, struct slice body,
-                               http_done_fn *done, void *context)
+static struct http_request *take_request(struct http_client *client, http_done_fn *done,
+                                         void *context)
 {
     struct http_request *request = SLIST_FIRST(&client->spares);
     if (request)
@@ -330,16 +330,57 @@ struct http_request *http_post(struct http_client *client, struct slice headers,
     request->done = done;
     request->context = context;
     request->reply = (struct http_reply){.retry_after_ms = -1};
-    request->body_bytes = body.bytes;
+    request->body_bytes = 0;
     request->reply_bytes = request->sends = 0;
     buffer_clear(&request->start);
+    return request;
+}
+
+static struct http_request *start(struct http_request *request)
+{
+    if (curl_multi_add_handle(request->client->multi, request->curl) != CURLM_OK)
+        memory_checked(NULL);
+    return request;
+}
+
+struct http_request *http_post(struct http_client *client, struct slice headers, struct slice body,
+                               http_done_fn *done, void *context)
+{
+    struct http_request *request = take_request(client, done, context);
+    request->body_bytes = body.bytes;
     curl_easy_setopt(request->curl, CURLOPT_HTTPHEADER, list_lines(&request->lines, headers));
     curl_easy_setopt(request->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.bytes);
     /* Given NULL, libcurl would read our standard input. */
     curl_easy_setopt(request->curl, CURLOPT_POSTFIELDS, body.bytes ? body.data : "");
-    if (curl_multi_add_handle(client->multi, request->curl) != CURLM_OK)
-        memory_checked(NULL);
-    return request;
+    return start(request);
+}
+
+struct http_request *http_get(struct http_client *client, http_done_fn *done, void *context)
+{
+    struct http_request *request = take_request(client, done, context);
+    curl_easy_setopt(request->curl, CURLOPT_HTTPHEADER, NULL);
+    curl_easy_setopt(request->curl, CURLOPT_HTTPGET, 1L);
+    return start(request);
+}
+
+static const char *either_variable(const struct hook *hook, const char *lower, const char *upper)
+{
+    const char *value = hook_variable(hook, lower);
+    return value ? value : hook_variable(hook, upper);
+}
+
+/* Like a hook, a forward uses a proxy only if the endpoint's `env` names one. Docker can set these
+ * variables for every container, which must not decide who sees the events. */
+struct http_target http_target_of(const struct forward *address, const struct hook *hook,
+                                  int64_t connections)
+{
+    return (struct http_target){.url = address->url,
+                                .ca_file = address->ca_file,
+                                .proxy = address->is_tls
+                                             ? either_variable(hook, "https_proxy", "HTTPS_PROXY")
+                                             : either_variable(hook, "http_proxy", "HTTP_PROXY"),
+                                .no_proxy = either_variable(hook, "no_proxy", "NO_PROXY"),
+                                .connections = connections};
 }
 
 struct http_client *http_client_new(struct event_base *loop, const struct http_target *target)

@@ -1,7 +1,8 @@
-/* client.h: posts to one address from the event loop, over connections that it keeps open. */
+/* client.h: calls one address from the event loop, over connections that it keeps open. */
 #ifndef HTTP_CLIENT_H
 #define HTTP_CLIENT_H
 #include "base/buffer.h"
+#include "config/types/hook.h"
 #include "os/loop.h"
 
 struct http_client;
@@ -26,12 +27,17 @@ struct http_reply {
 /* Called from the loop. It is the last use of the request, and must not free the client. */
 typedef void http_done_fn(void *context, const struct http_reply *reply);
 
+/* Borrows from address, and takes any proxy from the hook's variables. */
+struct http_target http_target_of(const struct forward *address, const struct hook *hook,
+                                  int64_t connections);
+
 struct http_client *http_client_new(struct event_base *loop, const struct http_target *target);
 void http_client_free(struct http_client *client); /* once no request is left */
 
 /* Each line of headers ends in a NUL. Borrows them and the body until the request has ended. */
 struct http_request *http_post(struct http_client *client, struct slice headers, struct slice body,
                                http_done_fn *done, void *context);
+struct http_request *http_get(struct http_client *client, http_done_fn *done, void *context);
 /* Ends it now. done is called, with the reply if that is already certain. */
 void http_abort(struct http_request *request);
 #endif

@@ -30,6 +30,6 @@ struct error last_error_sentence(const struct endpoint *endpoint, const char *de
     bool has_worker = !endpoint || endpoint->hook.mode == HOOK_MODE_WORKER;
     if (detail && (has_form(detail, closed_forms, COUNT_OF(closed_forms)) ||
                    (!has_worker && has_form(detail, open_forms, COUNT_OF(open_forms)))))
-        error_set(&sentence, " The last error was: %.300s.", detail);
+        error_set(&sentence, " The last failure was: %.300s.", detail);
     return sentence;
 }

@@ -35,7 +35,7 @@ struct round {
 struct monitor {
     struct store *store;
     const struct config *config;
-    void (*found)(void *context, const struct problems *problems);
+    const struct monitor_callbacks *callbacks;
     void *context;
     struct pool *pool;
     struct timer *next_round;
@@ -44,7 +44,6 @@ struct monitor {
 
     struct buffer askers; /* for the next round, like must_clear */
     bool must_clear;
-    char *alerts_failure;
 
     struct facts last; /* of the last round */
 };
@@ -183,7 +182,7 @@ static void end_round(void *context)
     log_missing(&latest, &round->found, false);
     publish(round->found);
     timer_start(monitor->next_round, monitor->askers.bytes ? 0 : PERIOD_MS);
-    monitor->found(monitor->context, &latest);
+    monitor->callbacks->found(monitor->context, &latest);
 }
 
 static void gather_endpoint(const struct monitor *monitor, struct endpoint_facts *own)
@@ -219,8 +218,7 @@ static void begin_round(void *context)
     error_set(&facts->unwritable, "%s", store_write_failure(monitor->store));
     for (size_t i = 0; i < facts->endpoint_count; i++)
         gather_endpoint(monitor, &facts->endpoints[i]);
-    if (monitor->alerts_failure)
-        problems_add(&facts->known, PROBLEM_ALERTS, "", memory_copy_text(monitor->alerts_failure));
+    monitor->callbacks->add_known(monitor->context, &facts->known);
     monitor->is_in_round = true;
     pool_run(monitor->pool, work_out, end_round, monitor);
 }
@@ -240,20 +238,13 @@ void monitor_answer(struct monitor *monitor, int fd, bool must_clear)
     hasten(monitor);
 }
 
-void monitor_set_alerts_failure(struct monitor *monitor, const char *text)
-{
-    free(monitor->alerts_failure);
-    monitor->alerts_failure = text ? memory_copy_text(text) : NULL;
-}
-
 struct monitor *monitor_open(struct event_base *loop, struct store *store,
-                             const struct config *config,
-                             void (*found)(void *context, const struct problems *problems),
+                             const struct config *config, const struct monitor_callbacks *callbacks,
                              void *context)
 {
     struct monitor *monitor = memory_zeroed(sizeof *monitor);
     *monitor = (struct monitor){.store = store,
-                                .found = found,
+                                .callbacks = callbacks,
                                 .context = context,
                                 .pool = pool_new(loop, 1),
                                 .next_round = timer_new(loop, begin_round, monitor)};
@@ -288,6 +279,5 @@ void monitor_close(struct monitor *monitor)
     timer_free(monitor->next_round);
     facts_release(&monitor->last);
     config_release(monitor->config);
-    free(monitor->alerts_failure);
     free(monitor);
 }

@@ -1,5 +1,7 @@
 #include "service/service.h"
 #include "admin/admin.h"
+#include "alerts/alerts.h"
+#include "alerts/heartbeat.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "dispatch/dispatch.h"
@@ -43,6 +45,8 @@ struct service {
     struct dispatch *dispatch;
     struct admin *admin;
     struct monitor *monitor;
+    struct alerts *alerts;
+    struct heartbeat *heartbeat;
     struct timer *stop_check, *state_dir_check;
     int64_t stop_deadline_ms; /* 0 while we serve */
     bool has_closed_listener;
@@ -50,7 +54,7 @@ struct service {
 
 unsigned service_needs(enum role role)
 {
-    return CONFIG_NEEDS_REDIS | CONFIG_NEEDS_ADMIN |
+    return CONFIG_NEEDS_REDIS | CONFIG_NEEDS_ADMIN | CONFIG_NEEDS_ALERTS |
            (role & ROLE_INTAKE ? CONFIG_NEEDS_SECRETS : 0) |
            (role & ROLE_HOOKS ? CONFIG_NEEDS_HOOKS : 0);
 }
@@ -77,6 +81,8 @@ static void apply(struct service *service, const struct config *fresh)
         intake_reconfigure(service->intake, fresh);
     if (service->dispatch)
         dispatch_reconfigure(service->dispatch, fresh);
+    alerts_reconfigure(service->alerts, fresh);
+    heartbeat_reconfigure(service->heartbeat, fresh);
     monitor_reconfigure(service->monitor, fresh);
     admin_reconfigure(service->admin, fresh);
     config_release(service->config);
@@ -118,9 +124,16 @@ static void tell_problems(void *context, int fd, bool must_clear)
 
 static const struct control_actions control_actions = {reload, tell_problems};
 
+static void add_own_problems(void *context, struct problems *known)
+{
+    const char *failure = alerts_failure(((struct service *)context)->alerts);
+    if (failure)
+        problems_add(known, PROBLEM_ALERTS, "", memory_copy_text(failure));
+}
+
 static void on_problems(void *context, const struct problems *problems)
 {
-    (void)context, (void)problems;
+    alerts_note(((struct service *)context)->alerts, problems);
 }
 
 /* The next receiver cannot start until we have gone, so we take deliveries while hooks finish. */
@@ -141,7 +154,8 @@ static void check_stopped(void *context)
     if (clock_steady_ms() >= service->stop_deadline_ms ||
         ((!service->intake ||
           (service->has_closed_listener && intake_has_stopped(service->intake))) &&
-         (!service->dispatch || dispatch_has_stopped(service->dispatch))))
+         (!service->dispatch || dispatch_has_stopped(service->dispatch)) &&
+         alerts_have_stopped(service->alerts)))
         event_base_loopbreak(service->loop);
     else
         timer_start(service->stop_check, STOP_POLL_MS);
@@ -171,6 +185,7 @@ static void stop(struct service *service)
     stats_set(GAUGE_STOPPING, 1);
     systemd_notify("STOPPING=1");
     monitor_stop(service->monitor);
+    alerts_stop(service->alerts);
     if (service->dispatch)
         dispatch_stop(service->dispatch);
     close_listener_if_due(service);
@@ -182,9 +197,11 @@ static void stop(struct service *service)
 static void reap(struct service *service)
 {
     int status;
-    for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;)
+    for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+        alerts_child_ended(service->alerts, child, status);
         if (service->processes)
             processes_child_ended(service->processes, child, status);
+    }
 }
 
 static void on_signals(evutil_socket_t fd, short what, void *context)
@@ -286,7 +303,11 @@ static int start(struct service *service, bool *misconfigured, struct error *err
         !(service->intake =
               intake_open(service->loop, service->listener, service->store, config, err)))
         return -1;
-    service->monitor = monitor_open(service->loop, service->store, config, on_problems, service);
+    if (!(service->alerts = alerts_open(service->loop, config, err)))
+        return -1;
+    service->heartbeat = heartbeat_open(service->loop, service->store, config);
+    static const struct monitor_callbacks callbacks = {add_own_problems, on_problems};
+    service->monitor = monitor_open(service->loop, service->store, config, &callbacks, service);
     return 0;
 }
 
@@ -305,6 +326,8 @@ static void release(struct service *service)
     control_close(service->control);
     admin_close(service->admin);
     monitor_close(service->monitor);
+    heartbeat_close(service->heartbeat);
+    alerts_close(service->alerts);
     dispatch_close(service->dispatch);
     processes_close(service->processes);
     intake_halt(service->intake);

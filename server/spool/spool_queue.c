@@ -1,7 +1,9 @@
 #include "spool/spool_queue.h"
 #include "base/memory.h"
+#include "os/damage.h"
 #include "spool/spool_batch.h"
 #include "stats/stats.h"
+#include <errno.h>
 #include <sys/param.h>
 
 enum {
@@ -89,6 +91,9 @@ int spool_queue_adopt(struct spool_queue *queue, const struct segment *segment, 
                   LOG_NUMBER("bytes", SEGMENT_HEADER_BYTES));
         free(path);
         add_damaged(queue->all, 1);
+        damage_record(queue->all->state_dir, queue->endpoint,
+                      "The header of a file of the spool was damaged. Its events are still read, "
+                      "but check the disk.");
     }
     if (reader.bookmark < segment->bytes) {
         struct spool_segment *held = hold(queue, segment, reader.bookmark);
@@ -197,7 +202,11 @@ static void read_batch(void *context)
     struct error err;
     if (!read->from || spool_batch_read(&read->batch, &err) == 0)
         return;
-    /* The fault may pass, so nothing is given up. */
+    /* The fault may pass, so nothing is given up. Unlike a shortage, these two need a person. */
+    if (errno == EIO || errno == EACCES)
+        damage_record(read->batch.state_dir, read->batch.segment.label,
+                      "A file of the spool cannot be read, so its events wait. The "
+                      "spool.unreadable line in the log names it.");
     char *path = segment_path(read->batch.folder, &read->batch.segment);
     log_error("spool.unreadable", LOG_TEXT("file", path), LOG_TEXT("error", err.message));
     free(path);

@@ -22,7 +22,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
     def do_POST(self):
         service = self.server
-        body = self.rfile.read(int(self.headers["Content-Length"]))
+        body = self.rfile.read(int(self.headers["Content-Length"])) if self.command == "POST" else None
         usual = (service.status, {}, b"the service's words")
         with service.lock:
             reply = service.replies.pop(0) if service.replies else usual
@@ -37,6 +37,8 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(text)
+
+    do_GET = do_POST
 
     def log_message(self, *_):
         pass

@@ -134,3 +134,9 @@ bool output_reader_has_left(void)
     struct pollfd output = {.fd = STDOUT_FILENO};
     return poll(&output, 1, 0) > 0 && (output.revents & POLLERR);
 }
+
+void output_now(struct slice body)
+{
+    output_body(body);
+    fflush(stdout);
+}

@@ -10,6 +10,7 @@ void output_json(cJSON *object);
 void output_block(const char *indent, struct slice text);
 /* Prints a body byte for byte, but escapes it on a terminal, which would obey its controls. */
 void output_body(struct slice body);
+void output_now(struct slice body); /* the same, and flushes it */
 /* Prints "name  value" with the values of successive calls aligned. */
 void output_field(const char *name, struct slice value);
 

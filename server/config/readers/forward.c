@@ -56,19 +56,19 @@ static const char *address_fault(const char *text)
     if (!host || strchr("/?#", *host))
         return "must start with https:// or http:// and a host";
     if (strstr(text, "${"))
-        return "has a variable in it, which is not expanded; use forward_env = NAME";
+        return "has a variable in it, which is not expanded; use the setting that ends in _env";
     for (const char *c = text; *c; c++)
         if (!isgraph((unsigned char)*c))
             return "must be ASCII with no space; write a host as xn--..., and the rest with %";
     return NULL;
 }
 
-static int set_address(struct loading *loading, const struct confidential *found, struct error *err)
+int forward_set_address(struct forward *forward, const struct confidential *found,
+                        struct error *err)
 {
     const char *fault = address_fault(found->text);
     if (fault)
         return error_set(err, "%s %s", found->origin, fault);
-    struct forward *forward = forward_of(loading);
     CURLU *url = memory_checked(curl_url());
     CURLUcode code = curl_url_set(url, CURLUPART_URL, found->text, 0);
     if (code == CURLUE_OK && !forward->url) {
@@ -81,6 +81,11 @@ static int set_address(struct loading *loading, const struct confidential *found
     curl_url_cleanup(url);
     return code ? error_set(err, "%s is not an address: %s", found->origin, curl_url_strerror(code))
                 : 0;
+}
+
+static int set_address(struct loading *loading, const struct confidential *found, struct error *err)
+{
+    return forward_set_address(forward_of(loading), found, err);
 }
 
 int read_forward(struct loading *loading, const char *value, struct error *err)

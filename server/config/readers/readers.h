@@ -60,7 +60,13 @@ int read_lines(struct loading *loading, const char *file, setting_fn *read_line,
 setting_fn read_forward, read_forward_secret, read_forward_header, read_forward_header_file,
     read_forward_ca_file;
 check_fn check_forward;
+int forward_set_address(struct forward *forward, const struct confidential *found,
+                        struct error *err);
 bool forward_sets_header(const char *name);
+
+/* alerts.c */
+setting_fn read_problem_kinds, read_remind, read_heartbeat;
+check_fn check_alerts;
 
 /* pass.c */
 setting_fn read_pass;

@@ -245,6 +245,7 @@ void check_sandboxes(struct loading *loading)
         hide_what_is_ours(loading);
         for (size_t i = 0; i < config->endpoint_count; i++)
             settle_paths(loading, &config->endpoints[i]);
+        settle_paths(loading, &config->alerts.target);
         protections_sort(&config->hidden);
         protections_sort(&loading->relied);
     }

@@ -15,10 +15,9 @@ static const struct {
     const char *word;
     bool named, may_be_included;
 } kinds[] = {
-    [SECTION_SERVER] = {"server", false, false},
-    [SECTION_DEFAULTS] = {"defaults", false, true},
-    [SECTION_ENDPOINT] = {"endpoint", true, true},
-    [SECTION_SENDER] = {"sender", true, true},
+    [SECTION_SERVER] = {"server", false, false},   [SECTION_DEFAULTS] = {"defaults", false, true},
+    [SECTION_ENDPOINT] = {"endpoint", true, true}, [SECTION_SENDER] = {"sender", true, true},
+    [SECTION_ALERTS] = {"alerts", false, false},
 };
 
 struct reader {
@@ -47,8 +46,8 @@ static int find_kind(const char *word, enum section_kind *kind, struct error *er
     }
     return error_set(err, "unknown section [%s]%s", word,
                      nearest.best ? nearest_hint(&nearest).text
-                                  : "; expected [server], [defaults], [endpoint NAME] or "
-                                    "[sender NAME]");
+                                  : "; expected [server], [defaults], [endpoint NAME], "
+                                    "[sender NAME] or [alerts]");
 }
 
 static int check_name(const struct reader *reader, enum section_kind kind, const char *name,

@@ -10,6 +10,7 @@ enum section_kind {
     SECTION_DEFAULTS,
     SECTION_ENDPOINT,
     SECTION_SENDER,
+    SECTION_ALERTS,
     SECTION_KINDS,
 };
 

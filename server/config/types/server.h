@@ -3,12 +3,21 @@
 #define CONFIG_TYPES_SERVER_H
 #include "base/index.h"
 #include "config/types/endpoint.h"
+#include "config/types/problem_kind.h"
 #include "config/types/redis_url.h"
 #include "os/log.h"
 
 enum durability {
     DURABILITY_STRICT,
     DURABILITY_RELAXED,
+};
+
+/* What [alerts] says. */
+struct alert_settings {
+    struct endpoint target;   /* of which only what a runner needs is set; it may have no hook */
+    unsigned kinds;           /* a bit for each kind of problem that is told */
+    int64_t remind_ms;        /* 0 for never */
+    struct forward heartbeat; /* only its address, whose url may be NULL */
 };
 
 struct config {
@@ -30,6 +39,7 @@ struct config {
     size_t trusted_proxy_count;
     enum log_level log_level;
     enum log_format log_format;
+    struct alert_settings alerts;
     struct endpoint *endpoints;
     size_t endpoint_count;
     struct index by_name, by_path; /* a path leads to the first of its endpoints */
@@ -45,7 +55,8 @@ enum config_needs {
     CONFIG_NEEDS_HOOKS = 2,
     CONFIG_NEEDS_REDIS = 4,
     CONFIG_NEEDS_ADMIN = 8,
-    CONFIG_NEEDS_ALL = 15,
+    CONFIG_NEEDS_ALERTS = 16,
+    CONFIG_NEEDS_ALL = 31,
 };
 
 static inline bool config_has_private_redis(const struct config *config)

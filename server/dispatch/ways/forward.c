@@ -59,30 +59,11 @@ static void on_idle(void *context)
         session_free(session);
 }
 
-static const char *either_variable(const struct hook *hook, const char *lower, const char *upper)
-{
-    const char *value = hook_variable(hook, lower);
-    return value ? value : hook_variable(hook, upper);
-}
-
-/* Like a hook, a forward uses a proxy only if the endpoint's `env` names one. Docker can set these
- * variables for every container, which must not decide who sees the events. */
-static struct http_target target_of(const struct endpoint *endpoint)
-{
-    const struct hook *hook = &endpoint->hook;
-    return (struct http_target){.url = hook->forward.url,
-                                .ca_file = hook->forward.ca_file,
-                                .proxy = hook->forward.is_tls
-                                             ? either_variable(hook, "https_proxy", "HTTPS_PROXY")
-                                             : either_variable(hook, "http_proxy", "HTTP_PROXY"),
-                                .no_proxy = either_variable(hook, "no_proxy", "NO_PROXY"),
-                                .connections = endpoint->concurrency};
-}
-
 static struct session *session_new(struct forwarder *forwarder)
 {
     struct way_context *shared = forwarder->shared;
-    struct http_target target = target_of(shared->endpoint);
+    struct http_target target = http_target_of(
+        &shared->endpoint->hook.forward, &shared->endpoint->hook, shared->endpoint->concurrency);
     struct session *session = memory_zeroed(sizeof *session);
     *session = (struct session){.forwarder = forwarder,
                                 .config = config_retain(shared->config),

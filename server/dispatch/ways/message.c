@@ -30,6 +30,8 @@ static void add_event_variables(struct buffer *out, const struct job *job)
     const char *encoding = compression_name(record->body);
     if (*encoding)
         add_variable(out, "WEBHOOK_CONTENT_ENCODING", slice_of(encoding));
+    if (job->alert)
+        add_variable(out, "WEBHOOK_ALERT", slice_of(job->alert));
     buffer_add_text(out, "WEBHOOK_ATTEMPT=");
     buffer_add_number(out, job->attempt);
     buffer_add(out, "", 1);

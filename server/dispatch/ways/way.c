@@ -8,6 +8,16 @@ enum {
     MOST_THREADS = 4
 };
 
+void job_ignore_limit(void *context, int64_t limit)
+{
+    (void)context, (void)limit;
+}
+
+void job_ignore_start(const struct job *job)
+{
+    (void)job;
+}
+
 bool way_is_wanted(const struct way_context *shared, const struct way *way)
 {
     return shared->way == way && !shared->is_draining;

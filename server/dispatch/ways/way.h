@@ -12,6 +12,7 @@ struct job {
     int64_t attempt;             /* from 1 */
     void *context;               /* names the job to whoever gave it */
     struct hook_input *input;    /* NULL, or made by the runner and freed when the job finishes */
+    const char *alert;           /* its text, if the job is an alert; borrowed like record */
     bool keeps_body;             /* set by a way that reads the body until the job finishes */
 };
 
@@ -58,6 +59,10 @@ struct job_callbacks {
     void (*started)(const struct job *job);          /* the target has it; this may never come */
     void (*finished)(void *context, const struct run *run, const struct outcome *outcome);
 };
+
+/* For a caller that gives one job at a time. */
+void job_ignore_limit(void *context, int64_t limit);
+void job_ignore_start(const struct job *job);
 
 /* What the ways of one endpoint share. The runner owns it. */
 struct way_context {

@@ -13,6 +13,11 @@ if ARGV[2] == '1' then
       call('HDEL', store .. 'problems', field)
     end
   end
+  for _, field in ipairs(redis.pcall('HKEYS', store .. 'alerts')) do
+    if field:match(' (.*)') == name then
+      call('HDEL', store .. 'alerts', field)
+    end
+  end
   for _, entry in ipairs(redis.pcall('XRANGE', store .. 'news', '-', '+')) do
     if (' ' .. entry[2][2] .. ' '):find(' ' .. name .. ' ', 1, true) then
       call('XDEL', store .. 'news', entry[1])

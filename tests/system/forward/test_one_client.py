@@ -19,6 +19,7 @@ listen = 127.0.0.1:{port}
 path         = /webhooks/acme
 sender       = linkharbor
 secret_file  = secrets/acme
+expect_every = 3d
 
 [endpoint acme-mail]
 from     = acme

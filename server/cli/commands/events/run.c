@@ -35,12 +35,6 @@ static enum exit_code fetch(struct cli_session *session, char **names, void *con
     return cli_session_visit(session, names[0], copy->id, EVENT_BODY, copy_event, copy);
 }
 
-static void show(struct slice output)
-{
-    output_body(output);
-    fflush(stdout);
-}
-
 static enum exit_code run_copy(const struct config *config, const struct endpoint *endpoint,
                                const struct copy *copy)
 {
@@ -50,8 +44,9 @@ static enum exit_code run_copy(const struct config *config, const struct endpoin
                                                        [ATTEMPT_INTERRUPTED] = "Did not finish"};
     struct buffer detail = {0};
     log_configure(LOG_LEVEL_ERROR, LOG_FORMAT_TEXT);
-    enum attempt_result result =
-        foreground_run(config, endpoint, &copy->record, copy->attempt, show, &detail);
+    enum attempt_result result = foreground_run(
+        config, endpoint, &(struct job){.record = &copy->record, .attempt = copy->attempt},
+        output_now, &detail);
     output_note("%s: %s. The stored event is unchanged.", words[result], detail.data);
     buffer_release(&detail);
     return result == ATTEMPT_DONE ? EXIT_OK : EXIT_NO;
