@@ -136,13 +136,84 @@ struct walk {
     void *context;
     struct error *err;
     struct buffer headers;
+    struct frame frame;
 };
 
-static int visit_frame(void *context, struct slice bytes)
+/* Where a rejection lies. Each client has its own segments, so their order is not that of time. */
+struct location {
+    int64_t received_ms;
+    size_t segment;
+    int64_t offset;
+};
+
+static int by_arrival(const void *left, const void *right)
 {
-    struct walk *walk = context;
+    const struct location *a = left, *b = right;
+    if (a->received_ms != b->received_ms)
+        return a->received_ms < b->received_ms ? -1 : 1;
+    if (a->segment != b->segment)
+        return a->segment < b->segment ? -1 : 1;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static bool decode_frame(struct walk *walk, struct rejection *rejection)
+{
+    return walk->frame.kind == FRAME_WHOLE &&
+           decode(buffer_slice(&walk->frame.bytes), rejection, &walk->headers);
+}
+
+static int locate(struct walk *walk, const char *folder, const struct segment_list *list,
+                  size_t segment, struct buffer *locations)
+{
+    struct segment_reader reader = {.fd = -1};
     struct rejection rejection;
-    return decode(bytes, &rejection, &walk->headers) ? walk->visit(walk->context, &rejection) : 0;
+    int result = segment_open(&reader, folder, &list->segments[segment], walk->err);
+    while (result >= 0 && (result = segment_next(&reader, &walk->frame, walk->err)) > 0)
+        if (decode_frame(walk, &rejection))
+            buffer_add(locations,
+                       &(struct location){rejection.received_ms, segment, walk->frame.offset},
+                       sizeof(struct location));
+    segment_release(&reader);
+    return result;
+}
+
+static int visit_locations(struct walk *walk, const char *folder, const struct segment_list *list,
+                           const struct location *locations, size_t count)
+{
+    struct segment_reader reader = {.fd = -1};
+    struct rejection rejection;
+    int result = 0;
+    for (size_t i = 0; result >= 0 && i < count; i++) {
+        if (i == 0 || locations[i].segment != locations[i - 1].segment) {
+            segment_release(&reader);
+            result =
+                segment_open(&reader, folder, &list->segments[locations[i].segment], walk->err);
+        }
+        reader.offset = locations[i].offset;
+        if (result >= 0 && (result = segment_next(&reader, &walk->frame, walk->err)) > 0 &&
+            decode_frame(walk, &rejection))
+            result = walk->visit(walk->context, &rejection);
+    }
+    segment_release(&reader);
+    return result < 0 ? -1 : 0;
+}
+
+static int visit_in_order(struct walk *walk, const char *folder)
+{
+    struct segment_list list;
+    struct buffer locations = {0};
+    int result = segment_list(folder, &list, walk->err);
+    for (size_t i = 0; result == 0 && i < list.count; i++)
+        result = locate(walk, folder, &list, i, &locations);
+    size_t count = locations.bytes / sizeof(struct location);
+    if (result == 0 && count) {
+        qsort(locations.data, count, sizeof(struct location), by_arrival);
+        result = visit_locations(walk, folder, &list, (const void *)locations.data, count);
+    }
+    buffer_release(&locations);
+    buffer_release(&walk->frame.bytes);
+    free(list.segments);
+    return result;
 }
 
 static bool frame_matches(void *context, struct slice content)
@@ -156,7 +227,7 @@ static int walk_folder(void *context, const char *endpoint)
 {
     struct walk *walk = context;
     char *folder = rejection_folder(walk->state_dir, endpoint);
-    int result = walk->visit ? segment_each(folder, visit_frame, walk, walk->err)
+    int result = walk->visit ? visit_in_order(walk, folder)
                              : segment_erase(folder, frame_matches, walk, walk->err);
     buffer_release(&walk->headers);
     free(folder);

@@ -1,21 +1,22 @@
 /* The event loop decides what to keep and copies it; one thread does the rest. */
 #include "rejected/rejections.h"
 #include "base/clock.h"
+#include "base/index.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "event/record.h"
 #include "handlers/token.h"
 #include "os/pool.h"
+#include "rejected/allowance.h"
 #include "rejected/rejection_writer.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/queue.h>
+#include <xxhash.h>
 
 enum {
-    QUEUE_BYTES = 32 << 20, /* in memory, for all endpoints; a lone rejection may be larger */
-    BYTES_PER_MS = 1024,    /* to disk, for each endpoint, once a burst has used up its size */
-    OVERHEAD_BYTES = 128,   /* about what a rejection takes beside its headers and body */
-    PAUSE_MS = 5,           /* between writes, so that a flood reaches the thread in batches */
+    OVERHEAD_BYTES = 128, /* about what a rejection takes beside its headers and body */
+    PAUSE_MS = 5,         /* between writes, so that a flood reaches the thread in batches */
     SWEEP_MS = 1000,
     SWEEPS_PER_REPORT = 10,
 };
@@ -23,16 +24,11 @@ enum {
 /* For the folder of an endpoint that is no longer configured. */
 static const struct rejection_limits orphan_limits = {INT64_MAX, INT64_C(7) * 24 * 3600 * 1000};
 
-/* A leaky bucket of what an endpoint has lately written. Only the event loop uses it. */
-struct allowance {
-    int64_t used_bytes, at_ms;
-    int64_t dropped;
-};
-
 struct job {
     STAILQ_ENTRY(job) next;
     char *endpoint;
     struct rejection_limits limits;
+    struct holder holder;
     struct buffer encoded;
     int64_t charged_bytes;
 };
@@ -46,13 +42,14 @@ struct rejections {
     const struct config *swept; /* retained while a sweep runs */
     unsigned sweeps;
     struct allowance *allowances; /* one for each of config's endpoints */
+    struct clients *clients;
     int64_t queued_bytes;
     uint64_t next_id;
     struct jobs gathered, batch; /* the thread writes the batch while more jobs are gathered */
     struct timer *next_batch;
     bool is_busy; /* with a batch, or the pause after it */
 
-    LIST_HEAD(, rejection_writer) writers; /* only the thread uses these */
+    struct index writers; /* only the thread uses these */
     struct log_limit failures;
 };
 
@@ -61,19 +58,24 @@ static struct rejection_limits limits_of(const struct endpoint *endpoint)
     return (struct rejection_limits){endpoint->rejected_bytes, endpoint->rejected_ms};
 }
 
+struct named_writer {
+    char *key;
+    struct rejection_writer *writer;
+};
+
 static struct rejection_writer *writer_for(struct rejections *rejections, const char *endpoint)
 {
-    char *folder = rejection_folder(rejections->state_dir, endpoint);
-    struct rejection_writer *writer;
-    LIST_FOREACH (writer, &rejections->writers, next)
-        if (strcmp(writer->file.folder, folder) == 0) {
-            free(folder);
-            return writer;
-        }
-    writer = memory_zeroed(sizeof *writer);
-    writer->file = (struct segment_writer){.folder = folder, .fd = -1};
-    LIST_INSERT_HEAD(&rejections->writers, writer, next);
-    return writer;
+    /* The index ignores letter case, and the names of folders do not. */
+    char *key = memory_format("%s/%" PRIx64, endpoint, XXH3_64bits(endpoint, strlen(endpoint)));
+    struct named_writer *named = index_get(&rejections->writers, key);
+    if (named) {
+        free(key);
+        return named->writer;
+    }
+    named = memory_zeroed(sizeof *named);
+    *named = (struct named_writer){key, rejection_writer_new(rejections->state_dir, endpoint)};
+    index_put(&rejections->writers, key, named);
+    return named->writer;
 }
 
 static void write_batch(void *context)
@@ -84,7 +86,7 @@ static void write_batch(void *context)
     STAILQ_FOREACH (job, &rejections->batch, next) {
         struct error err;
         if (rejection_writer_add(writer_for(rejections, job->endpoint), &room, job->limits,
-                                 buffer_slice(&job->encoded), &err) < 0 &&
+                                 &job->holder, buffer_slice(&job->encoded), &err) < 0 &&
             log_limit_allows(&rejections->failures, 1))
             log_warn("refusals.failed", LOG_TEXT("endpoint", job->endpoint),
                      LOG_TEXT("error", err.message));
@@ -111,21 +113,6 @@ static void send_batch(void *context)
     STAILQ_CONCAT(&rejections->batch, &rejections->gathered);
     if (rejections->is_busy)
         pool_run(rejections->pool, write_batch, on_written, rejections);
-}
-
-/* A burst is kept up to the folder's size. More of it would only push out its beginning. */
-static bool admit(struct rejections *rejections, struct allowance *allowance, int64_t bytes,
-                  int64_t cap_bytes)
-{
-    int64_t now_ms = clock_steady_ms(), leaked = (now_ms - allowance->at_ms) * BYTES_PER_MS;
-    allowance->used_bytes = leaked < allowance->used_bytes ? allowance->used_bytes - leaked : 0;
-    allowance->at_ms = now_ms;
-    if (bytes > cap_bytes - allowance->used_bytes ||
-        (rejections->queued_bytes && rejections->queued_bytes + bytes > QUEUE_BYTES))
-        return false;
-    allowance->used_bytes += bytes;
-    rejections->queued_bytes += bytes;
-    return true;
 }
 
 /* A request as it may be kept: with digests in place of its tokens and passwords. */
@@ -186,13 +173,20 @@ static void enqueue(struct rejections *rejections, const struct endpoint *curren
 {
     struct allowance *allowance = &rejections->allowances[current - rejections->config->endpoints];
     int64_t bytes = bytes_of(current, rejection);
-    if (!admit(rejections, allowance, bytes, current->rejected_bytes)) {
+    struct holder holder = clients_holder(rejections->clients, rejection->client, bytes);
+    if (!allowance_take(allowance, rejections->clients, &holder,
+                        &(struct demand){.bytes = bytes,
+                                         .cap_bytes = current->rejected_bytes,
+                                         .queued_bytes = rejections->queued_bytes,
+                                         .now_ms = clock_steady_ms()})) {
         allowance->dropped++;
         return;
     }
+    rejections->queued_bytes += bytes;
     struct job *job = memory_zeroed(sizeof *job);
     *job = (struct job){.endpoint = memory_copy_text(current->name),
                         .limits = limits_of(current),
+                        .holder = holder,
                         .charged_bytes = bytes};
     encode(rejections, job, current, rejection);
     STAILQ_INSERT_TAIL(&rejections->gathered, job, next);
@@ -216,11 +210,16 @@ void rejections_keep(struct rejections *rejections, const struct endpoint *endpo
     buffer_release(&room.digests);
 }
 
+void rejections_note_authentic(struct rejections *rejections, const char *client)
+{
+    clients_note_authentic(rejections->clients, client);
+}
+
 static int sweep_folder(void *context, const char *name)
 {
     struct rejections *rejections = context;
     const struct endpoint *endpoint = config_endpoint(rejections->swept, name);
-    rejection_writer_sweep(writer_for(rejections, name), rejections->state_dir,
+    rejection_writer_sweep(writer_for(rejections, name),
                            endpoint ? limits_of(endpoint) : orphan_limits);
     return 0;
 }
@@ -261,11 +260,17 @@ static void start_sweep(void *context)
 void rejections_reconfigure(struct rejections *rejections, const struct config *config)
 {
     report_dropped(rejections);
-    config_retain(config);
-    config_release(rejections->config);
-    rejections->config = config;
+    const struct config *old = rejections->config;
+    struct allowance *allowances = memory_zeroed(config->endpoint_count * sizeof *allowances);
+    for (size_t i = 0; old && i < config->endpoint_count; i++) {
+        const struct endpoint *before = config_endpoint(old, config->endpoints[i].name);
+        if (before)
+            allowances[i].early = rejections->allowances[before - old->endpoints].early;
+    }
+    rejections->config = config_retain(config);
+    config_release(old);
     free(rejections->allowances);
-    rejections->allowances = memory_zeroed(config->endpoint_count * sizeof(struct allowance));
+    rejections->allowances = allowances;
 }
 
 struct rejections *rejections_open(struct event_base *loop, const struct config *config)
@@ -278,6 +283,7 @@ struct rejections *rejections_open(struct event_base *loop, const struct config 
     STAILQ_INIT(&rejections->gathered);
     STAILQ_INIT(&rejections->batch);
     rejections->next_id = random_bits();
+    rejections->clients = clients_new(random_bits());
     rejections_reconfigure(rejections, config);
     start_sweep(rejections);
     return rejections;
@@ -294,13 +300,14 @@ void rejections_close(struct rejections *rejections)
     timer_free(rejections->next_batch);
     timer_free(rejections->sweep_timer);
     report_dropped(rejections);
-    for (struct rejection_writer *each = LIST_FIRST(&rejections->writers), *next; each;
-         each = next) {
-        next = LIST_NEXT(each, next);
-        segment_close(&each->file, &(struct error){0});
-        free(each->file.folder);
-        free(each);
+    size_t at = 0;
+    for (struct named_writer *named; (named = index_next(&rejections->writers, &at));) {
+        rejection_writer_free(named->writer);
+        free(named->key);
+        free(named);
     }
+    index_release(&rejections->writers);
+    clients_free(rejections->clients);
     config_release(rejections->config);
     free(rejections->allowances);
     free(rejections->state_dir);

@@ -17,4 +17,6 @@ void rejections_close(struct rejections *rejections); /* writes what waits; acce
  * recovery tries them all. */
 void rejections_keep(struct rejections *rejections, const struct endpoint *endpoint,
                      const struct rejection *rejection);
+/* That address has sent an authentic delivery, so a crowd of strangers does not keep it out. */
+void rejections_note_authentic(struct rejections *rejections, const char *client);
 #endif

@@ -211,6 +211,24 @@ bool segment_is_deleted(const struct segment_writer *writer)
     return is_deleted;
 }
 
+void segment_suspend(struct segment_writer *writer)
+{
+    if (writer->fd >= 0)
+        close(writer->fd);
+    writer->fd = -1;
+}
+
+bool segment_resume(struct segment_writer *writer)
+{
+    char *path = segment_path(writer->folder, &writer->segment);
+    writer->fd = open(path, O_WRONLY | O_CLOEXEC);
+    free(path);
+    if (writer->fd >= 0 &&
+        (flock(writer->fd, LOCK_EX) < 0 || lseek(writer->fd, 0, SEEK_END) != writer->segment.bytes))
+        segment_suspend(writer);
+    return writer->fd >= 0;
+}
+
 int segment_sync(struct segment_writer *writer, struct error *err)
 {
     if (writer->fd < 0 || writer->synced_bytes == writer->segment.bytes)

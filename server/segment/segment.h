@@ -29,7 +29,8 @@ int segment_list(const char *folder, struct segment_list *list, struct error *er
 char *segment_path(const char *folder, const struct segment *segment); /* the caller frees it */
 void segment_delete(const char *folder, const struct segment *segment);
 
-/* Writing. A writer fills one segment of its folder after another, and never opens one again. */
+/* Writing. A writer fills one segment of its folder after another, and never adds to one that
+ * has been closed. */
 
 struct segment_writer {
     char *folder;
@@ -56,6 +57,10 @@ int segment_append(struct segment_writer *writer, const struct frame_parts *part
 int segment_sync(struct segment_writer *writer, struct error *err);
 /* Syncs and closes the open segment, if there is one. A segment without frames is deleted. */
 int segment_close(struct segment_writer *writer, struct error *err);
+/* Gives up the descriptor, with no sync, until segment_resume. That returns false if the segment
+ * is no longer as it was left, which then counts as closed. */
+void segment_suspend(struct segment_writer *writer);
+bool segment_resume(struct segment_writer *writer);
 bool segment_is_deleted(const struct segment_writer *writer); /* by somebody else */
 /* Writes the pieces whole, and sets errno if it cannot. */
 int segment_write_at(int fd, int64_t offset, const struct slice *pieces, size_t count);
