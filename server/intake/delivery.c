@@ -6,11 +6,13 @@
 
 enum {
     REFUSAL_LINES_A_SECOND = 20,
+    MOST_HEAD_BYTES = 16 << 10,
     SLOW_TO_VERIFY_BYTES = 256 << 10,
     REACHED_BYTES = 4000, /* a reply's head must fit beside the request's */
 };
 
 static const char is_off[] = "the endpoint is off: it has no secret";
+static const char is_head_too_large[] = "the address and the headers are too long, or too many";
 static const char is_too_large[] = "the body is larger than max_body";
 
 /* A submission is one record that the store has been given, and has not yet answered for. */
@@ -36,19 +38,24 @@ static void note_refusal(const struct delivery *delivery, const struct endpoint 
                            clock_wall_ms());
 }
 
+static void report_refusal(const struct delivery *delivery, const struct endpoint *endpoint,
+                           enum reply_kind kind, unsigned status, const char *logged_cause)
+{
+    if (endpoint && kind == REPLY_TOO_LARGE)
+        note_refusal(delivery, endpoint, is_too_large);
+    count(endpoint && endpoint_is_on(endpoint) ? endpoint->name : NULL, kind, clock_wall_ms());
+    if (log_limit_allows(&delivery->context->refusal_lines, REFUSAL_LINES_A_SECOND))
+        log_warn("delivery.refused",
+                 endpoint ? LOG_TEXT("endpoint", endpoint->name) : LOG_TEXT("path", delivery->path),
+                 LOG_NUMBER("status", status), LOG_TEXT("cause", logged_cause),
+                 LOG_TEXT("client", delivery->client.text));
+}
+
 static void refuse_as(struct delivery *delivery, const struct endpoint *endpoint,
                       struct reply reply, const char *logged_cause)
 {
     delivery->reply = reply;
-    if (endpoint && reply.kind == REPLY_TOO_LARGE)
-        note_refusal(delivery, endpoint, is_too_large);
-    count(endpoint && endpoint_is_on(endpoint) ? endpoint->name : NULL, reply.kind,
-          clock_wall_ms());
-    if (log_limit_allows(&delivery->context->refusal_lines, REFUSAL_LINES_A_SECOND))
-        log_warn("delivery.refused",
-                 endpoint ? LOG_TEXT("endpoint", endpoint->name) : LOG_TEXT("path", delivery->path),
-                 LOG_NUMBER("status", reply_status(reply.kind)), LOG_TEXT("cause", logged_cause),
-                 LOG_TEXT("client", delivery->client.text));
+    report_refusal(delivery, endpoint, reply.kind, reply_status(reply.kind), logged_cause);
 }
 
 void delivery_refuse(struct delivery *delivery, enum reply_kind kind, const char *cause)
@@ -110,37 +117,92 @@ static void answer_other_method(struct delivery *delivery, const char *method)
         delivery_refuse(delivery, REPLY_NOT_POST, "only POST is allowed");
 }
 
-/* The library takes the query string apart, and a sender may have signed its bytes. */
-void delivery_note_target(struct delivery *delivery, const char *target)
+/* A client that takes us for a proxy sends the whole address, of which we need only the path. */
+static char *skip_scheme_and_host(char *target)
 {
-    const char *mark = target ? strchr(target, '?') : NULL;
-    free(delivery->query);
-    delivery->query = mark ? memory_copy_text(mark + 1) : NULL;
-    delivery->request.query = slice_of(mark ? delivery->query : "");
+    if (strncasecmp(target, "http://", strlen("http://")) != 0 &&
+        strncasecmp(target, "https://", strlen("https://")) != 0)
+        return target;
+    char *slashes = strchr(target, '/'), *path = strchr(slashes + 2, '/');
+    if (path)
+        return path;
+    slashes[1] = '\0';
+    return slashes;
 }
 
-void delivery_begin(struct delivery *delivery, struct intake_context *context,
-                    struct MHD_Connection *connection, const char *method, const char *path,
-                    const struct origin *peer, void *caller)
+/* The query string stays as it was sent, since a sender may have signed its bytes. */
+void delivery_note_target(struct delivery *delivery, const char *target)
+{
+    free(delivery->target);
+    char *query = delivery->target = memory_copy_text(target ? target : "");
+    char *path = skip_scheme_and_host(strsep(&query, "?"));
+    MHD_http_unescape(path);
+    config_clean_path(path);
+    delivery->path = path;
+    delivery->request.query = slice_of(query ? query : "");
+}
+
+static void read_head(struct delivery *delivery, struct intake_context *context,
+                      struct MHD_Connection *connection, const struct origin *peer)
 {
     struct request *request = &delivery->request;
     delivery->context = context;
-    delivery->caller = caller;
     delivery->config = config_retain(context->config);
-    delivery->path = memory_copy_text(path);
-    config_clean_path(delivery->path);
     delivery->route = route_find(delivery->config, delivery->path);
     request->headers = headers_collect(connection, &request->header_count);
     delivery->client = headers_client(request, peer, delivery->config);
+}
 
+static struct reply unread_reply(unsigned status)
+{
+    if (status == MHD_HTTP_URI_TOO_LONG || status == MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE)
+        return (struct reply){.kind = REPLY_HEAD_TOO_LARGE, .text = is_head_too_large};
+    if (status == MHD_HTTP_CONTENT_TOO_LARGE)
+        return (struct reply){.kind = REPLY_TOO_LARGE, .text = is_too_large};
+    return (struct reply){.kind = REPLY_MALFORMED, .text = "the request is not valid HTTP/1"};
+}
+
+void delivery_report_unread(struct delivery *delivery, struct intake_context *context,
+                            struct MHD_Connection *connection, const struct origin *peer,
+                            unsigned status)
+{
+    if (!delivery->config)
+        read_head(delivery, context, connection, peer);
+    const struct route *route = &delivery->route;
+    struct reply reply = unread_reply(status);
+    report_refusal(delivery, route->first ? route->first : route->off, reply.kind, status,
+                   reply.text);
+}
+
+void intake_context_report_unread(struct intake_context *context, unsigned status)
+{
+    stats_count_unrouted();
+    if (log_limit_allows(&context->refusal_lines, REFUSAL_LINES_A_SECOND))
+        log_warn("delivery.refused", LOG_NUMBER("status", status),
+                 LOG_TEXT("cause", unread_reply(status).text));
+}
+
+void delivery_begin(struct delivery *delivery, struct intake_context *context,
+                    struct MHD_Connection *connection, const char *method,
+                    const struct origin *peer, void *caller)
+{
+    const struct request *request = &delivery->request;
+    delivery->caller = caller;
+    read_head(delivery, context, connection, peer);
+    const union MHD_ConnectionInfo *head =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE);
+
+    bool is_post = strcmp(method, "POST") == 0;
     const char *ambiguity = headers_check_framing(request, &delivery->declared_bytes);
     if (ambiguity)
         delivery_refuse(delivery, REPLY_MALFORMED, ambiguity);
+    else if (head && head->header_size > MOST_HEAD_BYTES)
+        delivery_refuse(delivery, REPLY_HEAD_TOO_LARGE, is_head_too_large);
     else if (strcmp(delivery->path, "/healthz") == 0)
         delivery->reply = health_reply(context->store, method);
-    else if (!delivery->route.first && !(delivery->route.off && strcmp(method, "POST") == 0))
+    else if (!delivery->route.first && !(delivery->route.off && is_post))
         refuse_path(delivery);
-    else if (strcmp(method, "POST") != 0)
+    else if (!is_post)
         answer_other_method(delivery, method);
     else if (delivery->declared_bytes > delivery->route.max_body_bytes)
         delivery_refuse(delivery, REPLY_TOO_LARGE, is_too_large);
@@ -261,6 +323,7 @@ static void act_on_admission(struct delivery *delivery)
                         admission->cause);
         keep_rejection(delivery, route->first, admission->verdict, admission->cause);
     } else {
+        rejections_note_authentic(delivery->context->rejections, delivery->client.text);
         submit(delivery);
     }
 }
@@ -279,9 +342,8 @@ static void on_admitted(void *context)
         delivery->context->ready(delivery->caller);
 }
 
-bool delivery_is_with_thread(const struct delivery *delivery)
+bool delivery_needs_thread(struct slice body)
 {
-    struct slice body = delivery->request.body;
     return body.bytes >= SLOW_TO_VERIFY_BYTES || compression_is_likely(body);
 }
 
@@ -289,7 +351,7 @@ void delivery_take(struct delivery *delivery, struct slice body)
 {
     delivery->request.body = body;
     delivery->received_ms = clock_wall_ms();
-    if (delivery_is_with_thread(delivery)) {
+    if (delivery_needs_thread(body)) {
         pool_run(delivery->context->verifiers, run_admission, on_admitted, delivery);
         return;
     }
@@ -303,8 +365,7 @@ void delivery_end(struct delivery *delivery)
     free(delivery->submissions);
     buffer_release(&delivery->reached);
     free((void *)delivery->request.headers);
-    free(delivery->path);
-    free(delivery->query);
+    free(delivery->target);
     config_release(delivery->config);
     *delivery = (struct delivery){0};
 }

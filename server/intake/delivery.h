@@ -23,7 +23,8 @@ struct delivery {
     struct intake_context *context;
     void *caller;
     const struct config *config;
-    char *path, *query;
+    char *target; /* holds the path and the query string */
+    const char *path;
     struct route route;
     struct request request;
     struct origin client;
@@ -41,15 +42,21 @@ struct delivery {
 void delivery_note_target(struct delivery *delivery, const char *target);
 /* Looks at the head, which may be enough to decide the reply. */
 void delivery_begin(struct delivery *delivery, struct intake_context *context,
-                    struct MHD_Connection *connection, const char *method, const char *path,
+                    struct MHD_Connection *connection, const char *method,
                     const struct origin *peer, void *caller);
 void delivery_refuse(struct delivery *delivery, enum reply_kind kind, const char *cause);
+/* Logs and counts a request that the library has itself refused, with that status. */
+void delivery_report_unread(struct delivery *delivery, struct intake_context *context,
+                            struct MHD_Connection *connection, const struct origin *peer,
+                            unsigned status);
 
 /* Borrows body until delivery_end. If there is no reply yet on return, ready is called later. */
 void delivery_take(struct delivery *delivery, struct slice body);
-bool delivery_is_with_thread(const struct delivery *delivery); /* after delivery_take */
+bool delivery_needs_thread(struct slice body);
 void delivery_end(struct delivery *delivery);
 
+/* The same as delivery_report_unread, for a request of which nothing is known. */
+void intake_context_report_unread(struct intake_context *context, unsigned status);
 /* Says how many refused requests were left out of the log. */
 void intake_context_report_suppressed(struct intake_context *context);
 #endif

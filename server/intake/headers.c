@@ -1,6 +1,5 @@
 #include "intake/headers.h"
 #include "base/memory.h"
-#include <stdio.h>
 
 static struct slice trimmed(struct slice text)
 {
@@ -71,16 +70,41 @@ struct origin origin_of(const struct sockaddr *address)
     return (struct origin){.is_local_socket = true, .text = "unix"};
 }
 
-static bool parse_origin(struct slice text, struct origin *origin)
+/* Proxies write quotes around an address, a port after it, brackets around IPv6, and its zone. */
+static struct slice bare_address(struct slice text)
+{
+    if (slice_take_prefix(&text, "\""))
+        text = slice_take_until(&text, '"');
+    const char *colon = memchr(text.data, ':', text.bytes);
+    if (slice_take_prefix(&text, "["))
+        text = slice_take_until(&text, ']');
+    else if (colon == memrchr(text.data, ':', text.bytes))
+        text = slice_take_until(&text, ':');
+    return slice_take_until(&text, '%');
+}
+
+static bool parse_address(struct slice text, struct origin *origin)
 {
     char copy[INET6_ADDRSTRLEN];
     struct in6_addr address;
-    snprintf(copy, sizeof copy, "%.*s", (int)text.bytes, text.data);
+    if (text.bytes >= sizeof copy)
+        return false;
+    *(char *)mempcpy(copy, text.data, text.bytes) = '\0';
     int family = strchr(copy, ':') ? AF_INET6 : AF_INET;
     if (inet_pton(family, copy, &address) != 1)
         return false;
     *origin = origin_at(family, &address);
     return true;
+}
+
+static bool parse_origin(struct slice text, struct origin *origin)
+{
+    text = bare_address(text);
+    if (parse_address(text, origin))
+        return true;
+    /* Some put a port after IPv6 with no brackets. */
+    const char *colon = memrchr(text.data, ':', text.bytes);
+    return colon && parse_address((struct slice){text.data, (size_t)(colon - text.data)}, origin);
 }
 
 /* Only a process on this machine can reach a unix socket. */
@@ -104,7 +128,7 @@ struct origin headers_client(const struct request *request, const struct origin 
             const char *comma = memrchr(list.data, ',', list.bytes);
             size_t start = comma ? (size_t)(comma - list.data) + 1 : 0;
             struct slice last = trimmed((struct slice){list.data + start, list.bytes - start});
-            if (!is_trusted(&client, config) || !parse_origin(last, &client))
+            if (!is_trusted(&client, config) || (last.bytes && !parse_origin(last, &client)))
                 return client;
             list.bytes = comma ? start - 1 : 0;
         }

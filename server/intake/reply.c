@@ -27,6 +27,7 @@ static const struct kind {
     [REPLY_NOT_GET] = {405, DELIVERY_MALFORMED, "method", "Allow", "GET, HEAD"},
     [REPLY_TOO_SLOW] = {408, DELIVERY_MALFORMED, "timeout", NULL, NULL},
     [REPLY_TOO_LARGE] = {413, DELIVERY_TOO_LARGE, "oversized", NULL, NULL},
+    [REPLY_HEAD_TOO_LARGE] = {431, DELIVERY_TOO_LARGE, "oversized", NULL, NULL},
     [REPLY_UNAVAILABLE] = {503, DELIVERY_UNAVAILABLE, "unavailable", "Retry-After", "10"},
 };
 

@@ -21,6 +21,7 @@ enum reply_kind {
     REPLY_NOT_GET,
     REPLY_TOO_SLOW,
     REPLY_TOO_LARGE,
+    REPLY_HEAD_TOO_LARGE,
     REPLY_UNAVAILABLE,
 };
 

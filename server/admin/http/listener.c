@@ -84,7 +84,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         limits_stop_clock(&listener->limits, &peer->slot);
     else if (*bytes && !peer->is_too_large && !is_evicted)
         limits_add_body(&listener->limits, &peer->slot, (struct slice){data, *bytes},
-                        MAX_BODY_BYTES);
+                        MAX_BODY_BYTES, clock_steady_ms());
     pthread_mutex_unlock(&listener->lock);
     peer->is_reading_body = true;
     *bytes = 0;
