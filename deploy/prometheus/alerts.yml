@@ -13,62 +13,68 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} does not answer"
 
+      # These repeat the receiver's own problems, whose cause `status --check` gives.
       - alert: WebhookNotDelivering
-        expr: |
-          max by (job, endpoint) (webhook_receiver_oldest_wait_seconds) > 900
-          unless max by (job, endpoint) (webhook_receiver_paused) == 1
-          unless sum by (job, endpoint) (increase(webhook_receiver_attempts_total{result="done"}[15m])) > 0
-        for: 2m
+        expr: max by (job, endpoint) (webhook_receiver_problem{problem="stuck"})
         labels: {severity: critical}
         annotations:
-          summary: "Events of {{ $labels.endpoint }} wait, and no hook has succeeded for 15 minutes"
+          summary: "Events of {{ $labels.endpoint }} wait, and none succeeds"
 
       - alert: WebhookLeftPaused
-        expr: max by (job, endpoint) (webhook_receiver_paused) == 1
-        for: 6h
+        expr: max by (job, endpoint) (webhook_receiver_problem{problem="paused"})
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.endpoint }} has been paused for 6 hours"
 
       - alert: WebhookDeadEvents
-        expr: max by (job, endpoint) (webhook_receiver_events{state="dead"}) > 0
+        expr: max by (job, endpoint) (webhook_receiver_problem{problem="dead"})
         labels: {severity: warning}
         annotations:
-          summary: "Dead events of {{ $labels.endpoint }}: {{ $value }}"
+          summary: "{{ $labels.endpoint }} has dead events"
+
+      - alert: WebhookRefusing
+        expr: max by (job, endpoint) (webhook_receiver_problem{problem="refused"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.endpoint }} refused a signed request, and has accepted nothing since"
+
+      - alert: WebhookSenderOverdue
+        expr: max by (job, endpoint) (webhook_receiver_problem{problem="silent"})
+        labels: {severity: warning}
+        annotations:
+          summary: "Nothing authentic has reached {{ $labels.endpoint }} within its expect_every"
 
       - alert: WebhookRedisDown
-        expr: webhook_receiver_redis_up == 0
-        for: 2m
+        expr: max by (job, instance, endpoint) (webhook_receiver_problem{problem="store"})
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} cannot use Redis"
 
-      - alert: WebhookRedisNearlyFull
-        expr: |
-          max by (job) (webhook_receiver_redis_memory_used_bytes / (webhook_receiver_redis_memory_limit_bytes > 0)) > 0.7
-        for: 10m
+      - alert: WebhookFull
+        expr: max by (job, instance, endpoint) (webhook_receiver_problem{problem="full"})
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is short of room"
+
+      - alert: WebhookDamaged
+        expr: max by (job, instance, endpoint) (webhook_receiver_problem{problem="damaged"})
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} found stored data lost or damaged"
+
+      - alert: WebhookAlertsFailing
+        expr: max by (job, instance, endpoint) (webhook_receiver_problem{problem="alerts"})
         labels: {severity: warning}
         annotations:
-          summary: "Redis is at {{ $value | humanizePercentage }} of its memory limit"
+          summary: "{{ $labels.instance }} cannot send its own alerts"
 
+      # These need a history, which only Prometheus has.
       - alert: WebhookSpoolInUse
         expr: webhook_receiver_spool_bytes > 0
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "Events wait in the spool of {{ $labels.instance }}"
-
-      - alert: WebhookSpoolNearlyFull
-        expr: webhook_receiver_spool_bytes / webhook_receiver_spool_limit_bytes > 0.8
-        labels: {severity: critical}
-        annotations:
-          summary: "The spool of {{ $labels.instance }} is {{ $value | humanizePercentage }} full"
-
-      - alert: WebhookSpoolDamaged
-        expr: webhook_receiver_spool_damaged_records > 0
-        labels: {severity: critical}
-        annotations:
-          summary: "{{ $labels.instance }} found damaged records in its spool"
 
       - alert: WebhookDeliveriesNotStored
         expr: sum by (job, endpoint) (increase(webhook_receiver_deliveries_total{result="unavailable"}[10m])) > 0

@@ -123,6 +123,9 @@ void ledger_note(struct ledger *ledger, const struct problems *problems, bool ma
         for (size_t at = 0; (entry = index_next(&ledger->by_endpoint[kind], &at));)
             if (!entry->is_being_sent)
                 note_entry(ledger, entry, problems, may_clear, now_ms);
+        for (enum news news = 0; news < NEWS_NONE; news++) /* for a clock that was set back */
+            ledger->rested_ms[kind][news] =
+                MIN(ledger->rested_ms[kind][news], now_ms + (int64_t)BURST * SPACING_MS);
         if (ledger->remind_ms)
             note_reminders(ledger, &ledger->by_endpoint[kind], now_ms);
     }

@@ -11,7 +11,7 @@
 #include <sys/param.h>
 
 enum {
-    STEP = 200, /* endpoints in one script, so that deliveries wait for a millisecond or so */
+    STEP = 200, /* endpoints in one script, so that Redis can take deliveries in between */
     DAMAGE_TEXT_BYTES = 600,
 };
 

@@ -7,11 +7,11 @@ end
 
 local function last_error(token)
   local log = token and redis.pcall('GETRANGE', endpoint .. 'attempts:' .. token, '-12000', '-1')
-  local detail = ''
-  for each in (type(log) == 'string' and log or ''):gmatch('"detail":"([^"]*)"') do
-    detail = each
+  local last, found = nil, 0
+  while found and type(log) == 'string' do -- A plain search is many times quicker than a pattern.
+    last, found = found, log:find('detail":"', found + 1, true)
   end
-  return detail
+  return last and last > 0 and log:match('^detail":"([^"]*)"', last) or ''
 end
 
 -- An event that is being tried again has not stopped waiting.
