@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "config/readers/readers.h"
+#include "config/syntax/placeholder.h"
 #include <ctype.h>
 #include <curl/curl.h>
 #include <openssl/err.h>
@@ -125,13 +126,23 @@ bool forward_sets_header(const char *name)
     return words_match(own_headers, name);
 }
 
+/* It may follow a word such as Bearer. */
+static bool has_placeholder(struct slice value)
+{
+    char *text = memory_copy_slice(value);
+    bool found = strstr(text, "${") || placeholder_is_in(text) ||
+                 placeholder_is_in(text + strcspn(text, " ") + (strchr(text, ' ') != NULL));
+    free(text);
+    return found;
+}
+
 static int check_header(const char *name, struct slice value, struct error *err)
 {
     if (!source_is_header_name(name) || !value.bytes)
         return error_set(err, "expected Name: value");
     if (forward_sets_header(name))
         return error_set(err, "the receiver decides %s itself", name);
-    if (memmem(value.data, value.bytes, "${", 2))
+    if (has_placeholder(value))
         return error_set(err, "variables are not expanded; use forward_header_file");
     for (size_t i = 0; i < value.bytes; i++)
         if (iscntrl((unsigned char)value.data[i]))
@@ -152,6 +163,20 @@ int read_forward_header(struct loading *loading, const char *value, struct error
     return result;
 }
 
+static int read_header_lines(struct loading *loading, const char *file, struct error *err)
+{
+    char *path = loading_path(loading, file);
+    struct buffer text = {0};
+    int result = syntax_read_file(path, &text, err);
+    char *rest = result == 0 ? text.data : "", *line = NULL;
+    for (unsigned number = 1; (line = syntax_take_line(&rest)); number++)
+        if (*line && read_forward_header(loading, line, err) < 0)
+            file_line_fault(loading, path, number, err->message);
+    buffer_release(&text);
+    free(path);
+    return result;
+}
+
 int read_forward_header_file(struct loading *loading, const char *value, struct error *err)
 {
     if (strstr(value, ": "))
@@ -159,7 +184,7 @@ int read_forward_header_file(struct loading *loading, const char *value, struct 
     if (!needs_files(loading))
         return 0;
     size_t before = words_count(forward_of(loading)->headers), faults = loading->faults.count;
-    if (read_lines(loading, value, read_forward_header, err) < 0)
+    if (read_header_lines(loading, value, err) < 0)
         return -1;
     if (words_count(forward_of(loading)->headers) == before && loading->faults.count == faults)
         return error_set(err, "%s holds no header", value);

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "config/readers/readers.h"
+#include "config/syntax/env_file.h"
 #include <pthread.h>
 #include <pwd.h>
 #include <unistd.h>
@@ -82,36 +83,20 @@ int read_variable(struct loading *loading, const char *value, struct error *err)
     return result;
 }
 
-static int read_variable_line(struct loading *loading, const char *line, struct error *err)
-{
-    if (strncmp(line, "export ", strlen("export ")) == 0)
-        line += strlen("export") + strspn(line + strlen("export"), BLANKS);
-    char *value = syntax_value(line, SYNTAX_VARIABLE, err);
-    int result = value ? read_variable(loading, value, err) : -1;
-    free(value);
-    return result;
-}
-
-int read_lines(struct loading *loading, const char *file, setting_fn *read_line, struct error *err)
-{
-    char *path = loading_path(loading, file);
-    struct buffer text = {0};
-    int result = syntax_read_file(path, &text, err);
-    char *rest = result == 0 ? text.data : "", *line = NULL;
-    for (unsigned number = 1; (line = syntax_take_line(&rest)); number++)
-        if (*line && read_line(loading, line, err) < 0)
-            faults_add(&loading->faults, loading->place, "%s %s:%u: %s", loading->setting->name,
-                       path, number, err->message);
-    buffer_release(&text);
-    free(path);
-    return result;
-}
-
 int read_variable_file(struct loading *loading, const char *value, struct error *err)
 {
     if (!(loading->needs & CONFIG_NEEDS_HOOKS))
         return 0;
-    return read_lines(loading, value, read_variable_line, err);
+    char *path = loading_path(loading, value), *variable;
+    struct buffer text = {0};
+    int result = syntax_read_file(path, &text, err);
+    struct env_file file = {.rest = result == 0 ? text.data : ""};
+    for (int found; (found = env_file_next(&file, &variable, err)); free(variable))
+        if (found < 0 || read_variable(loading, variable, err) < 0)
+            file_line_fault(loading, path, file.line, err->message);
+    buffer_release(&text);
+    free(path);
+    return result;
 }
 
 /* The program that a shell would start first, if that is plain to see. The caller frees it. */

@@ -20,6 +20,12 @@ void section_fault(struct loading *loading, const struct section *section, const
     free(message);
 }
 
+void file_line_fault(struct loading *loading, const char *path, unsigned line, const char *message)
+{
+    faults_add(&loading->faults, loading->place, "%s %s:%u: %s", loading->setting->name, path, line,
+               message);
+}
+
 char *path_within(const char *folder, const char *path)
 {
     while (strncmp(path, "./", 2) == 0)

@@ -51,6 +51,8 @@ void section_fault(struct loading *loading, const struct section *section, const
                    const char *format, ...) __attribute__((format(printf, 4, 5)));
 void entry_fault(struct loading *loading, const struct section *section, const struct entry *entry,
                  const char *message);
+/* Reports a fault in a file that the setting being read names. */
+void file_line_fault(struct loading *loading, const char *path, unsigned line, const char *message);
 
 /* Both return an absolute path, which the caller frees. The second starts at the file that holds
  * the setting. */

@@ -53,8 +53,6 @@ void senders_describe(struct loading *loading, const struct section *section);
 setting_fn read_hook, read_variable, read_variable_file;
 check_fn hook_replace; /* with other_command, where the hook is needed */
 void hook_inherit_environment(struct hook *hook);
-/* Reads each line of that file but its comments, and reports a line's fault with its number. */
-int read_lines(struct loading *loading, const char *file, setting_fn *read_line, struct error *err);
 
 /* forward.c */
 setting_fn read_forward, read_forward_secret, read_forward_header, read_forward_header_file,

@@ -1,6 +1,7 @@
 /* Confidential values: from the file itself, the environment or a file of their own. */
 #include "base/memory.h"
 #include "config/readers/readers.h"
+#include "config/syntax/placeholder.h"
 #include <ctype.h>
 #include <errno.h>
 
@@ -34,9 +35,11 @@ static int fetch_text(const char *setting, const char *value, struct confidentia
                       struct error *err)
 {
     /* Taken as it stands, $NAME would be a secret that anyone can guess. */
-    if (*value == '$' &&
-        (value[1] == '{' || syntax_is_made_of(value, "$ABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS)))
-        return error_set(err, "variables are not expanded; use %s_env = NAME", setting);
+    if (placeholder_is_in(value) ||
+        (*value == '$' &&
+         (value[1] == '{' || syntax_is_made_of(value, "$ABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS))))
+        return error_set(err, "variables are not expanded, nor are templates; use %s_env = NAME",
+                         setting);
     found->origin = memory_copy_text("the value");
     buffer_add_text(&found->held, value);
     return 0;
@@ -50,6 +53,9 @@ static int take_line(struct confidential *found, struct error *err)
         return error_set(err, "%s is empty", found->origin);
     if (strpbrk(found->text, "\r\n") && !secret_is_pem(slice_of(found->text)))
         return error_set(err, "%s holds more than one line", found->origin);
+    if (placeholder_is_in(found->text))
+        return error_set(err, "%s holds a variable or a template that was never filled in",
+                         found->origin);
     return 0;
 }
 
