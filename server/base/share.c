@@ -7,6 +7,8 @@ bool share_allows(struct room room, int64_t backlog_bytes, int64_t held_bytes, i
     /* Ids and history are what a healthy endpoint holds, so they count for much less. */
     if (held_bytes / 4 > room.free_bytes)
         return false;
-    return backlog_bytes ? backlog_bytes + bytes <= room.free_bytes / 4
-                         : bytes <= room.free_bytes - room.free_bytes / 8;
+    /* A few dead events must not keep a large one out, with all later ones waiting behind it. */
+    if (backlog_bytes <= room.free_bytes / 64)
+        return bytes <= room.free_bytes - room.free_bytes / 8;
+    return backlog_bytes + bytes <= room.free_bytes / 4;
 }

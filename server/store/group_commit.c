@@ -174,7 +174,9 @@ static void route(struct group_commit *commit, struct submission *submission)
     const struct record *record = submission->item.record;
     bool is_up = link_connection(commit->link, CHANNEL_MAIN);
     int64_t backlog = spool_backlog_bytes(commit->spool, record->endpoint);
-    if (is_up && backlog == 0 && (submission->account = shares_reserve(commit->shares, record)))
+    if (is_up && backlog == 0 &&
+        (submission->account =
+             shares_reserve(commit->shares, record, &submission->item.may_overfill)))
         enqueue(commit, submission);
     else if (is_up && backlog > 0 && is_worth_deferring(commit, submission, backlog))
         STAILQ_INSERT_TAIL(&commit->deferred, submission, next);

@@ -12,8 +12,9 @@
 enum step {
     STEP_WRITE,     /* One transaction writes the records and pieces, and runs accept.lua. */
     STEP_SHED,      /* Redis is full, so old history is dropped before the write is tried again. */
-    STEP_OVERFILL,  /* There is no history left, but a half-written large body may go on. */
+    STEP_OVERFILL,  /* There is no history left, but a large body may go on. */
     STEP_ACCEPT,    /* That was its last piece, so accept.lua runs outside a transaction. */
+    STEP_FORCE,     /* There is no history left, but these small events may pass the limit. */
     STEP_REPLICATE, /* The replicas must confirm the write. */
     STEP_DONE,
 };
@@ -149,6 +150,9 @@ static struct command command_for(struct batch *batch)
         break;
     case STEP_ACCEPT:
         return item_groups_accept(batch->groups, 1);
+    case STEP_FORCE:
+        clear_failure(batch);
+        return item_groups_overfill(batch->groups, batch->group_count);
     case STEP_REPLICATE:
         command = command_of("WAIT");
         command_add_number(&command, connection_replicas(batch->connection));
@@ -195,6 +199,14 @@ static enum step replicate_if_needed(const struct batch *batch)
     return is_needed ? STEP_REPLICATE : STEP_DONE;
 }
 
+static bool may_force(const struct batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        if (!batch->items[i]->may_overfill || record_has_large_body(batch->items[i]->record))
+            return false;
+    return true;
+}
+
 static enum step step_after(struct batch *batch, const redisReply *reply)
 {
     const struct batch_item *first = batch->items[0];
@@ -213,13 +225,17 @@ static enum step step_after(struct batch *batch, const redisReply *reply)
     case STEP_SHED:
         if (reply->type == REDIS_REPLY_INTEGER && reply->integer > 0)
             return STEP_WRITE;
+        if (may_force(batch))
+            return STEP_FORCE;
         /* A body's first piece takes all of its memory, and a full Redis refuses every transaction.
          * Starting over would fill Redis again and again, with the whole spool waiting behind. */
-        return batch->count == 1 && first->sent_bytes ? STEP_OVERFILL : STEP_DONE;
+        return batch->count == 1 && (first->sent_bytes || first->may_overfill) ? STEP_OVERFILL
+                                                                               : STEP_DONE;
     case STEP_OVERFILL:
         return !batch->failure.message[0] && first->is_last_piece ? STEP_ACCEPT
                                                                   : replicate_if_needed(batch);
     case STEP_ACCEPT:
+    case STEP_FORCE:
         read_outcomes(batch, reply);
         return replicate_if_needed(batch);
     case STEP_REPLICATE:

@@ -93,9 +93,9 @@ static char add_event(struct command *events, const char *prefix, const struct b
     return (char)('0' + shape);
 }
 
-struct command item_groups_accept(const struct item_group *groups, size_t count)
+static struct command accept_with(const char *script, const struct item_group *groups, size_t count)
 {
-    struct command accept = command_script("accept", groups[0].prefix, slice_of("")), events = {0};
+    struct command accept = command_script(script, groups[0].prefix, slice_of("")), events = {0};
     int64_t now_ms = clock_wall_ms();
     command_add_number(&accept, (int64_t)count);
     for (const struct item_group *group = groups; group < groups + count; group++) {
@@ -115,6 +115,25 @@ struct command item_groups_accept(const struct item_group *groups, size_t count)
     command_add_all(&accept, &events);
     buffer_release(&events.arguments);
     return accept;
+}
+
+struct command item_groups_accept(const struct item_group *groups, size_t count)
+{
+    return accept_with("accept", groups, count);
+}
+
+struct command item_groups_overfill(const struct item_group *groups, size_t count)
+{
+    struct command overfill = accept_with("write_and_accept", groups, count);
+    int64_t records = 0;
+    for (const struct item_group *group = groups; group < groups + count; group++)
+        for (size_t i = 0; i < group->count; i++, records++) {
+            command_add(&overfill, group->items[i]->record->endpoint);
+            command_add_number(&overfill, group->items[i]->token);
+            command_add_record(&overfill, group->items[i]->record);
+        }
+    command_add_number(&overfill, records);
+    return overfill;
 }
 
 struct command item_group_delete(struct item_group group)

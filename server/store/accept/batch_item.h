@@ -15,9 +15,10 @@ enum batch_item_state {
     BATCH_ITEM_FAILED, /* send it again, as a new item */
 };
 
-/* The caller sets record, and zeroes the rest. */
+/* The caller sets record and may_overfill, and zeroes the rest. */
 struct batch_item {
     const struct record *record;
+    bool may_overfill; /* it is stored even if Redis is past its limit */
     enum batch_item_state state;
     const char *failure; /* why it failed; valid only while the batch calls done */
     int64_t token;
@@ -38,5 +39,7 @@ struct item_group {
 struct command item_group_write(struct item_group group); /* writes their records */
 /* Then runs accept.lua on all of the batch's groups. */
 struct command item_groups_accept(const struct item_group *groups, size_t count);
+/* Does both in one script, which a full Redis does not refuse. */
+struct command item_groups_overfill(const struct item_group *groups, size_t count);
 struct command item_group_delete(struct item_group group); /* deletes their records */
 #endif

@@ -6,7 +6,7 @@
 
 enum {
     FAILED_WAIT_MS = 100,
-    LONGEST_WAIT_MS = 1000,
+    LONGEST_WAIT_MS = 400,
     WARN_INTERVAL_MS = 10 * 60 * 1000,
 };
 
@@ -118,10 +118,11 @@ static void on_read(void *context, const struct record *records, size_t count)
 {
     struct drain *drain = context;
     drain->count = drain->stored = 0;
-    while (!drain->halted && drain->count < count &&
-           shares_reserve(drain->shares, &records[drain->count])) {
-        drain->items[drain->count] = (struct batch_item){.record = &records[drain->count]};
-        drain->count++;
+    for (; !drain->halted && drain->count < count; drain->count++) {
+        struct batch_item *item = &drain->items[drain->count];
+        *item = (struct batch_item){.record = &records[drain->count]};
+        if (!shares_reserve(drain->shares, item->record, &item->may_overfill))
+            break;
     }
     send_next(drain);
 }

@@ -129,7 +129,8 @@ static void note_grant(struct shares *shares, int64_t bytes)
         shares_refresh(shares);
 }
 
-struct account *shares_reserve(struct shares *shares, const struct record *record)
+struct account *shares_reserve(struct shares *shares, const struct record *record,
+                               bool *may_overfill)
 {
     struct account *account = usage_account(&shares->usage, record->endpoint);
     int64_t bytes = usage_bytes_of(record);
@@ -140,6 +141,7 @@ struct account *shares_reserve(struct shares *shares, const struct record *recor
         return NULL;
     }
     account->wanted_bytes = 0;
+    *may_overfill = usage_may_overfill(&shares->usage, account, bytes);
     usage_reserve(&shares->usage, account, bytes);
     return account;
 }

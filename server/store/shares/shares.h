@@ -18,7 +18,8 @@ struct usage *shares_usage(struct shares *shares);
 
 /* Sets room aside for an event, and returns its endpoint's account, or NULL if it must wait. Until
  * the first figures have come, nothing must wait. */
-struct account *shares_reserve(struct shares *shares, const struct record *record);
+struct account *shares_reserve(struct shares *shares, const struct record *record,
+                               bool *may_overfill);
 /* Must follow, once Redis has kept the event or has not. */
 void shares_settle(struct shares *shares, struct account *account, const struct record *record,
                    bool is_kept);

@@ -23,6 +23,27 @@ struct account *usage_account(struct usage *usage, struct slice endpoint)
     return account;
 }
 
+int64_t usage_held_bytes(const struct account *account)
+{
+    return account->event_bytes + account->id_count * USAGE_ID_BYTES + account->reserved_bytes;
+}
+
+static int64_t backlog_of(const struct account *account)
+{
+    return MAX(account->event_bytes - account->history_bytes, 0) + account->reserved_bytes;
+}
+
+static int64_t lasting_bytes_of(const struct account *account)
+{
+    return usage_held_bytes(account) - account->history_bytes;
+}
+
+static bool holds_little(const struct usage *usage, const struct account *account, int64_t bytes)
+{
+    return backlog_of(account) + bytes <= usage->limit_bytes / 256 &&
+           lasting_bytes_of(account) < usage->limit_bytes / 4;
+}
+
 static void add_field(struct account *account, struct slice kind, int64_t amount)
 {
     if (slice_is(kind, "events"))
@@ -45,6 +66,10 @@ void usage_read_accounts(struct usage *usage, const redisReply *fields)
         add_field(account, kind, amount);
         add_field(&usage->total, kind, amount);
     }
+    usage->stuck_bytes = 0;
+    for (size_t at = 0; (account = index_next(&usage->accounts, &at));)
+        if (!holds_little(usage, account, 0))
+            usage->stuck_bytes += lasting_bytes_of(account);
 }
 
 void usage_release(struct usage *usage)
@@ -54,16 +79,6 @@ void usage_release(struct usage *usage)
         free(account->endpoint);
     index_release(&usage->accounts);
     *usage = (struct usage){0};
-}
-
-int64_t usage_held_bytes(const struct account *account)
-{
-    return account->event_bytes + account->id_count * USAGE_ID_BYTES + account->reserved_bytes;
-}
-
-static int64_t backlog_of(const struct account *account)
-{
-    return MAX(account->event_bytes - account->history_bytes, 0) + account->reserved_bytes;
 }
 
 int64_t usage_bytes_of(const struct record *record)
@@ -102,9 +117,18 @@ static bool allows_with(const struct usage *usage, const struct account *account
     return share_allows(room, backlog_of(account), usage_held_bytes(account), bytes);
 }
 
+/* Format 1 let one endpoint take all of Redis, and a limit can be lowered. No room can be made
+ * then, so the endpoints that hold little pass the limit, by a quarter of it at the very most. */
+bool usage_may_overfill(const struct usage *usage, const struct account *account, int64_t bytes)
+{
+    return usage->stuck_bytes > usage->limit_bytes / 2 && holds_little(usage, account, bytes) &&
+           lasting_bytes_of(&usage->total) - usage->stuck_bytes + bytes <= usage->limit_bytes / 4;
+}
+
 bool usage_allows(const struct usage *usage, const struct account *account, int64_t bytes)
 {
-    if (!usage->limit_bytes || allows_with(usage, account, bytes, 0))
+    if (!usage->limit_bytes || allows_with(usage, account, bytes, 0) ||
+        usage_may_overfill(usage, account, bytes))
         return true;
     /* Its history is about to be dropped, and the event need not wait for that. */
     if (bytes <= usage_free_bytes(usage) - share_reserve(usage->limit_bytes) / 2 &&
@@ -112,7 +136,7 @@ bool usage_allows(const struct usage *usage, const struct account *account, int6
         return true;
     /* A body that is about as large as Redis would wait for ever. It may overfill an idle one. */
     int64_t quarter = usage->limit_bytes / 4;
-    return bytes > quarter && !backlog_of(account) &&
+    return bytes > quarter &&
            usage_held_bytes(&usage->total) - usage->total.history_bytes < quarter;
 }
 
@@ -140,7 +164,7 @@ struct account *usage_history_to_drop(const struct usage *usage)
         if (!account->wanted_bytes || usage_allows(usage, account, account->wanted_bytes))
             continue;
         waiting = with_more_history(waiting, account);
-        is_needed |= !backlog_of(account) && usage_held_bytes(account) < reserve &&
+        is_needed |= holds_little(usage, account, 0) && usage_held_bytes(account) < reserve &&
                      allows_with(usage, account, account->wanted_bytes, usage->total.history_bytes);
     }
     if (waiting)

@@ -25,6 +25,7 @@ struct usage {
     int64_t limit_bytes;  /* 0 for none */
     int64_t used_bytes;   /* as Redis measures it */
     int64_t buffer_bytes; /* the part of that which its connections hold for the moment */
+    int64_t stuck_bytes;  /* what the endpoints that may not overfill hold, beside history */
     struct account total;
     struct index accounts;
 };
@@ -44,6 +45,8 @@ void usage_add(struct usage *usage, struct account *account, int64_t bytes);
 void usage_reserve(struct usage *usage, struct account *account, int64_t bytes); /* or gives back */
 
 bool usage_allows(const struct usage *usage, const struct account *account, int64_t bytes);
+/* Whether it may add that many bytes even to a Redis that is past its limit. */
+bool usage_may_overfill(const struct usage *usage, const struct account *account, int64_t bytes);
 /* Whose oldest history should go now, or NULL. */
 struct account *usage_history_to_drop(const struct usage *usage);
 /* Says what fills the share of an endpoint that must wait, and what to do. The caller frees it. */

@@ -1,10 +1,12 @@
 """The migration to format 2: beside a released receiver, and killed at any point."""
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from harness import wait_until
 from harness.operating import accept, counts, ids
+from harness.receiver import PROGRAM
 from harness.released import released_program
 
 PREFIX = "webhook-receiver:"
@@ -104,3 +106,37 @@ def test_a_kill_while_the_spool_is_migrated_loses_nothing(make_receiver, redis, 
     wait_until(lambda: not segments(receiver), "the spool to drain")
     for name in ("main", "other"):
         assert ids(receiver, "-e", name)[::-1] == [id for id, endpoint in sent if endpoint == name]
+
+
+@pytest.mark.parametrize("cause", ["upgrade", "lowered limit"])
+def test_healthy_endpoints_run_in_a_store_that_another_has_left_overfull(make_receiver, cause):
+    endpoints = {"bad": {"hook": "echo $WEBHOOK_EVENT_ID >> ran"}, "good": {}, "held": {}}
+    receiver = make_receiver(endpoints, {"memory": "32M" if cause == "upgrade" else "64M"})
+    if cause == "upgrade":
+        released(receiver)
+    receiver.start().run("pause", "bad")
+    receiver.run("pause", "held")
+    bulky = [str(number) for number in range(45)]
+    accept(receiver, *bulky, data={"text": "x" * 900_000})
+    accept(receiver, "before", endpoint="good")
+    receiver.stop()
+    receiver.program = PROGRAM
+    receiver.configure(endpoints, {"memory": "32M"}).start()
+
+    small = [f"small{number}" for number in range(20)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda id: accept(receiver, id, endpoint="good"), small))
+    receiver.hook.wait_for(21)
+    accept(receiver, "large", endpoint="good", data={"text": "x" * 70_000})
+    assert sorted(run.id for run in receiver.hook.wait_for(22)) == sorted(["before", "large", *small])
+    assert receiver.deliver("small0", endpoint="good").status == 200
+
+    # One that does not work its events off soon stops too.
+    accept(receiver, *map(str, range(10)), endpoint="held", data={"text": "x" * 50_000})
+    receiver.wait_for_log("endpoint.full", "endpoint=held")
+    assert len(receiver.events("-e", "held")) < 5
+    assert len(receiver.hook.ids()) == 22
+
+    receiver.run("resume", "bad")
+    ran = receiver.folder / "ran"
+    wait_until(lambda: ran.exists() and sorted(ran.read_text().split()) == sorted(bulky))

@@ -119,3 +119,15 @@ def test_more_endpoints_can_wait_in_the_spool_than_there_are_descriptors(make_re
     redis.start()
     wait_until(lambda: not list(receiver.state_dir.glob("spool/*.seg")), "the spool to drain")
     assert sorted(event["id"] for event in receiver.events("-n", 0)) == sorted(names)
+
+
+def test_a_dead_event_does_not_keep_a_large_one_out(receiver):
+    receiver.run("pause", "bad")
+    send_until_refused(receiver, "bad")
+    receiver.configure(receiver.endpoints | {"good": {"retry": "none"}},
+                       {"memory": "32M", "spool_size": "3M"}).run("reload")
+    receiver.hook.then('test "$WEBHOOK_EVENT_ID" != dead')
+    accept(receiver, "dead", endpoint="good")
+    wait_until(lambda: status(receiver, "good")["dead"] == 1)
+    accept(receiver, "large", endpoint="good", data={"text": "x" * 1_500_000})
+    assert receiver.hook.wait_for(2)[1].id == "large"
