@@ -18,6 +18,8 @@ local function forget_expired_ids(dedup_ms)
   local new = account('ids') - expected -- since the last sweep
   if new > 0 then
     expect_expiry(new, dedup_ms)
+  else
+    charge(-new, 'ids')
   end
 end
 
@@ -46,15 +48,38 @@ local function lost_position(token, record)
   return position and struct.unpack('<i8', record, 3) <= position / 1000 + 1 and position or nil
 end
 
+local function is_possible(bytes, count)
+  return bytes >= count * BOOKKEEPING_BYTES and (count > 0 or bytes == 0)
+end
+
+-- The accounts are wrong once their key was deleted, and may be after a `repair` or a script that failed
+-- half way. A large state is judged by its first events, and so is counted again when it has shrunk.
+local function mend_accounts(count)
+  if is_possible(account('events'), count) and is_possible(account('history'), call('ZCARD', endpoint .. 'history')) and
+      (count > STEP or call('HEXISTS', endpoint .. 'flags', 'estimated') == 0) then
+    return
+  end
+  local events, history = 0, 0
+  for _, state in ipairs(STATES) do
+    local sample = call('ZRANGE', endpoint .. state, 0, STEP - 1)
+    local bytes = math.ceil(weight_of_all(sample) * call('ZCARD', endpoint .. state) / math.max(#sample, 1))
+    events, history = events + bytes, history + (IS_HISTORY[state] and bytes or 0)
+  end
+  charge(events - account('events'))
+  charge(history - account('history'), 'history')
+  if count > STEP then
+    call('HSET', endpoint .. 'flags', 'estimated', '1')
+  else
+    call('HDEL', endpoint .. 'flags', 'estimated')
+  end
+end
+
 local function clear_strays()
   local in_states, records = 0, call('HLEN', endpoint .. 'events')
   for _, state in ipairs(STATES) do
     in_states = in_states + call('ZCARD', endpoint .. state)
   end
-  if records == 0 then -- A script that failed half way may have left the accounts wrong.
-    charge(-account('events'))
-    charge(-account('history'), 'history')
-  end
+  mend_accounts(in_states)
   if records <= in_states then
     return 0, 0
   end
@@ -94,6 +119,10 @@ local function sweep(name)
 end
 
 write_even_if_full()
+-- Every endpoint needs the accounts, and they can be worked out again.
+if not tonumber(redis.pcall('HLEN', store .. 'accounts')) then
+  call('DEL', store .. 'accounts')
+end
 local step, reports = call('SSCAN', store .. 'endpoints', ARGV[1], 'COUNT', '32'), {}
 for _, name in ipairs(step[2]) do
   use_endpoint(name)

@@ -1,5 +1,6 @@
 """A damaged event, or a key of the wrong type, costs the commands and the API only itself."""
 import json
+import signal
 
 import pytest
 
@@ -60,8 +61,10 @@ def test_a_key_of_the_wrong_type_costs_only_its_endpoint(admin, receiver, make_r
 
 @pytest.mark.parametrize("key", ["accounts", "endpoints", "runners"])
 def test_a_wrong_key_of_the_whole_store_is_named_and_hides_no_event(admin, receiver, key):
+    receiver.signal(signal.SIGSTOP)  # It would mend the accounts.
     receiver.redis("SET", f"webhook-receiver:{key}", "x")
     assert incomplete(receiver, "status", "--json", naming=f"webhook-receiver:{key}")[1]["pending"] == 1
+    receiver.signal(signal.SIGCONT)
     assert len(admin.events()) == 1
     status = 1 if key == "endpoints" else 0
     assert "wrote 1 event" in receiver.run("backup", "copy", status=status).stdout

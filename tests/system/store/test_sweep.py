@@ -109,3 +109,19 @@ def test_a_duplicate_of_an_erased_event_leaves_the_disk_within_a_day(make_receiv
     assert is_on_disk()
     receiver.redis("HINCRBY", PREFIX + "meta", "duplicate_ms", -23 * 3600_000)
     wait_until(lambda: not is_on_disk(), "the file to be rewritten")
+
+
+@pytest.mark.parametrize("harm", [["DEL"], ["SET", "x"]])
+def test_lost_accounts_are_worked_out_again(receiver, redis, harm):
+    accept(receiver.start(), "a", "b", data={"text": "x" * 70_000})
+    wait_for_counts(receiver, done=2)
+    receiver.run("pause", "main")
+    accept(receiver, "c")
+    wait_until(lambda: sum(map(int, redis("HVALS", KEYS + "id_expiry"))) == 3)
+    kinds = ("events", "history", "ids")
+    before = [account(redis, kind) for kind in kinds]
+    redis(harm[0], PREFIX + "accounts", *harm[1:])
+    wait_until(lambda: redis("TYPE", PREFIX + "accounts") == "hash")
+    assert [account(redis, kind) for kind in kinds] == before
+    receiver.run("resume", "main")
+    wait_for_counts(receiver, done=3)
