@@ -63,6 +63,11 @@ struct processes *processes_open(struct event_base *loop, const char *state_dir,
     return processes;
 }
 
+bool processes_original_runs_hooks(struct processes *processes)
+{
+    return groups_original_runs_hooks(processes->groups);
+}
+
 struct pool *processes_new_pool(struct processes *processes, unsigned most_threads)
 {
     return pool_new_on_demand(processes->parent_pool, most_threads);

@@ -11,6 +11,7 @@ struct process;
  * for a command beside a receiver, it neither ends nor records any. */
 struct processes *processes_open(struct event_base *loop, const char *state_dir, struct error *err);
 void processes_close(struct processes *processes); /* once each has ended; accepts NULL */
+bool processes_original_runs_hooks(struct processes *processes); /* see process_groups.h */
 /* A pool for process_start, which holds no thread while it is idle. The caller frees it. */
 struct pool *processes_new_pool(struct processes *processes, unsigned most_threads);
 /* The caller reaps every child and reports each. One that is not a hook is ignored. */

@@ -43,6 +43,9 @@ struct groups {
     int fd;
     struct groups_file *file;
     size_t count;
+    struct group
+        *originals; /* in a copy of state_dir, the hooks of the receiver that it came from */
+    size_t original_count;
 };
 
 struct process_facts {
@@ -117,6 +120,25 @@ static bool is_a_copy(const struct groups *groups)
     return is_writer;
 }
 
+static void note_originals(struct groups *groups)
+{
+    groups->originals = memory_resize(NULL, groups->count, sizeof(struct group));
+    for (size_t i = 0; i < groups->count; i++)
+        if (groups->file->entries[i].id)
+            groups->originals[groups->original_count++] = groups->file->entries[i];
+}
+
+bool groups_original_runs_hooks(struct groups *groups)
+{
+    for (; groups->original_count > 0; groups->original_count--) {
+        const struct group *entry = &groups->originals[groups->original_count - 1];
+        struct process_facts leader = facts_of(entry->id);
+        if (leader.is_alive && leader.started_s <= entry->started_s + START_SLACK_S)
+            return true;
+    }
+    return false;
+}
+
 /* Returns how many processes it found alive. */
 static size_t kill_leftovers(const struct groups *groups)
 {
@@ -183,8 +205,12 @@ struct groups *groups_open(const char *state_dir, struct error *err)
     }
 
     struct pid_scope pid_scope = this_pid_scope();
-    if (memcmp(&pid_scope, &groups->file->pid_scope, sizeof pid_scope) == 0 && !is_a_copy(groups))
-        end_leftovers(groups);
+    if (memcmp(&pid_scope, &groups->file->pid_scope, sizeof pid_scope) == 0) {
+        if (is_a_copy(groups))
+            note_originals(groups);
+        else
+            end_leftovers(groups);
+    }
     memset(groups->file->entries, 0, groups->count * sizeof(struct group));
     groups->file->pid_scope = pid_scope;
     groups->file->session = (int32_t)facts_of(getpid()).session;
@@ -198,6 +224,7 @@ void groups_close(struct groups *groups)
         munmap(groups->file, sizeof *groups->file);
     if (groups->fd >= 0)
         close(groups->fd);
+    free(groups->originals);
     free(groups);
 }
 

@@ -3,6 +3,7 @@
 #ifndef DISPATCH_PROCESS_PROCESS_GROUPS_H
 #define DISPATCH_PROCESS_PROCESS_GROUPS_H
 #include "base/error.h"
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -19,6 +20,8 @@ struct group {
  * the entries are only in memory. */
 struct groups *groups_open(const char *state_dir, struct error *err);
 void groups_close(struct groups *groups);
+/* In a copy of state_dir: whether a hook that the original ran at the time of the copy lives on. */
+bool groups_original_runs_hooks(struct groups *groups);
 
 struct group *groups_reserve(struct groups *groups, struct error *err); /* zero it to release it */
 void group_stamp(struct group *group); /* just before its process starts; any thread */
