@@ -14,7 +14,9 @@ HOOK_EVENTS = 5000
 LONE_EVENTS = 100
 
 SMALL = {sender: Deliveries(150_000, 1024, sender) for sender in ("linkharbor", "body-only")}
-LARGE = {sender: Deliveries(24_000, 32768, sender) for sender in ("linkharbor", "body-only")}
+# No more than an endpoint's share of the default `memory`, or the rest would measure the spool.
+LARGE = {sender: Deliveries(18_000, 32768, sender) for sender in ("linkharbor", "body-only")}
+FEW_LARGE = Deliveries(18_000 // 5, 32768)
 BURST = {sender: Deliveries(HOOK_EVENTS, 1024, sender) for sender in ("linkharbor", "body-only")}
 LONG_BURST = Deliveries(10_000)
 FORGED = Deliveries(200_000, secret="not the secret")
@@ -135,7 +137,7 @@ MEASUREMENTS = {
     "BullMQ 1 KB": ("/s", lambda: peer_intake(servers.bullmq(), SMALL["linkharbor"])),
     "webhook 32 KB": ("/s", lambda: peer_intake(servers.webhook("verify"), LARGE["body-only"])),
     "ours 32 KB": ("/s", lambda: our_intake(LARGE["linkharbor"])),
-    "ours 32 KB, five destinations": ("/s", lambda: our_intake(LARGE["linkharbor"], 5, endpoints=FIVE)),
+    "ours 32 KB, five destinations": ("/s", lambda: our_intake(FEW_LARGE, 5, endpoints=FIVE)),
     "BullMQ 32 KB": ("/s", lambda: peer_intake(servers.bullmq(), LARGE["linkharbor"])),
     "released exec": ("/s", lambda: our_hooks(released=True)),
     "ours exec": ("/s", our_hooks),
