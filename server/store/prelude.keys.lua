@@ -25,9 +25,13 @@ local function note_changed_keys(keys)
   call('SADD', endpoint .. 'changed_keys', unpack(keys))
 end
 
+local function sixteen_digits(number)
+  return type(number) == 'string' and #number == 16 and number or string.format('%016d', number)
+end
+
 -- Call it while the events are in that state. positions may be nil.
 local function index_entries(tokens, state, positions)
-  local entries, keys = {}, {}
+  local entries, keys, kind = {}, {}, KIND_OF[state]
   for i, token in ipairs(tokens) do
     if not known_keys[token] then
       read_keys(tokens)
@@ -35,7 +39,7 @@ local function index_entries(tokens, state, positions)
     local order = state == 'retrying' and call('ZSCORE', endpoint .. 'due', token) or
         state == 'pending' and (positions and positions[i] or call('ZSCORE', endpoint .. state, token))
     keys[i] = known_keys[token]
-    entries[i] = keys[i] .. KIND_OF[state] .. string.format('%016d', order or 0) .. token
+    entries[i] = keys[i] .. kind .. sixteen_digits(order or '0000000000000000') .. token
   end
   note_changed_keys(keys)
   return entries

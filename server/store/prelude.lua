@@ -60,9 +60,12 @@ end
 -- that from the start, so that a failing hook cannot use more room than was granted.
 local BOOKKEEPING_BYTES = 700 -- the same as USAGE_EVENT_BYTES in usage.h
 
+-- A script that knows the size of an event's record, body and log notes it here, and saves three calls.
+local known_sizes = {}
+
 local function weight_of(token)
-  return BOOKKEEPING_BYTES + call('HSTRLEN', endpoint .. 'events', token) +
-      call('STRLEN', body_key(token)) + call('STRLEN', endpoint .. 'attempts:' .. token)
+  return BOOKKEEPING_BYTES + (known_sizes[token] or call('HSTRLEN', endpoint .. 'events', token) +
+    call('STRLEN', body_key(token)) + call('STRLEN', endpoint .. 'attempts:' .. token))
 end
 
 local function weight_of_all(tokens)

@@ -1,5 +1,6 @@
 """The receiver and its peers, each started afresh for one measurement."""
 import array
+import ctypes
 import json
 import os
 import re
@@ -27,8 +28,9 @@ def peak_mb(pid):
 
 
 def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    clock = ctypes.c_int()
+    assert ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) == 0
+    return time.clock_gettime(clock.value)
 
 
 def wait_for_marks(folder, count, timeout=600):

@@ -195,7 +195,7 @@ static void read_sync(char **word, char **end)
     sync.result_count = number_of(word[1]);
     word += 2;
     sync.first_result = sync.result_count ? word[2] : "";
-    for (word += 6 * sync.result_count; word < end; word += 2) {
+    for (word += 7 * sync.result_count; word < end; word += 2) {
         sync.held_count++;
         sync.started_count += number_of(word[1]);
     }
@@ -253,7 +253,7 @@ static void reply_to(reply_fn **awaited, const redisReply *reply)
 
 struct answer {
     size_t claims, body_bytes;
-    bool paused, damaged;
+    bool paused, damaged, drained;
     int64_t again_ms; /* 0 for never */
     char *lost;
 };
@@ -272,29 +272,32 @@ static void answer(struct answer with)
 {
     static struct {
         char digits[24];
-        redisReply token, whole, *parts[3];
+        redisReply token;
     } claims[MOST];
     static char body[RECORD_PIECE_BYTES * 2];
     struct command encoded = {0};
     command_add_record(&encoded,
                        &(struct record){.id = slice_of("id"), .body = {body, with.body_bytes}});
-    redisReply record = {.type = REDIS_REPLY_STRING}, tries = NUMBER(0), *claimed[MOST];
+    redisReply record = {.type = REDIS_REPLY_STRING}, tries = NUMBER(0), *claimed[3 * MOST];
     long bytes = strtol(encoded.arguments.data + 1, &record.str, 10);
     record.str += 2;
     record.len = with.damaged ? 0 : (size_t)bytes;
     for (size_t i = 0; i < with.claims; i++) {
         snprintf(claims[i].digits, sizeof claims[i].digits, "%lld", (long long)++world.last_token);
         claims[i].token = (redisReply){.type = REDIS_REPLY_STRING, .str = claims[i].digits};
-        memcpy(claims[i].parts, (redisReply *[]){&claims[i].token, &tries, &record},
-               sizeof claims[i].parts);
-        claims[i].whole = (redisReply)LIST(3, claims[i].parts);
-        claimed[i] = &claims[i].whole;
+        claimed[3 * i] = &claims[i].token;
+        claimed[3 * i + 1] = &tries;
+        claimed[3 * i + 2] = &record;
     }
     redisReply *lost[] = {&(redisReply){.type = REDIS_REPLY_STRING, .str = with.lost}};
-    redisReply parts[] = {NUMBER(with.paused), NUMBER(with.again_ms ? with.again_ms : 300000),
-                          LIST(with.lost != NULL, lost), LIST(with.claims, claimed), LIST(0, NULL)};
-    redisReply *whole[] = {&parts[0], &parts[1], &parts[2], &parts[3], &parts[4]};
-    reply_to(&world.on_sync, &(redisReply)LIST(5, whole));
+    redisReply parts[] = {NUMBER(with.paused),
+                          NUMBER(with.again_ms ? with.again_ms : 300000),
+                          LIST(with.lost != NULL, lost),
+                          LIST(3 * with.claims, claimed),
+                          LIST(0, NULL),
+                          NUMBER(with.drained)};
+    redisReply *whole[] = {&parts[0], &parts[1], &parts[2], &parts[3], &parts[4], &parts[5]};
+    reply_to(&world.on_sync, &(redisReply)LIST(6, whole));
     buffer_release(&encoded.arguments);
 }
 
@@ -457,6 +460,34 @@ static void test_quick_hooks_get_a_reserve_that_goes_back_when_they_stall(void *
     assert_string_equal(world.sync.first_result, "pending");
 }
 
+static void test_results_of_a_busy_queue_that_is_drained_wait_for_the_next_arrival(void **state)
+{
+    (void)state;
+    run_quick_hooks((struct endpoint){0});
+    ANSWER(.claims = 1, .drained = true);
+    finish(40);
+    assert_syncs_after(48);
+    ANSWER(.claims = 1, .drained = true);
+    finish(41);
+    assert_null(world.on_sync);
+    world.tell(world.queue, NEWS_ARRIVED);
+    pass_ms(0);
+    assert_true(world.on_sync && world.sync.result_count == 1);
+}
+
+static void test_an_arrival_behind_the_reserve_does_not_wait_with_the_results(void **state)
+{
+    (void)state;
+    run_quick_hooks((struct endpoint){0});
+    ANSWER(.claims = 22, .drained = true);
+    world.tell(world.queue, NEWS_ARRIVED);
+    pass_ms(0);
+    assert_null(world.on_sync);
+    finish(40);
+    finish(41);
+    assert_non_null(world.on_sync);
+}
+
 static void test_strict_order_gets_no_reserve(void **state)
 {
     (void)state;
@@ -604,6 +635,8 @@ int main(void)
         TEST(test_hooks_that_are_slow_beside_a_sync_get_no_reserve),
         TEST(test_a_large_limit_is_filled_by_several_syncs),
         TEST(test_quick_hooks_get_a_reserve_that_goes_back_when_they_stall),
+        TEST(test_results_of_a_busy_queue_that_is_drained_wait_for_the_next_arrival),
+        TEST(test_an_arrival_behind_the_reserve_does_not_wait_with_the_results),
         TEST(test_strict_order_gets_no_reserve),
         TEST(test_a_shared_redis_gets_no_reserve),
         TEST(test_a_pause_puts_the_reserve_back_and_hears_of_starts),

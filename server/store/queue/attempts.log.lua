@@ -86,15 +86,31 @@ local function fit_log(log, most_bytes)
   return table.concat(lines)
 end
 
--- Returns by how many bytes the log grew. Unless it may, it grows only to what its event has prepaid.
-local function add_to_log(token, line, may_grow)
-  local key = endpoint .. 'attempts:' .. token
-  line = cut_line(line, may_grow and WHOLE or BRIEF) .. '\n'
+-- Returns the log's size, and by how many bytes it grew.
+local function add_to_log(key, line, may_grow)
   if call('SET', key, line, 'NX') then
-    return #line
+    return #line, #line
   end
   local before = call('GET', key)
   local log = fit_log(before .. line, math.min(may_grow and LOG_BYTES or math.max(#before, PREPAID_LOG_BYTES), LOG_BYTES))
   call('SET', key, log)
-  return #log - #before
+  return #log, #log - #before
+end
+
+-- Adds a line to the log of each event. Unless they may, the logs grow only to what their events have
+-- prepaid. Returns their sizes, and by how many bytes they grew.
+local function add_to_logs(tokens, lines, may_grow)
+  local logs, sizes, growth, key_start = {}, {}, 0, endpoint .. 'attempts:'
+  for i = 1, #tokens do
+    logs[2 * i - 1], logs[2 * i] = key_start .. tokens[i], cut_line(lines[i], may_grow and WHOLE or BRIEF) .. '\n'
+  end
+  local are_all_new = #tokens > 0 and call('MSETNX', unpack(logs)) == 1
+  for i = 1, #tokens do
+    local size, grown = #logs[2 * i], #logs[2 * i]
+    if not are_all_new then
+      size, grown = add_to_log(logs[2 * i - 1], logs[2 * i], may_grow)
+    end
+    sizes[i], growth = size, growth + grown
+  end
+  return sizes, growth
 end

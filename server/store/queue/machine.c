@@ -27,13 +27,24 @@ void machine_ask_for_sync(struct machine *machine)
         machine->sync_state = SYNC_SENT_URGENT;
 }
 
-/* Results go to Redis at once, unless more than half of the reserve is left. */
+/* A sync that follows the new events closely shares their fsync. */
+void machine_note_arrival(struct machine *machine, int64_t now_ms)
+{
+    machine->is_drained = false;
+    if (machine->state != QUEUE_PAUSED &&
+        machine->claim_count < machine->limit + ahead(machine, now_ms) / 2)
+        machine_ask_for_sync(machine);
+}
+
+/* Results go to Redis at once, unless more than half of the reserve is left, or a busy queue has
+ * nothing to top it up with. A sync that claims nothing would cost the next arrivals an fsync. */
 static void note_results(struct machine *machine, int64_t reserve, int64_t now_ms)
 {
     if (machine->sync_state == SYNC_SENT)
         machine->sync_state = SYNC_SENT_RESULTS;
-    int64_t wait_ms = reserve > MAX(wanted(machine, now_ms), 0) ? GATHER_MS : 0;
-    machine->sync_due_ms = MIN(machine->sync_due_ms, now_ms + wait_ms);
+    bool may_wait = reserve > MAX(wanted(machine, now_ms), 0) ||
+                    (machine->is_drained && ahead(machine, now_ms));
+    machine->sync_due_ms = MIN(machine->sync_due_ms, now_ms + (may_wait ? GATHER_MS : 0));
 }
 
 void machine_revoke_reserve(struct machine *machine)
@@ -61,6 +72,7 @@ static struct step begin_sync(struct machine *machine, int64_t now_ms)
         machine->has_unreported_start = false;
     }
     machine->sync_state = SYNC_SENT;
+    machine->is_drained = true; /* unless the reply or an arrival says otherwise */
     return (struct step){STEP_SYNC, .wanted = wanted(machine, now_ms), .renews = renews};
 }
 
@@ -86,9 +98,11 @@ void machine_add(struct machine *machine, struct held_claim *held, int64_t now_m
     machine->claim_count++;
 }
 
-void machine_end_sync(struct machine *machine, bool paused, int64_t again_ms, int64_t now_ms)
+void machine_end_sync(struct machine *machine, bool paused, bool is_drained, int64_t again_ms,
+                      int64_t now_ms)
 {
     machine->may_load = true;
+    machine->is_drained &= is_drained;
     enum sync_state ended = machine->sync_state;
     machine->sync_state = SYNC_WAITING;
     machine->state = paused ? QUEUE_PAUSED : QUEUE_ACTIVE;

@@ -31,6 +31,7 @@ struct held_claim {
     bool is_lost;             /* Redis has said that its lease is no longer ours */
     int64_t sync, claimed_ms; /* the sync that claimed it, and when its reply came */
     int64_t given_us;
+    size_t stored_bytes; /* of its record and body; 0 if they are damaged */
     struct buffer large_body;
     char record_bytes[];
 };
@@ -46,7 +47,8 @@ struct machine { /* starts zeroed, but for TAILQ_INIT */
     int64_t revoked_sync; /* what it and earlier syncs claimed is put back, not started */
     TAILQ_HEAD(, held_claim) claims; /* in order, so those given to dispatch come first */
     int64_t claim_count, given_count, limit;
-    bool may_load; /* false from a failed piece until a sync shows that Redis works again */
+    bool may_load;   /* false from a failed piece until a sync shows that Redis works again */
+    bool is_drained; /* the last sync left no event waiting, and none has arrived since */
     bool has_unreported_start; /* `pause` does not return until Redis has heard of it */
     bool stops_on_lapse;       /* whether hooks are stopped once their leases may have run out */
     struct prefetch prefetch;  /* the caller tells it how long hooks and syncs take */
@@ -71,6 +73,7 @@ struct step {
 struct step machine_next(struct machine *machine, bool is_connected, int64_t now_ms);
 
 void machine_ask_for_sync(struct machine *machine);
+void machine_note_arrival(struct machine *machine, int64_t now_ms);
 void machine_set_limit(struct machine *machine, int64_t limit);
 /* What has been claimed, or is being claimed, is put back unless it has started. */
 void machine_revoke_reserve(struct machine *machine);
@@ -78,7 +81,8 @@ void machine_fail_sync(struct machine *machine, int64_t now_ms);
 /* A reply is told in this order. again_ms is when Redis will have more for us. */
 void machine_lose(struct machine *machine, int64_t token);
 void machine_add(struct machine *machine, struct held_claim *held, int64_t now_ms);
-void machine_end_sync(struct machine *machine, bool paused, int64_t again_ms, int64_t now_ms);
+void machine_end_sync(struct machine *machine, bool paused, bool is_drained, int64_t again_ms,
+                      int64_t now_ms);
 /* Frees the claim that machine_add took over. */
 void machine_finish(struct machine *machine, struct held_claim *held, enum attempt_result result,
                     int64_t now_ms);

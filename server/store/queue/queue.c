@@ -16,6 +16,7 @@ enum {
     /* After an outage every lease has lapsed; their holders get this long to come back. */
     TAKEOVER_AFTER_MS = 5000,
     MOST_AT_ONCE = 256,
+    CLAIM_ELEMENTS = 3, /* in a sync's reply */
 };
 
 struct queue {
@@ -39,8 +40,8 @@ void queue_finish(struct claim *claim, const struct attempt *attempt)
 {
     struct held_claim *held = (struct held_claim *)claim;
     struct queue *queue = held->queue;
-    bool is_mirrored =
-        results_add(queue->results, claim->token, held->sync, claim->attempt, attempt);
+    bool is_mirrored = results_add(queue->results, claim->token, held->sync, claim->attempt,
+                                   held->stored_bytes, attempt);
     int64_t now_us = clock_steady_us();
     if (!queue->may_prefetch || !is_mirrored)
         prefetch_reset(&queue->machine.prefetch);
@@ -91,6 +92,7 @@ static void give_up(struct held_claim *held, const char *why)
     struct queue *queue = held->queue;
     log_error("event.unreadable", LOG_TEXT("endpoint", queue->endpoint),
               LOG_NUMBER("token", held->claim.token), LOG_TEXT("cause", why));
+    held->stored_bytes = 0;
     struct damage_note *note = memory_zeroed(sizeof *note);
     *note = (struct damage_note){config_retain(link_config(queue->store->link)),
                                  memory_copy_text(queue->endpoint)};
@@ -134,17 +136,20 @@ static void load_piece(struct queue *queue, struct connection *connection, struc
     connection_send(connection, &get, on_piece, queue);
 }
 
-static void add_claim(struct queue *queue, const redisReply *claimed, int64_t now_ms)
+static void add_claim(struct queue *queue, const redisReply *claimed, size_t at, int64_t now_ms)
 {
-    struct slice record = reply_slice(claimed->element[2]);
+    struct slice record = reply_slice(claimed->element[at + 2]);
     struct held_claim *held = memory_resize(NULL, 1, sizeof *held + record.bytes);
-    *held = (struct held_claim){
-        .claim = {.token = reply_number_at(claimed, 0), .attempt = reply_number_at(claimed, 1) + 1},
-        .queue = queue};
+    *held = (struct held_claim){.claim = {.token = reply_number_at(claimed, at),
+                                          .attempt = reply_number_at(claimed, at + 1) + 1},
+                                .queue = queue,
+                                .stored_bytes = record.bytes};
     memcpy(held->record_bytes, record.data, record.bytes);
     machine_add(&queue->machine, held, now_ms);
     if (!record_decode((struct slice){held->record_bytes, record.bytes}, &held->claim.record))
         give_up(held, "its record in Redis is missing or damaged");
+    else if (!held->claim.record.body.data)
+        held->stored_bytes += held->claim.record.body.bytes;
 }
 
 /* Keys that are being worked out on the store's thread. */
@@ -215,11 +220,12 @@ static void on_synced(void *context, const redisReply *reply)
         start_rekey(queue, reply->element[4]);
     for (size_t i = 0; i < lost->elements; i++)
         machine_lose(machine, reply_number_at(lost, i));
-    for (size_t i = 0; i < claimed->elements; i++)
-        add_claim(queue, claimed->element[i], now_ms);
-    if (claimed->elements == MOST_AT_ONCE && machine->claim_count < machine->limit)
+    for (size_t at = 0; at < claimed->elements; at += CLAIM_ELEMENTS)
+        add_claim(queue, claimed, at, now_ms);
+    if (claimed->elements / CLAIM_ELEMENTS == MOST_AT_ONCE && machine->claim_count < machine->limit)
         machine_ask_for_sync(machine);
-    machine_end_sync(machine, reply_number_at(reply, 0), reply_number_at(reply, 1), now_ms);
+    machine_end_sync(machine, reply_number_at(reply, 0), reply_number_at(reply, 5),
+                     reply_number_at(reply, 1), now_ms);
 }
 
 static void send_sync(struct queue *queue, struct connection *connection, struct step step)
@@ -279,10 +285,13 @@ static void take_steps(void *context)
 
 static void on_news(void *context, enum news news)
 {
-    const struct machine *machine = &((struct queue *)context)->machine;
-    if (news == NEWS_CHANGED ||
-        (machine->state != QUEUE_PAUSED && machine->claim_count < machine->limit))
-        ask_for_sync(context);
+    struct queue *queue = context;
+    if (news == NEWS_CHANGED)
+        machine_ask_for_sync(&queue->machine);
+    else
+        machine_note_arrival(&queue->machine, clock_steady_ms());
+    if (queue->machine.sync_due_ms == 0)
+        timer_start(queue->timer, 0);
 }
 
 struct queue *queue_open(struct store *store, const struct endpoint *endpoint,

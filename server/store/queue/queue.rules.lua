@@ -47,9 +47,10 @@ local function read_entry(entry)
 end
 
 -- The retry and the new event of that key that may run next, if any. Retries take turns with new
--- events within a key too, but in strict order nothing overtakes one.
-local function next_of_key(rules, key)
-  local first = read_entry(entries_of(key, RUNNING, '1')[1])
+-- events within a key too, but in strict order nothing overtakes one. firsts, if it is given, has
+-- each key's first entry.
+local function next_of_key(rules, key, firsts)
+  local first = read_entry(firsts and firsts[key] or not firsts and entries_of(key, RUNNING, '1')[1])
   if not first or first.kind == RUNNING then
     return
   elseif first.kind == PENDING then

@@ -89,7 +89,7 @@ end
 
 local function note_keys_taken(events)
   local keys, not_retried = {}, {}
-  for i = 1, #taken do
+  for i = 1, taken_count do
     local event = events[i]
     keys[i], changed_keys[event.key] = event.key, nil
     if event.state == 'retrying' then -- The entry is removed by name too, in case 'due' was damaged.
@@ -114,7 +114,10 @@ local function choose_by_key(wanted, before_position)
       return sync_again_in(0)
     end
     is_seen[key] = true
-    local retry, event, has_retried = next_of_key(request, key)
+    local retry, event, has_retried = nil, just_offered[key], nil
+    if not event then
+      retry, event, has_retried = next_of_key(request, key)
+    end
     event = retry and tonumber(retry.order) <= now_ms and retry or event
     if not event then
       changed_keys[key] = true
@@ -159,8 +162,8 @@ local function choose(wanted, before_position)
   elseif before_position > 0 then
     choose_by_key(wanted, before_position)
   end
-  if request.interval_us and #taken > 0 then
-    set_flag('started_us', digits(slot_us + (#taken - 1) * request.interval_us))
+  if request.interval_us and taken_count > 0 then
+    set_flag('started_us', digits(slot_us + (taken_count - 1) * request.interval_us))
     sync_again_in((rate_allows_us(request) - now_us) / 1000)
   end
 end

@@ -13,15 +13,16 @@ end
 -- Moves are gathered by their two states, and then made together.
 local moves = {}
 local function plan_move(token, from, to, position)
-  local group = moves[from .. to] or { from = from, to = to, tokens = {}, positions = {} }
-  moves[from .. to] = group
-  group.tokens[#group.tokens + 1], group.positions[#group.tokens + 1] = token, position
+  local route = from .. to
+  local group = moves[route] or { from = from, to = to, count = 0, tokens = {}, positions = {} }
+  local count = group.count + 1
+  moves[route], group.count, group.tokens[count], group.positions[count] = group, count, token, position
 end
 
 local function make_moves()
   for _, group in pairs(moves) do
-    for first = 1, #group.tokens, STEP do
-      local last = math.min(first + STEP - 1, #group.tokens)
+    for first = 1, group.count, STEP do
+      local last = math.min(first + STEP - 1, group.count)
       move_all({ unpack(group.tokens, first, last) }, group.from, group.to, { unpack(group.positions, first, last) })
     end
   end
@@ -30,30 +31,34 @@ end
 
 -- Claims these events, in order, as far as the reply has room for their records. Each is a table of
 -- its token, state and position.
-local REPLY_BYTES, taken = 1048576, {}
+local REPLY_BYTES, RECORDS_AT_ONCE, claimed, taken_count = 1048576, 16, {}, 0
 local function take(events)
   if #events == 0 then
     return
   end
-  local tokens, fields, bytes = {}, {}, 0
-  for i, event in ipairs(events) do
-    tokens[i] = event.token
+  local tokens, fields, bytes, records = {}, {}, 0, nil
+  for i = 1, #events do
+    tokens[i] = events[i].token
   end
   local tries = call('HMGET', endpoint .. 'tries', unpack(tokens))
   local deadline, rest = digits(now_ms + LEASE_MS) .. ' ', ' 0 ' .. me .. ':' .. digits(request.number)
-  for i, event in ipairs(events) do
+  for i = 1, #events do
+    local event, nth = events[i], (i - 1) % RECORDS_AT_ONCE + 1
     if bytes > REPLY_BYTES then
       sync_again_in(0)
       break
+    elseif nth == 1 then
+      records = call('HMGET', endpoint .. 'events', unpack(tokens, i, math.min(i + RECORDS_AT_ONCE - 1, #tokens)))
     end
-    local record = call('HGET', endpoint .. 'events', event.token) or ''
-    taken[i], bytes = { event.token, tonumber(tries[i] or 0), record }, bytes + #record
+    local record = records[nth] or ''
+    claimed[3 * i - 2], claimed[3 * i - 1], claimed[3 * i] = event.token, tries[i] or '0', record
+    taken_count, bytes = i, bytes + #record
     fields[2 * i - 1], fields[2 * i] = event.token, deadline .. event.position .. rest
     plan_move(event.token, event.state, 'running', event.position)
   end
   make_moves()
   call('HSET', endpoint .. 'claims', unpack(fields))
-  set_flag('retried_last', events[#taken].state == 'retrying' and '1')
+  set_flag('retried_last', events[taken_count].state == 'retrying' and '1')
 end
 
 local function release(token, state, wait_ms)

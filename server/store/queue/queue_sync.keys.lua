@@ -92,7 +92,7 @@ local function catch_up()
 end
 
 local function position_of(event)
-  return event.kind == PENDING and digits(event.order) or call('ZSCORE', endpoint .. 'retrying', event.token) or '0'
+  return event.kind == PENDING and event.order or call('ZSCORE', endpoint .. 'retrying', event.token) or '0'
 end
 
 -- Skips every waiting event of that key but the newest, or STEP of them. Returns how many it saw.
@@ -150,7 +150,20 @@ local function retried_last_entry(key)
   return key .. RETRIED_LAST
 end
 
+-- Returns each key's first entry, or nil if the index is so long that asking for these keys is quicker.
+local function first_entries(key_count)
+  if call('ZCARD', endpoint .. 'by_key') > 4 * key_count then
+    return nil
+  end
+  local entries, firsts = call('ZRANGE', endpoint .. 'by_key', '0', '-1'), {}
+  for i = #entries, 1, -1 do
+    firsts[entries[i]:sub(1, 16)] = entries[i]
+  end
+  return firsts
+end
+
 -- Lists each changed key anew by what it has to run next.
+local just_offered = {} -- for the keys that have only a new event to offer
 local function offer_changed_keys()
   local stored_keys = call('SPOP', endpoint .. 'changed_keys', MOST_PER_SYNC)
   note_changed_keys(stored_keys)
@@ -159,8 +172,10 @@ local function offer_changed_keys()
   if request.coalesce then
     keys, unfinished = coalesce_keys(keys)
   end
+  local firsts = #keys > 1 and first_entries(#keys)
   for _, key in ipairs(keys) do
-    local retry, new, has_retried = next_of_key(request, key)
+    local retry, new, has_retried = next_of_key(request, key, firsts)
+    just_offered[key] = not retry and not has_retried and new
     if retry then
       due[#due + 1], due[#due + 2] = retry.order, key
     end

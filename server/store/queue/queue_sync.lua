@@ -3,8 +3,8 @@
 --
 -- ARGV: the holder ("IDENTITY:RUN"); the request, which ends with 'results' and their count; the
 -- results; then the claims that are still held.
--- Returns { paused, ms until there is more to do, lost tokens, { token, attempts used, record }...,
--- the tokens of events whose keys must be worked out }.
+-- Returns { paused, ms until there is more to do, lost tokens, each claim's token, attempts used and
+-- record, the tokens of events whose keys must be worked out, whether no event is left to claim }.
 --include queue.rules.lua
 local me = ARGV[1]
 local request, at = read_request(2, 'results')
@@ -14,7 +14,7 @@ local identity = me:match('^[^:]*')
 -- copied, keeps its name and gets another place.
 local name = identity:match('^[^.]*')
 local function is_namesake(claim)
-  return claim.identity and claim.identity:match('^[^.]*') == name
+  return claim.identity == identity or (claim.identity and claim.identity:match('^[^.]*') == name)
 end
 
 -- The news wakes an idle queue. Only claims need watching, since their holder may die.
@@ -65,4 +65,5 @@ end
 if has_put_back then
   announce('changed')
 end
-return { flags.paused and 1 or 0, again_ms, lost, taken, unknown_tokens }
+local is_drained = call('EXISTS', endpoint .. 'pending', endpoint .. 'retrying') == 0
+return { flags.paused and 1 or 0, again_ms, lost, claimed, unknown_tokens, is_drained and 1 or 0 }

@@ -13,8 +13,8 @@ local function without_output(line)
   return whole_line(attempt, WHOLE)
 end
 
--- Returns by how many bytes the event's log grew.
-local function take_result(token, claim, state, wait_ms, line)
+local has_succeeded = false
+local function take_result(token, state, wait_ms)
   if state ~= 'pending' then
     release(token, state, wait_ms)
   else
@@ -23,34 +23,42 @@ local function take_result(token, claim, state, wait_ms, line)
       set_flag('retry_after', digits(now_ms + wait_ms))
     end
   end
-  if state == 'done' and math.abs(now_ms - (flags.succeeded_ms or 0)) >= 1000 then
-    set_flag('succeeded_ms', digits(now_ms))
+  has_succeeded = has_succeeded or state == 'done'
+end
+
+-- content_sizes are those of the events' records and bodies, or 0 where the receiver does not know.
+local function log_attempts(tokens, lines, content_sizes)
+  local log_sizes, growth = add_to_logs(tokens, lines, request.logs_may_grow and not is_full)
+  for i = 1, #tokens do
+    known_sizes[tokens[i]] = content_sizes[i] ~= '0' and content_sizes[i] + log_sizes[i]
   end
-  if line == '' then
-    return 0
-  elseif claim.saw_erasure or erasures_under_way()[1] then
-    line = without_output(line)
-  end
-  return add_to_log(token, line, request.logs_may_grow and not is_full)
+  charge(growth)
 end
 
 -- Stores count results, which start at ARGV[first], and returns where the next argument is.
 -- A result counts only while the claim that it belongs to still stands.
 local function take_results(first, count)
-  local EACH, tokens, tried, logged_bytes = 6, {}, {}, 0
+  local EACH, tokens, tried, tried_count = 7, {}, {}, 0
+  local logged, lines, content_sizes, logged_count = {}, {}, {}, 0
   for i = 1, count do
     tokens[i] = ARGV[first + (i - 1) * EACH]
   end
   local values = request.renews and {} or call('HMGET', endpoint .. 'claims', unpack(tokens))
-  for i, token in ipairs(tokens) do
-    local claimed_by, state, tries, wait_ms, line = unpack(ARGV, first + (i - 1) * EACH + 1, first + i * EACH - 1)
+  for i = 1, count do
+    local token, claimed_by, state, tries, wait_ms, line, content_size =
+        unpack(ARGV, first + (i - 1) * EACH, first + i * EACH - 1)
     local claim = values[i] and read_claim(values[i]) or claims[token]
     claims[token] = claim
     if claim and claim.number == claimed_by and is_namesake(claim) then
       if state ~= 'pending' then
-        tried[#tried + 1], tried[#tried + 2] = token, tries
+        tried[tried_count + 1], tried[tried_count + 2], tried_count = token, tries, tried_count + 2
       end
-      logged_bytes = logged_bytes + take_result(token, claim, state, wait_ms, line)
+      take_result(token, state, wait_ms)
+      if line ~= '' then
+        logged_count = logged_count + 1
+        logged[logged_count], content_sizes[logged_count] = token, content_size
+        lines[logged_count] = (claim.saw_erasure or erasures_under_way()[1]) and without_output(line) or line
+      end
     elseif not claim and call('ZSCORE', endpoint .. 'erasures', token) then
       erasures_under_way() -- The other results of this sync still count as under way during it.
       end_erasure(token)
@@ -61,9 +69,12 @@ local function take_results(first, count)
       sync_again_in(0)
     end
   end
-  if #tried > 0 then
+  if tried_count > 0 then
     call('HSET', endpoint .. 'tries', unpack(tried))
   end
-  charge(logged_bytes)
+  if has_succeeded and math.abs(now_ms - (flags.succeeded_ms or 0)) >= 1000 then
+    set_flag('succeeded_ms', digits(now_ms))
+  end
+  log_attempts(logged, lines, content_sizes)
   return first + count * EACH
 end

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 enum {
-    ARGUMENTS_EACH = 6,
+    ARGUMENTS_EACH = 7,
     RESULTS_MIRRORED = 1024, /* only the newest so many are in the file */
 };
 
@@ -41,7 +41,7 @@ static bool map_mirror(struct results *results, int flags)
 }
 
 bool results_add(struct results *results, int64_t token, int64_t sync, int64_t number,
-                 const struct attempt *attempt)
+                 size_t stored_bytes, const struct attempt *attempt)
 {
     struct buffer line = {0};
     if (attempt->started_ms)
@@ -52,6 +52,7 @@ bool results_add(struct results *results, int64_t token, int64_t sync, int64_t n
     command_add_number(&results->unconfirmed, number);
     command_add_number(&results->unconfirmed, attempt->retry_wait_ms);
     command_add(&results->unconfirmed, buffer_slice(&line));
+    command_add_number(&results->unconfirmed, (int64_t)stored_bytes);
     results->line_bytes += line.bytes;
     buffer_release(&line);
 
@@ -80,7 +81,7 @@ static void take_over(struct results *results)
         if (!left.token)
             continue;
         if (left.result >= 0 && left.result < ATTEMPT_RESULTS)
-            results_add(results, left.token, left.sync, left.attempt,
+            results_add(results, left.token, left.sync, left.attempt, 0,
                         &(struct attempt){.result = (enum attempt_result)left.result,
                                           .retry_wait_ms = left.retry_wait_ms,
                                           .started_ms = left.started_ms,

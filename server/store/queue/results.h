@@ -11,9 +11,10 @@ struct results;
 struct results *results_open(const char *state_dir, const char *endpoint);
 void results_close(struct results *results);
 
-/* number is the attempt's. Returns whether it is mirrored, which a full disk can prevent. */
+/* number is the attempt's, and stored_bytes the size of the event's record and body, or 0 if that
+ * is not known. Returns whether it is mirrored, which a full disk can prevent. */
 bool results_add(struct results *results, int64_t token, int64_t sync, int64_t number,
-                 const struct attempt *attempt);
+                 size_t stored_bytes, const struct attempt *attempt);
 
 /* The most that they can add to attempt logs. */
 int64_t results_line_bytes(const struct results *results);
