@@ -6,8 +6,8 @@ import { eventsPage } from './pages/events.js';
 import { watchHealth } from './parts/health.js';
 import { icon } from './parts/icons.js';
 import { overviewPage } from './pages/overview.js';
-import { refusalPage } from './pages/refusal.js';
-import { refusalsPage } from './pages/refusals.js';
+import { refusalPage } from './pages/rejection.js';
+import { refusalsPage } from './pages/rejections.js';
 import { signInPage } from './pages/sign-in.js';
 import { link } from './parts/widgets.js';
 

@@ -1,7 +1,7 @@
 // One event: what came, and what the hook made of it.
 import { changeEvents } from '../parts/actions.js';
 import { h } from '../base/dom.js';
-import { detailsPage } from '../parts/details-page.js';
+import { detailsPage } from '../details/details-page.js';
 import { duration, visible, withoutColours } from '../base/format.js';
 import { icon } from '../parts/icons.js';
 import { act } from '../parts/notices.js';

@@ -2,9 +2,9 @@
 import { changeEvents, changeState } from '../parts/actions.js';
 import * as api from '../base/api.js';
 import { h, update } from '../base/dom.js';
-import { fillPage } from '../parts/paging.js';
-import { eventTable } from '../parts/event-table.js';
-import { ageSelect, endpointSelect, filterBar, offerEndpoints } from '../parts/filters.js';
+import { fillPage } from '../lists/paging.js';
+import { eventTable } from '../lists/event-table.js';
+import { ageSelect, endpointSelect, filterBar, offerEndpoints } from '../lists/filters.js';
 import { capital, dateAndTime, number, plural } from '../base/format.js';
 import { icon } from '../parts/icons.js';
 import { keepFresh } from '../base/live.js';

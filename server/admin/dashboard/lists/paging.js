@@ -1,6 +1,6 @@
 // Fetches one page of events, over several calls if a search is slow.
 import * as api from '../base/api.js';
-import { link } from './widgets.js';
+import { link } from '../parts/widgets.js';
 
 const PAGE_EVENTS = 50;
 const MAX_CALLS = 30; // each takes up to a second

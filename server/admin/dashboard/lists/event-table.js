@@ -1,7 +1,7 @@
 // Events as rows that can be opened and selected.
 import { h } from '../base/dom.js';
 import { visible } from '../base/format.js';
-import { badge, link, time } from './widgets.js';
+import { badge, link, time } from '../parts/widgets.js';
 
 // picked is a set of these events; changed is called after the user has changed it.
 export function eventTable(events, picked, changed) {

@@ -1,6 +1,6 @@
 // One refusal: what came, and which of the usual mistakes fits it.
 import { h } from '../base/dom.js';
-import { detailsPage } from '../parts/details-page.js';
+import { detailsPage } from '../details/details-page.js';
 import { capital, visible } from '../base/format.js';
 import { recoverButton, standingBadge } from '../parts/recovery.js';
 import { banner, fullTime, heading, link } from '../parts/widgets.js';

@@ -4,7 +4,7 @@ import { showBody } from './body.js';
 import { h, update } from '../base/dom.js';
 import { visible } from '../base/format.js';
 import { keepFresh } from '../base/live.js';
-import { backLink, failure, pairs, panel } from './widgets.js';
+import { backLink, failure, pairs, panel } from '../parts/widgets.js';
 
 function headersPanel(headers) {
   const rows = headers.map(({ name, value }) => [visible(name), h('bdi', visible(value))]);

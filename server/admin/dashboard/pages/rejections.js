@@ -1,7 +1,7 @@
 // The list of recent refusals.
 import * as api from '../base/api.js';
 import { h, update } from '../base/dom.js';
-import { ageSelect, endpointSelect, filterBar, offerEndpoints } from '../parts/filters.js';
+import { ageSelect, endpointSelect, filterBar, offerEndpoints } from '../lists/filters.js';
 import { capital, number, plural, visible } from '../base/format.js';
 import { keepFresh, refreshNow } from '../base/live.js';
 import { recoverButton, standingBadge } from '../parts/recovery.js';

@@ -4,8 +4,8 @@ import { h, update } from '../base/dom.js';
 import { formFields, jsonFields } from './fields.js';
 import { size, visible } from '../base/format.js';
 import { indented, tokensOf } from '../base/json.js';
-import { act } from './notices.js';
-import { button, choice, codeBlock } from './widgets.js';
+import { act } from '../parts/notices.js';
+import { button, choice, codeBlock } from '../parts/widgets.js';
 
 const MAX_LAID_OUT_BYTES = 512 * 1024;
 const PREVIEW_BYTES = 32 * 1024;

@@ -1,6 +1,6 @@
 // A row of filters above a list. They live in the address, so a reload or a link keeps them.
 import { h, update } from '../base/dom.js';
-import { link, select } from './widgets.js';
+import { link, select } from '../parts/widgets.js';
 
 const TYPING_MS = 300;
 const AGES = [['', 'Any time'], ['1h', 'Last hour'], ['1d', 'Last day'], ['7d', 'Last 7 days']];

@@ -2,7 +2,7 @@
 import { h } from '../base/dom.js';
 import { number, visible } from '../base/format.js';
 import { leavesOf } from '../base/json.js';
-import { pairs } from './widgets.js';
+import { pairs } from '../parts/widgets.js';
 
 const MAX_FIELDS = 1000;
 const MAX_NAME_CHARACTERS = 200;
