@@ -52,6 +52,16 @@ int file_read(const char *path, struct buffer *out, size_t max_bytes, struct err
     return result;
 }
 
+FILE *file_open_nameless(const char *folder, struct error *err)
+{
+    if (access(folder, F_OK) < 0)
+        folder = P_tmpdir;
+    int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0)
+        error_errno(err, "cannot keep a temporary file in %s", folder);
+    return fd < 0 ? NULL : memory_checked(fdopen(fd, "w+"));
+}
+
 void file_close(int fd)
 {
     if (fd >= 0)

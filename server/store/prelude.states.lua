@@ -53,6 +53,7 @@ local function delete_contents(tokens)
   call('DEL', unpack(keys))
   call('HDEL', endpoint .. 'events', unpack(tokens))
   call('HDEL', endpoint .. 'tries', unpack(tokens))
+  call('HDEL', endpoint .. 'replays', unpack(tokens))
   call('HDEL', endpoint .. 'keys', unpack(tokens))
 end
 

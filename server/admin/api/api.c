@@ -5,8 +5,9 @@
 #include "operations/endpoints/names.h"
 #include <ctype.h>
 
-static const char event_filters[] =
-    "endpoint state type search since until before after order limit";
+#define EVENT_FILTERS "endpoint state type search since until"
+#define REJECTION_FILTERS "endpoint standing since until"
+#define PAGE " before after order limit"
 
 /* A segment of a path that starts with ':' stands for the parameter of that name. */
 static const struct route {
@@ -14,21 +15,27 @@ static const struct route {
     enum clients_use use;
     api_route_fn *serve;
 } routes[] = {
-    {"GET", "receiver", "traffic", CLIENTS_NONE, api_receiver},
+    {"GET", "problems", "", CLIENTS_NONE, api_problems},
+    {"GET", "receiver", "endpoint traffic", CLIENTS_NONE, api_receiver},
     {"GET", "status", "", CLIENTS_GLANCE, api_status},
-    {"GET", "events", event_filters, CLIENTS_WORK, api_events},
-    {"POST", "events/search", event_filters, CLIENTS_WORK, api_events},
+    {"GET", "events", EVENT_FILTERS PAGE, CLIENTS_WORK, api_events},
+    {"POST", "events/search", EVENT_FILTERS PAGE, CLIENTS_WORK, api_events},
+    {"POST", "events/export", EVENT_FILTERS " format", CLIENTS_WORK, api_export},
     {"GET", "events/:endpoint/:token", "", CLIENTS_WORK, api_event},
-    {"GET", "events/:endpoint/:token/body", "limit", CLIENTS_WORK, api_event_body},
+    {"GET", "events/:endpoint/:token/body", "limit", CLIENTS_WORK, api_event_part},
+    {"GET", "events/:endpoint/:token/content", "limit", CLIENTS_WORK, api_event_part},
+    {"GET", "events/:endpoint/:token/form", "limit", CLIENTS_WORK, api_event_part},
     {"GET", "endpoints/:endpoint/event", "id", CLIENTS_WORK, api_event_by_id},
-    {"POST", "endpoints/:endpoint/replay", "tokens state", CLIENTS_WORK, api_replay},
-    {"POST", "endpoints/:endpoint/delete", "tokens state", CLIENTS_WORK, api_delete},
+    {"POST", "endpoints/:endpoint/replay", "tokens versions state", CLIENTS_WORK, api_replay},
+    {"POST", "endpoints/:endpoint/delete", "tokens versions state", CLIENTS_WORK, api_delete},
     {"POST", "endpoints/:endpoint/pause", "", CLIENTS_WORK, api_pause},
     {"POST", "endpoints/:endpoint/resume", "", CLIENTS_WORK, api_resume},
-    {"GET", "refusals", "endpoint since until limit", CLIENTS_NONE, api_rejections},
+    {"GET", "refusals", REJECTION_FILTERS PAGE, CLIENTS_NONE, api_rejections},
     {"GET", "refusals/:endpoint/:id", "", CLIENTS_NONE, api_rejection},
-    {"GET", "refusals/:endpoint/:id/body", "limit", CLIENTS_NONE, api_rejection_body},
-    {"POST", "refusals/recover", "endpoint id since until tolerance", CLIENTS_WORK, api_recover},
+    {"GET", "refusals/:endpoint/:id/body", "limit", CLIENTS_NONE, api_rejection_part},
+    {"GET", "refusals/:endpoint/:id/content", "limit", CLIENTS_NONE, api_rejection_part},
+    {"GET", "refusals/:endpoint/:id/form", "limit", CLIENTS_NONE, api_rejection_part},
+    {"POST", "refusals/recover", REJECTION_FILTERS " id tolerance", CLIENTS_WORK, api_recover},
 };
 
 /* Returns the parameters that path gives to pattern, or NULL if it does not fit. */

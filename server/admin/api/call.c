@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "base/words.h"
 #include "operations/common/json.h"
+#include "operations/events/listing.h"
 #include <inttypes.h>
 
 /* Every value becomes text, so that a query and a body read alike. A list is joined by commas. */
@@ -103,6 +104,27 @@ bool call_period(struct call *call, struct period *period)
            exchange_fail(call->exchange, MHD_HTTP_BAD_REQUEST, "%s", call->err.message);
 }
 
+bool call_states(struct call *call, unsigned *states)
+{
+    const char *list = call_text(call, "state");
+    return !list || listing_parse_states(list, states, &call->err) == 0 ||
+           exchange_fail(call->exchange, MHD_HTTP_BAD_REQUEST, "%s", call->err.message);
+}
+
+bool call_page(struct call *call, bool *oldest_first, int64_t *before, int64_t *after,
+               int64_t *limit)
+{
+    const char *order = call_text(call, "order");
+    *oldest_first = order && strcmp(order, "oldest") == 0;
+    *limit = API_DEFAULT_LIMIT;
+    if (order && !*oldest_first && strcmp(order, "newest") != 0)
+        return exchange_fail(call->exchange, MHD_HTTP_BAD_REQUEST,
+                             "order must be newest or oldest");
+    return call_number(call, "before", INT64_MAX, before) &&
+           call_number(call, "after", INT64_MAX, after) &&
+           call_number(call, "limit", API_MAX_LIMIT, limit);
+}
+
 bool call_succeeded(struct call *call, int64_t result)
 {
     return result >= 0 ||
@@ -117,17 +139,11 @@ void call_answer(struct call *call, int64_t result, cJSON *document)
         cJSON_Delete(document);
 }
 
-/* The sender's own content type is not used, because a browser must not render the body. */
-void call_answer_body(struct call *call, struct slice body)
+void call_answer_page(struct call *call, int64_t result, cJSON *page, int64_t next)
 {
-    struct exchange *exchange = call->exchange;
-    int64_t limit = INT64_MAX;
-    if (!call_number(call, "limit", INT64_MAX, &limit))
-        return;
-    exchange->status = MHD_HTTP_OK;
-    exchange->content_type = "application/octet-stream";
-    exchange->header_name = MHD_HTTP_HEADER_CONTENT_DISPOSITION;
-    exchange->header_value = "attachment";
-    buffer_add(&exchange->answer, body.data,
-               (uint64_t)limit < body.bytes ? (size_t)limit : body.bytes);
+    if (next)
+        json_add_digits(page, "next", next);
+    else
+        cJSON_AddNullToObject(page, "next");
+    call_answer(call, result, page);
 }

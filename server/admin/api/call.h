@@ -6,6 +6,11 @@
 #include "operations/common/period.h"
 #include "redis/client.h"
 
+enum {
+    API_DEFAULT_LIMIT = 50,
+    API_MAX_LIMIT = 1000,
+};
+
 /* The parts of the path, the query and the JSON body make one set of named parameters. */
 struct call {
     struct exchange *exchange;
@@ -24,6 +29,10 @@ const char *call_text(const struct call *call, const char *name); /* NULL if abs
 bool call_number(struct call *call, const char *name, int64_t max, int64_t *value);
 bool call_duration(struct call *call, const char *name, int64_t *value_ms);
 bool call_period(struct call *call, struct period *period); /* since and until */
+bool call_states(struct call *call, unsigned *states);
+/* Reads order, before, after and limit. */
+bool call_page(struct call *call, bool *oldest_first, int64_t *before, int64_t *after,
+               int64_t *limit);
 /* Reads a token, a position or a count. */
 bool call_parse_number(const char *text, int64_t *value);
 
@@ -31,6 +40,6 @@ bool call_parse_number(const char *text, int64_t *value);
 bool call_succeeded(struct call *call, int64_t result);
 /* Answers as call_succeeded does, or else with document, which it deletes. */
 void call_answer(struct call *call, int64_t result, cJSON *document);
-/* Answers with a request's body, or with as much of it as the parameter limit asks for. */
-void call_answer_body(struct call *call, struct slice body);
+/* Adds the cursor for the following page, which may be 0, and answers as call_answer does. */
+void call_answer_page(struct call *call, int64_t result, cJSON *page, int64_t next);
 #endif

@@ -1,95 +1,154 @@
+#include "admin/api/parts.h"
 #include "admin/api/routes.h"
 #include "base/memory.h"
+#include "event/record_reading.h"
 #include "operations/common/json.h"
-#include "operations/events/bulk.h"
+#include "operations/events/destinations.h"
 #include "operations/events/details.h"
-#include "operations/events/listing.h"
+#include "operations/events/writer.h"
+#include "operations/export/export.h"
+#include "os/file.h"
 
 enum {
     SEARCH_TIMEOUT_MS = 1000, /* then the caller gets a cursor, and may lose interest */
 };
 
-static bool read_states(struct call *call, unsigned *states)
-{
-    const char *list = call_text(call, "state");
-    return !list || listing_parse_states(list, states, &call->err) == 0 ||
-           exchange_fail(call->exchange, MHD_HTTP_BAD_REQUEST, "%s", call->err.message);
-}
+/* What the events of one answer have in common. */
+struct answer {
+    struct call *call;
+    cJSON *events;       /* for a list */
+    struct sender *made; /* see record_sender */
+};
 
-static bool read_listing(struct call *call, struct listing *listing)
+static bool read_filters(struct call *call, struct listing *listing)
 {
-    const char *order = call_text(call, "order");
     *listing = (struct listing){
         .endpoints = call->endpoints,
         .type = call_text(call, "type"),
         .search = call_text(call, "search"),
-        .oldest_first = order && strcmp(order, "oldest") == 0,
-        .limit = API_DEFAULT_LIMIT,
-        .timeout_ms = SEARCH_TIMEOUT_MS,
-        .parts = EVENT_ATTEMPT_LOG | EVENT_DAMAGED,
     };
-    if (order && !listing->oldest_first && strcmp(order, "newest") != 0)
-        return exchange_fail(call->exchange, MHD_HTTP_BAD_REQUEST,
-                             "order must be newest or oldest");
-    return call_period(call, &listing->period) && read_states(call, &listing->states) &&
-           call_number(call, "before", INT64_MAX, &listing->before) &&
-           call_number(call, "after", INT64_MAX, &listing->after) &&
-           call_number(call, "limit", API_MAX_LIMIT, &listing->limit);
+    return call_period(call, &listing->period) && call_states(call, &listing->states);
 }
 
-static enum walk_step add_event(void *events, const struct stored_event *event, struct error *err)
+static const struct endpoint *endpoint_of(const struct answer *answer, const struct record *record)
+{
+    return index_find(&answer->call->exchange->config->by_name, record->endpoint);
+}
+
+static const struct sender *sender_of(struct answer *answer, const struct record *record)
+{
+    return record_sender(record, answer->call->exchange->config, endpoint_of(answer, record),
+                         &answer->made);
+}
+
+/* A large body is not loaded for this, nor is one decoded to that size. */
+static void add_own_members(struct answer *answer, cJSON *json, const struct stored_event *event)
+{
+    json_add_digits(json, "version", event->version);
+    const struct sender *sender =
+        event->record.body.data ? sender_of(answer, &event->record) : NULL;
+    if (!sender)
+        return;
+    struct record_reading read;
+    record_reading_start(&read, sender, NULL, &event->record, RECORD_INLINE_BODY_BYTES);
+    writer_add_members(json, &read.reading);
+    record_reading_release(&read);
+}
+
+static enum walk_step add_event(void *context, const struct stored_event *event, struct error *err)
 {
     (void)err;
-    cJSON_AddItemToArray(events, listing_event_json(event));
+    struct answer *answer = context;
+    cJSON *json = listing_event_json(event);
+    add_own_members(answer, json, event);
+    cJSON_AddItemToArray(answer->events, json);
     return WALK_ON;
 }
 
 void api_events(struct call *call)
 {
     struct listing listing;
-    if (!read_listing(call, &listing))
+    if (!read_filters(call, &listing) ||
+        !call_page(call, &listing.oldest_first, &listing.before, &listing.after, &listing.limit))
         return;
-    cJSON *page = cJSON_CreateObject(), *events = cJSON_AddArrayToObject(page, "events");
+    cJSON *page = cJSON_CreateObject();
+    struct answer answer = {call, .events = cJSON_AddArrayToObject(page, "events")};
     struct omissions omissions = {0};
     listing.omissions = &omissions;
+    listing.timeout_ms = SEARCH_TIMEOUT_MS;
+    listing.parts = EVENT_ATTEMPT_LOG | EVENT_DAMAGED;
     int64_t next = 0;
-    int result = listing_run(call->client, &listing, add_event, events, &next, &call->err);
-    if (next)
-        json_add_digits(page, "next", next);
-    else
-        cJSON_AddNullToObject(page, "next");
+    int result = listing_run(call->client, &listing, add_event, &answer, &next, &call->err);
     json_add_omissions(page, &omissions);
     omissions_release(&omissions);
-    call_answer(call, result, page);
+    sender_free(answer.made);
+    call_answer_page(call, result, page, next);
+}
+
+/* It is written to a file first, so that it takes no memory, and is sent whole or not at all. */
+void api_export(struct call *call)
+{
+    struct exchange *exchange = call->exchange;
+    const char *format = call_text(call, "format");
+    struct export export = {0};
+    if (!read_filters(call, &export.listing))
+        return;
+    if (format && !export_parse_format(format, &export.format)) {
+        exchange_fail(exchange, MHD_HTTP_BAD_REQUEST, "format must be jsonl or csv");
+        return;
+    }
+    export.out = file_open_nameless(exchange->config->state_dir, &call->err);
+    if (call_succeeded(call, export.out ? export_run(call->client, &export, &call->err) : -1)) {
+        exchange->file = export.out;
+        exchange_answer_download(exchange);
+    } else if (export.out) {
+        fclose(export.out);
+    }
 }
 
 static enum walk_step answer_details(void *context, const struct stored_event *event,
                                      struct error *err)
 {
     (void)err;
-    call_answer(context, 0, details_json(event, false));
+    struct answer *answer = context;
+    const struct endpoint *endpoint = endpoint_of(answer, &event->record);
+    cJSON *json = details_json(event, false);
+    add_own_members(answer, json, event);
+    cJSON *destinations = cJSON_AddArrayToObject(json, "destinations");
+    if (endpoint)
+        destinations_add(destinations, answer->call->client, endpoint, event);
+    if (endpoint && endpoint->hook.forward.host)
+        text_add_member(json, "forward", slice_of(endpoint->hook.forward.host));
+    exchange_answer(answer->call->exchange, json);
     return WALK_STOP;
 }
 
-static enum walk_step answer_body(void *context, const struct stored_event *event,
+static enum walk_step answer_part(void *context, const struct stored_event *event,
                                   struct error *err)
 {
     (void)err;
-    struct call *call = context;
-    if (event->damage)
-        exchange_fail(call->exchange, MHD_HTTP_CONFLICT, "%s",
+    struct answer *answer = context;
+    if (event->damage) {
+        exchange_fail(answer->call->exchange, MHD_HTTP_CONFLICT, "%s",
                       events_explain_damage(event).message);
-    else
-        call_answer_body(call, event->record.body);
+        return WALK_STOP;
+    }
+    struct request request = {.body = event->record.body, .query = event->record.query};
+    struct header *headers = request_split_headers(event->record.headers, &request.header_count);
+    request.headers = headers;
+    parts_answer(answer->call, sender_of(answer, &event->record), &request);
+    free(headers);
     return WALK_STOP;
 }
 
-static void visit(struct call *call, int64_t token, unsigned parts, event_visit_fn *answer)
+static void visit(struct call *call, int64_t token, unsigned parts, event_visit_fn *describe)
 {
     const char *endpoint = call_text(call, "endpoint");
-    int found = token ? events_visit(call->client, endpoint, token, parts | EVENT_DAMAGED, answer,
-                                     call, &call->err)
+    struct answer answer = {.call = call};
+    int found = token ? events_visit(call->client, endpoint, token, parts | EVENT_DAMAGED, describe,
+                                     &answer, &call->err)
                       : 0;
+    sender_free(answer.made);
     if (call_succeeded(call, found) && !found)
         exchange_fail(call->exchange, MHD_HTTP_NOT_FOUND,
                       "%s has no such event; it may have been deleted, or have left the history",
@@ -103,11 +162,11 @@ void api_event(struct call *call)
         visit(call, token, EVENT_ATTEMPT_LOG | EVENT_WAITING, answer_details);
 }
 
-void api_event_body(struct call *call)
+void api_event_part(struct call *call)
 {
     int64_t token = 0;
     if (call_number(call, "token", INT64_MAX, &token))
-        visit(call, token, EVENT_BODY, answer_body);
+        visit(call, token, EVENT_BODY, answer_part);
 }
 
 void api_event_by_id(struct call *call)
@@ -121,80 +180,4 @@ void api_event_by_id(struct call *call)
     if (call_succeeded(call, details_find(call->client, call_text(call, "endpoint"), &id, 1, &token,
                                           &call->err)))
         visit(call, token, EVENT_ATTEMPT_LOG | EVENT_WAITING, answer_details);
-}
-
-/* Checks all the tokens before any is used. Returns their count, or 0 after answering. */
-static size_t read_tokens(struct call *call, int64_t tokens[API_MAX_LIMIT])
-{
-    char *list = memory_copy_text(call_text(call, "tokens")), *rest = list;
-    size_t count = 0;
-    bool is_good = true;
-    while (is_good && rest)
-        is_good = count < API_MAX_LIMIT && call_parse_number(strsep(&rest, ","), &tokens[count++]);
-    free(list);
-    if (!is_good)
-        exchange_fail(call->exchange, MHD_HTTP_BAD_REQUEST,
-                      "tokens must be up to %d events' tokens, as strings", API_MAX_LIMIT);
-    return is_good ? count : 0;
-}
-
-static bool change_tokens(struct call *call, enum change change, int64_t *outcomes)
-{
-    int64_t tokens[API_MAX_LIMIT];
-    enum change_outcome each[API_MAX_LIMIT];
-    size_t count = read_tokens(call, tokens);
-    if (!count ||
-        !call_succeeded(call, bulk_change_tokens(call->client, change, call_text(call, "endpoint"),
-                                                 tokens, count, each, &outcomes[OUTCOME_CHANGED],
-                                                 NULL, &call->err)))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        outcomes[each[i]] += each[i] != OUTCOME_CHANGED;
-    return true;
-}
-
-static bool change_states(struct call *call, enum change change, int64_t *changed)
-{
-    unsigned states = 0;
-    if (!read_states(call, &states))
-        return false;
-    if (states & 1U << STATE_RUNNING)
-        return exchange_fail(call->exchange, MHD_HTTP_BAD_REQUEST,
-                             "running events cannot be changed");
-    return call_succeeded(call,
-                          bulk_change_states(call->client, change, call_text(call, "endpoint"),
-                                             states, changed, NULL, &call->err));
-}
-
-static void change_events(struct call *call, enum change change, const char *happening)
-{
-    /* An empty list beside a state must not come to mean all of them. */
-    bool by_state = call_text(call, "state");
-    if (by_state ? cJSON_HasObjectItem(call->parameters, "tokens") : !call_text(call, "tokens")) {
-        exchange_fail(call->exchange, MHD_HTTP_BAD_REQUEST, "give either tokens or state");
-        return;
-    }
-    int64_t outcomes[OUTCOME_MISSING + 1] = {0};
-    bool is_done = by_state ? change_states(call, change, &outcomes[OUTCOME_CHANGED])
-                            : change_tokens(call, change, outcomes);
-    if (outcomes[OUTCOME_CHANGED])
-        log_info(happening, LOG_TEXT("endpoint", call_text(call, "endpoint")),
-                 LOG_NUMBER("events", outcomes[OUTCOME_CHANGED]));
-    if (!is_done)
-        return;
-    cJSON *answer = cJSON_CreateObject();
-    json_add_number(answer, "changed", outcomes[OUTCOME_CHANGED]);
-    json_add_number(answer, "running", outcomes[OUTCOME_RUNNING]);
-    json_add_number(answer, "missing", outcomes[OUTCOME_MISSING]);
-    exchange_answer(call->exchange, answer);
-}
-
-void api_replay(struct call *call)
-{
-    change_events(call, CHANGE_REPLAY, "admin.replayed");
-}
-
-void api_delete(struct call *call)
-{
-    change_events(call, CHANGE_DELETE, "admin.deleted");
 }

@@ -1,8 +1,10 @@
 #include "operations/endpoints/status.h"
 #include "admin/api/routes.h"
 #include "base/clock.h"
+#include "base/words.h"
 #include "operations/common/json.h"
 #include "operations/endpoints/pause.h"
+#include "problems/monitor.h"
 #include "stats/stats.h"
 
 static const char *const span_names[TRAFFIC_SPANS] = {
@@ -38,6 +40,13 @@ static cJSON *endpoint_json(const struct endpoint *endpoint, enum traffic_span s
     text_add_member(object, "path", slice_of(endpoint->path));
     cJSON_AddStringToObject(object, "sender", sender_name(endpoint->verifier.sender));
     cJSON_AddBoolToObject(object, "on", endpoint_is_on(endpoint));
+    cJSON_AddBoolToObject(object, "delivers", endpoint_has_hook(endpoint));
+    cJSON_AddBoolToObject(object, "keeps_rejected",
+                          (endpoint->from ? endpoint->from : endpoint)->rejected_bytes > 0);
+    if (endpoint->from)
+        cJSON_AddStringToObject(object, "from", endpoint->from->name);
+    if (endpoint->hook.forward.host)
+        text_add_member(object, "forward", slice_of(endpoint->hook.forward.host));
     if (span != TRAFFIC_SPANS)
         cJSON_AddItemToObject(object, "traffic", traffic_json(endpoint, span));
     return object;
@@ -63,7 +72,17 @@ void api_receiver(struct call *call)
     json_add_number(answer, "spool_limit_bytes", config->spool_bytes);
     cJSON *endpoints = cJSON_AddArrayToObject(answer, "endpoints");
     for (size_t i = 0; i < config->endpoint_count; i++)
-        cJSON_AddItemToArray(endpoints, endpoint_json(&config->endpoints[i], span));
+        if (words_choose(call->endpoints, config->endpoints[i].name))
+            cJSON_AddItemToArray(endpoints, endpoint_json(&config->endpoints[i], span));
+    exchange_answer(call->exchange, answer);
+}
+
+void api_problems(struct call *call)
+{
+    struct problems problems = monitor_latest();
+    cJSON *answer = problems_json(&problems);
+    problems_release(&problems);
+    cJSON_AddBoolToObject(answer, "stopping", stats_process_totals().gauges[GAUGE_STOPPING] != 0);
     exchange_answer(call->exchange, answer);
 }
 

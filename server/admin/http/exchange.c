@@ -34,6 +34,14 @@ void exchange_answer(struct exchange *exchange, cJSON *document)
     free(text);
 }
 
+void exchange_answer_download(struct exchange *exchange)
+{
+    exchange->status = MHD_HTTP_OK;
+    exchange->content_type = "application/octet-stream";
+    exchange->header_name = MHD_HTTP_HEADER_CONTENT_DISPOSITION;
+    exchange->header_value = "attachment";
+}
+
 bool exchange_fail(struct exchange *exchange, unsigned status, const char *format, ...)
 {
     if (exchange->status)
@@ -59,10 +67,25 @@ bool exchange_expect_method(struct exchange *exchange, const char *method)
     return exchange_fail(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, "this path takes only %s", method);
 }
 
+static ssize_t read_file(void *file, uint64_t at, char *out, size_t bytes)
+{
+    ssize_t got = pread(fileno(file), out, bytes, (off_t)at);
+    return got > 0 ? got : MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+static void close_file(void *file)
+{
+    fclose(file);
+}
+
 enum MHD_Result exchange_send(struct exchange *exchange)
 {
-    struct MHD_Response *response = memory_checked(MHD_create_response_from_buffer(
-        exchange->answer.bytes, exchange->answer.data, MHD_RESPMEM_MUST_FREE));
+    struct MHD_Response *response = memory_checked(
+        exchange->file
+            ? MHD_create_response_from_callback((uint64_t)ftello(exchange->file), 1 << 16,
+                                                read_file, exchange->file, close_file)
+            : MHD_create_response_from_buffer(exchange->answer.bytes, exchange->answer.data,
+                                              MHD_RESPMEM_MUST_FREE));
     exchange->answer = (struct buffer){0};
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, exchange->content_type);
     for (size_t i = 0; i < COUNT_OF(confining_headers); i++)

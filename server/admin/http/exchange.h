@@ -4,6 +4,7 @@
 #include "config/config.h"
 #include <cJSON.h>
 #include <microhttpd.h>
+#include <stdio.h>
 
 struct exchange {
     struct MHD_Connection *connection;
@@ -17,12 +18,15 @@ struct exchange {
     const char *content_type;
     const char *header_name, *header_value; /* one more header for the answer, or NULL */
     struct buffer answer;
+    FILE *file; /* or NULL; it is sent whole in place of answer, and closed */
 };
 
 const char *exchange_header(const struct exchange *exchange, const char *name); /* or NULL */
 
 /* Answers 200 with document, which it takes over. */
 void exchange_answer(struct exchange *exchange, cJSON *document);
+/* Answers 200 with whatever is put in answer or file, as bytes that a browser must not render. */
+void exchange_answer_download(struct exchange *exchange);
 /* Answers {"error": message}, unless there is an answer already. Returns false. */
 bool exchange_fail(struct exchange *exchange, unsigned status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -107,6 +107,15 @@ void attempts_add_last_error(struct buffer *out, const struct stored_event *even
     }
 }
 
+void attempts_add_last_error_member(cJSON *json, const struct stored_event *event)
+{
+    struct buffer last_error = {0};
+    attempts_add_last_error(&last_error, event);
+    if (last_error.bytes)
+        text_add_member(json, "last_error", buffer_slice(&last_error));
+    buffer_release(&last_error);
+}
+
 void attempts_add_redacted(struct buffer *out, const struct logged_attempt *attempt)
 {
     cJSON *copy = cJSON_Duplicate(attempt->parsed, true);

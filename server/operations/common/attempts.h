@@ -20,6 +20,7 @@ void attempts_release(struct logged_attempt *attempt); /* for one who stops earl
 /* Adds why the last attempt failed, in one line, if the event is retrying or dead; or how it is
  * damaged. */
 void attempts_add_last_error(struct buffer *out, const struct stored_event *event);
+void attempts_add_last_error_member(cJSON *json, const struct stored_event *event); /* if any */
 /* Adds the attempt's line, without anything that the hook printed. */
 void attempts_add_redacted(struct buffer *out, const struct logged_attempt *attempt);
 #endif

@@ -4,6 +4,7 @@
 #include "operations/common/progress.h"
 #include "store/query/counts.h"
 #include "store/query/events.h"
+#include <sys/param.h>
 
 static void begin(struct progress *progress, enum change change, int64_t total)
 {
@@ -58,8 +59,9 @@ static int change_distinct(struct client *client, enum change change, const char
         return -1;
     begin(progress, change, (int64_t)count);
     for (size_t at = 0; at < count; at += CHANGES_AT_ONCE) {
-        size_t step = count - at < CHANGES_AT_ONCE ? count - at : CHANGES_AT_ONCE;
-        if (changes_apply_each(client, change, endpoint, tokens + at, step, outcomes + at, err) < 0)
+        size_t step = MIN(count - at, CHANGES_AT_ONCE);
+        if (changes_apply_each(client, change, endpoint, tokens + at, NULL, step, outcomes + at,
+                               err) < 0)
             return omissions_add_endpoint(NULL, client, endpoint, err);
         for (size_t i = at; i < at + step; i++)
             *changed += outcomes[i] == OUTCOME_CHANGED;
@@ -91,4 +93,20 @@ int bulk_change_tokens(struct client *client, enum change change, const char *en
     free(results);
     free(distinct);
     return result;
+}
+
+int bulk_change_versions(struct client *client, enum change change, const char *endpoint,
+                         const int64_t *tokens, const int64_t *versions, size_t count,
+                         int64_t counts[CHANGE_OUTCOMES], struct error *err)
+{
+    enum change_outcome outcomes[CHANGES_AT_ONCE];
+    for (size_t at = 0; at < count; at += CHANGES_AT_ONCE) {
+        size_t step = MIN(count - at, CHANGES_AT_ONCE);
+        if (changes_apply_each(client, change, endpoint, tokens + at, versions + at, step, outcomes,
+                               err) < 0)
+            return omissions_add_endpoint(NULL, client, endpoint, err);
+        for (size_t i = 0; i < step; i++)
+            counts[outcomes[i]]++;
+    }
+    return 0;
 }

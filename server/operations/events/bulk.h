@@ -16,4 +16,10 @@ int bulk_change_states(struct client *client, enum change change, const char *en
 int bulk_change_tokens(struct client *client, enum change change, const char *endpoint,
                        const int64_t *tokens, size_t count, enum change_outcome *outcomes,
                        int64_t *changed, struct progress *progress, struct error *err);
+
+/* Changes, in the order given, the events that still have those versions. Adds to the count of each
+ * outcome as it goes. */
+int bulk_change_versions(struct client *client, enum change change, const char *endpoint,
+                         const int64_t *tokens, const int64_t *versions, size_t count,
+                         int64_t counts[CHANGE_OUTCOMES], struct error *err);
 #endif

@@ -111,8 +111,8 @@ static int erase_event(struct eraser *eraser, const struct stored_event *event, 
 {
     enum change_outcome outcome;
     if (!eraser->erasure->only_lists &&
-        changes_apply_each(eraser->client, CHANGE_ERASE, eraser->endpoint.data, &event->token, 1,
-                           &outcome, err) < 0)
+        changes_apply_each(eraser->client, CHANGE_ERASE, eraser->endpoint.data, &event->token, NULL,
+                           1, &outcome, err) < 0)
         return -1;
     report_record(eraser, FOUND_IN_EVENT, &event->record, state_names[event->state]);
     return 0;

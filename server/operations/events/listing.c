@@ -123,11 +123,6 @@ cJSON *listing_event_json(const struct stored_event *event)
         json_add_time(json, "next_attempt_at", event->due_ms);
     if (event->damage)
         cJSON_AddTrueToObject(json, "damaged");
-
-    struct buffer last_error = {0};
-    attempts_add_last_error(&last_error, event);
-    if (last_error.bytes)
-        text_add_member(json, "last_error", buffer_slice(&last_error));
-    buffer_release(&last_error);
+    attempts_add_last_error_member(json, event);
     return json;
 }

@@ -1,7 +1,7 @@
 #include "operations/export/submissions.h"
 #include "base/memory.h"
 #include "handlers/identify.h"
-#include <fcntl.h>
+#include "os/file.h"
 #include <stdio.h>
 #include <unistd.h>
 
@@ -28,20 +28,11 @@ struct submissions {
     struct buffer scratch;
 };
 
-static FILE *open_nameless(const char *state_dir, struct error *err)
-{
-    const char *folder = access(state_dir, F_OK) == 0 ? state_dir : P_tmpdir;
-    int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (fd < 0)
-        error_errno(err, "cannot keep a temporary file in %s", folder);
-    return fd < 0 ? NULL : memory_checked(fdopen(fd, "w+"));
-}
-
 struct submissions *submissions_new(const char *state_dir, struct error *err)
 {
     struct submissions *submissions = memory_zeroed(sizeof *submissions);
-    if ((submissions->rows = open_nameless(state_dir, err)) &&
-        (submissions->seen = open_nameless(state_dir, err)))
+    if ((submissions->rows = file_open_nameless(state_dir, err)) &&
+        (submissions->seen = file_open_nameless(state_dir, err)))
         return submissions;
     submissions_free(submissions);
     return NULL;

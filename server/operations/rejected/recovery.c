@@ -18,15 +18,24 @@ enum {
 static const char *const outcome_names[RECOVERY_OUTCOMES] = {
     "recovered", "duplicate", "ignored", "refused", "stale", "expired", "unsure"};
 
+/* A rejection that has been sent to the store, and the event that it should have become. */
+struct candidate {
+    struct recovered_note note; /* without its token */
+    char *event_id;
+};
+
 struct run {
     struct client *client;
     const struct config *config;
+    const struct rejected_filter *filter;
     int64_t tolerance_ms;
     struct recovery *recovery;
     struct error *err;
     struct replay_check *replay_check; /* one for each endpoint */
     struct record_batch record_batch;
     bool *has_recovered; /* one for each endpoint */
+    struct recovered earlier;
+    struct buffer candidates;
 };
 
 static void count_stored(void *context, const struct record *record, bool is_new)
@@ -79,9 +88,57 @@ static int check_replay(struct run *run, const struct rejection *rejection,
     return found < 0 ? -1 : found ? RECOVERY_UNSURE : RECOVERY_RECOVERED;
 }
 
+/* One that was recovered before is a duplicate, whatever keeps it out today. */
+static void count_kept_out(struct run *run, const struct rejection *rejection, int outcome)
+{
+    run->recovery
+        ->counts[recovered_find(&run->earlier, rejection->id) ? RECOVERY_DUPLICATE : outcome]++;
+}
+
+static void add_candidate(struct run *run, const struct rejection *rejection,
+                          const struct record *record)
+{
+    struct candidate candidate = {
+        .note.rejection = strtoull(rejection->id, NULL, 16),
+        .note.received_ms = rejection->received_ms,
+        .note.endpoint = memory_copy_slice(record->endpoint),
+        .event_id = memory_copy_slice(record->id),
+    };
+    buffer_add(&run->candidates, &candidate, sizeof candidate);
+}
+
+/* Frees the candidates, and returns result. If that is 0, it first notes those whose id is known
+ * to the store. One that was stopped as a replay under a new id is not among them. */
+static int note_candidates(struct run *run, int result)
+{
+    struct recovered added = {0};
+    struct candidate *candidates = (void *)run->candidates.data;
+    for (size_t i = 0; i < run->candidates.bytes / sizeof *candidates; i++) {
+        struct recovered_note note = candidates[i].note;
+        if (result == 0)
+            result = events_token_of(run->client, note.endpoint, slice_of(candidates[i].event_id),
+                                     &note.token, run->err);
+        if (note.token > 0)
+            recovered_add(&added, note);
+        else
+            free(note.endpoint);
+        free(candidates[i].event_id);
+    }
+    if (result == 0 && recovered_save(&added, run->config, run->err) < 0)
+        result = error_set(run->err, "they are recovered, but cannot be marked so: %s",
+                           run->err->message);
+    recovered_release(&added);
+    buffer_release(&run->candidates);
+    return result;
+}
+
 static int recover_one(void *context, const struct rejection *rejection)
 {
     struct run *run = context;
+    if (run->filter->standings &&
+        !rejected_filter_takes(run->filter,
+                               standing_of(run->config, &run->earlier, rejection).result))
+        return 0;
     const struct endpoint *endpoint = config_endpoint(run->config, rejection->endpoint);
     struct route route =
         endpoint ? route_of(run->config, endpoint, rejection->path) : (struct route){0};
@@ -90,8 +147,9 @@ static int recover_one(void *context, const struct rejection *rejection)
     if (admission.admitted_count == 0) {
         bool is_stale = admission.verdict == VERDICT_TIMESTAMP &&
                         reverify(run->config, rejection) >= REVERIFY_STALE;
-        run->recovery->counts[is_stale ? RECOVERY_STALE : RECOVERY_REFUSED]++;
+        count_kept_out(run, rejection, is_stale ? RECOVERY_STALE : RECOVERY_REFUSED);
     }
+    const struct record *shown = NULL; /* the event that the rejection will point to */
     int result = 0;
     for (size_t i = 0; result == 0 && i < admission.admitted_count; i++) {
         struct record *record = &admission.admitted[i].record;
@@ -102,13 +160,17 @@ static int recover_one(void *context, const struct rejection *rejection)
         if (record->guard_ttl_ms)
             record->guard_ttl_ms = record->dedup_ttl_ms;
         run->has_recovered[endpoint - run->config->endpoints] |= outcome == RECOVERY_RECOVERED;
+        if (outcome == RECOVERY_RECOVERED && !record->erased && (!shown || shown->ignored))
+            shown = record;
         if (outcome == RECOVERY_RECOVERED)
             result = record_batch_add_record(&run->record_batch, record) ? 0 : flush(run);
         else if (outcome < 0)
             result = -1;
         else
-            run->recovery->counts[outcome]++;
+            count_kept_out(run, rejection, outcome);
     }
+    if (shown)
+        add_candidate(run, rejection, shown);
     admission_release(&admission);
     return result;
 }
@@ -120,6 +182,8 @@ int recovery_run(struct client *client, const struct rejected_filter *filter, in
     struct run run = {
         .client = client,
         .config = config,
+        .filter = filter,
+        .earlier = recovered_read(config->state_dir),
         .tolerance_ms = tolerance_ms,
         .recovery = recovery,
         .err = err,
@@ -136,6 +200,8 @@ int recovery_run(struct client *client, const struct rejected_filter *filter, in
     for (size_t i = 0; result == 0 && i < config->endpoint_count; i++)
         if (run.has_recovered[i])
             result = survey_note_recovery(client, config->endpoints[i].name, err);
+    result = note_candidates(&run, result);
+    recovered_release(&run.earlier);
     free(run.has_recovered);
     for (size_t i = 0; i < config->endpoint_count; i++)
         replay_check_release(&run.replay_check[i]);

@@ -20,8 +20,9 @@ struct recovery {
     int64_t counts[RECOVERY_OUTCOMES];
 };
 
-/* Accepts the authentic ones, oldest first. The client's configuration must have its secrets. A
- * tolerance_ms other than 0 replaces the endpoints' own. Doing it again adds nothing. */
+/* Accepts the authentic ones, oldest first, and marks them as recovered. The client's configuration
+ * must have its secrets. A tolerance_ms other than 0 replaces the endpoints' own. Doing it again
+ * adds nothing. */
 int recovery_run(struct client *client, const struct rejected_filter *filter, int64_t tolerance_ms,
                  struct recovery *recovery, struct error *err);
 

@@ -95,62 +95,6 @@ int rejected_each_newest(const struct config *config, const struct rejected_filt
     return result;
 }
 
-struct held_row {
-    struct rejected_row row; /* owns its texts */
-    size_t order;
-};
-
-struct held_rows {
-    const struct config *config;
-    struct buffer rows;
-};
-
-static int hold_row(void *context, const struct rejection *rejection)
-{
-    struct held_rows *held = context;
-    struct rejection copy = {
-        .id = memory_copy_text(rejection->id),
-        .endpoint = memory_copy_text(rejection->endpoint),
-        .received_ms = rejection->received_ms,
-        .verdict = rejection->verdict,
-        .cause = memory_copy_text(rejection->cause),
-        .client = memory_copy_text(rejection->client),
-        .request.body.bytes = rejection->request.body.bytes,
-    };
-    struct held_row row = {{copy, reverify(held->config, rejection)}, held->rows.bytes};
-    buffer_add(&held->rows, &row, sizeof row);
-    return 0;
-}
-
-static int newest_first(const void *left, const void *right)
-{
-    const struct held_row *a = left, *b = right;
-    int by_time = sort_by_number(&b->row.rejection.received_ms, &a->row.rejection.received_ms);
-    return by_time ? by_time : a->order > b->order ? -1 : 1;
-}
-
-int rejected_list(const struct config *config, const struct rejected_filter *filter, int64_t limit,
-                  void (*visit)(void *context, const struct rejected_row *row), void *context,
-                  int64_t *total, struct error *err)
-{
-    struct held_rows held = {.config = config};
-    int result = rejected_each_newest(config, filter, limit, hold_row, &held, total, err);
-    struct held_row *rows = (void *)held.rows.data;
-    size_t count = held.rows.bytes / sizeof *rows;
-    if (count)
-        qsort(rows, count, sizeof *rows, newest_first);
-    for (size_t i = 0; i < count; i++) {
-        if (result == 0)
-            visit(context, &rows[i].row);
-        free((char *)rows[i].row.rejection.id);
-        free((char *)rows[i].row.rejection.endpoint);
-        free((char *)rows[i].row.rejection.cause);
-        free((char *)rows[i].row.rejection.client);
-    }
-    buffer_release(&held.rows);
-    return result;
-}
-
 cJSON *rejected_row_json(const struct rejected_row *row)
 {
     const struct rejection *rejection = &row->rejection;
@@ -162,16 +106,27 @@ cJSON *rejected_row_json(const struct rejected_row *row)
     text_add_member(json, "cause", slice_of(rejection->cause));
     text_add_member(json, "client", slice_of(rejection->client));
     json_add_number(json, "body_bytes", (int64_t)rejection->request.body.bytes);
-    cJSON_AddStringToObject(json, "standing", reverify_result_name(row->reverified));
+    cJSON_AddStringToObject(json, "standing", reverify_result_name(row->standing.result));
+    if (row->standing.result == REVERIFY_STALE)
+        json_add_number(json, "clock_error_ms", row->standing.clock_error_ms);
+    if (row->standing.event) {
+        cJSON *event = cJSON_AddObjectToObject(json, "event");
+        text_add_member(event, "endpoint", slice_of(row->standing.event->endpoint));
+        json_add_digits(event, "token", row->standing.event->token);
+        if (row->event_id)
+            text_add_member(event, "id", slice_of(row->event_id));
+    }
     return json;
 }
 
 cJSON *rejected_details_json(const struct config *config, const struct rejection *rejection,
-                             bool with_body)
+                             struct standing standing, bool with_body)
 {
-    cJSON *details =
-        rejected_row_json(&(struct rejected_row){*rejection, reverify(config, rejection)});
-    char *explanation = reverify_explain(config, rejection);
+    struct rejected_row row = {*rejection, standing,
+                               .event_id = standing_event_id(config, rejection, standing)};
+    cJSON *details = rejected_row_json(&row);
+    free(row.event_id);
+    char *explanation = standing_explain(config, rejection, standing);
     text_add_member(details, "explanation", slice_of(explanation));
     free(explanation);
     struct buffer headers = {0};

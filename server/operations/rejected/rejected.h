@@ -2,7 +2,7 @@
 #ifndef OPERATIONS_REJECTED_REJECTED_H
 #define OPERATIONS_REJECTED_REJECTED_H
 #include "operations/common/period.h"
-#include "operations/rejected/reverify.h"
+#include "operations/rejected/standing.h"
 #include <cJSON.h>
 
 /* Zeroed, it selects all. */
@@ -12,7 +12,14 @@ struct rejected_filter {
     char *const *endpoints;
     const char *id;
     struct period period;
+    unsigned standings; /* as bits; rejected_each leaves this to the visitor, who has to verify */
 };
+
+static inline bool rejected_filter_takes(const struct rejected_filter *filter,
+                                         enum reverify_result standing)
+{
+    return !filter->standings || filter->standings & 1U << standing;
+}
 
 typedef int rejected_visit_fn(void *context, const struct rejection *rejection);
 
@@ -27,16 +34,13 @@ int rejected_each_newest(const struct config *config, const struct rejected_filt
 /* Of its request, the rejection has only the body's size. */
 struct rejected_row {
     struct rejection rejection;
-    enum reverify_result reverified;
+    struct standing standing;
+    char *event_id;   /* as standing_event_id gives it */
+    int64_t position; /* in a list */
 };
-
-/* As rejected_each_newest, but newest first. */
-int rejected_list(const struct config *config, const struct rejected_filter *filter, int64_t limit,
-                  void (*visit)(void *context, const struct rejected_row *row), void *context,
-                  int64_t *total, struct error *err);
 
 /* The members that docs/recovery.md lists, for list and for show. */
 cJSON *rejected_row_json(const struct rejected_row *row);
 cJSON *rejected_details_json(const struct config *config, const struct rejection *rejection,
-                             bool with_body);
+                             struct standing standing, bool with_body);
 #endif

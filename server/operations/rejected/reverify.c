@@ -5,7 +5,7 @@
 
 const char *reverify_result_name(enum reverify_result result)
 {
-    static const char *const names[] = {"unknown", "refused", "stale", "authentic"};
+    static const char *const names[] = {"unknown", "refused", "stale", "authentic", "recovered"};
     return names[result];
 }
 
@@ -83,8 +83,13 @@ char *reverify_explain(const struct config *config, const struct rejection *reje
     if (result == REVERIFY_AUTHENTIC)
         return memory_copy_text("Today's configuration verifies it. `rejected recover` accepts it, "
                                 "unless it has run already.");
+    if (!endpoint)
+        return memory_format(
+            "Its endpoint is no longer configured. To recover it, give the endpoint "
+            "the name %s again, and reload.",
+            rejection->endpoint);
     if (result == REVERIFY_UNKNOWN)
-        return memory_copy_text(endpoint ? "There is no secret of its endpoint to judge it by."
-                                         : "Its endpoint is no longer configured.");
+        return memory_copy_text("There is no secret of its endpoint to judge it by. Give it one, "
+                                "and reload.");
     return explanation_of(config, endpoint, &rejection->request, rejection->received_ms);
 }

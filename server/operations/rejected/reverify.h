@@ -9,6 +9,8 @@ enum reverify_result {
     REVERIFY_REFUSED,
     REVERIFY_STALE, /* authentic, but outside the tolerance */
     REVERIFY_AUTHENTIC,
+    REVERIFY_RECOVERED, /* which only standing_of can tell */
+    REVERIFY_RESULTS,
 };
 
 const char *reverify_result_name(enum reverify_result result);

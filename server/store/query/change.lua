@@ -1,9 +1,11 @@
 -- Replays, deletes or erases events, as ARGV[1] says. Only erasing touches one that is running.
--- With 'tokens' and a list of them, returns for each 0 (changed), 1 (running) or 2 (missing).
+-- With 'tokens' and a list of them, each followed by the version that it must have or by 0, returns
+-- for each 0 (changed), 1 (running), 2 (missing) or 3 (outdated).
 -- With 'next', a set of states as bits, a position to start after, the last position and a count,
 -- takes the next events of those states, and returns { how many, the position reached }.
 --include keys.types.lua
-local CHANGED, RUNNING, MISSING = 0, 1, 2
+--include events.version.lua
+local CHANGED, RUNNING, MISSING, OUTDATED = 0, 1, 2, 3
 local change = ARGV[1]
 
 local function apply(token, state, position)
@@ -20,6 +22,7 @@ local function apply(token, state, position)
   if change == 'replay' then
     leave(token, state)
     call('HDEL', endpoint .. 'tries', token)
+    call('HINCRBY', endpoint .. 'replays', token, '1')
     enter(token, 'pending', position)
   else
     forget(token, state)
@@ -40,8 +43,11 @@ end
 
 if ARGV[2] == 'tokens' then
   local outcomes = {}
-  for i = 3, #ARGV do
-    outcomes[i - 2] = apply(ARGV[i], state_of(ARGV[i]))
+  for i = 3, #ARGV, 2 do
+    local token, version = ARGV[i], tonumber(ARGV[i + 1])
+    local state, position = state_of(token)
+    local is_outdated = state and version > 0 and version ~= version_of(token, state)
+    outcomes[#outcomes + 1] = is_outdated and OUTDATED or apply(token, state, position)
   end
   return outcomes
 end

@@ -15,12 +15,14 @@ static struct command change_command(const struct client *client, enum change ch
 }
 
 int changes_apply_each(struct client *client, enum change change, const char *endpoint,
-                       const int64_t *tokens, size_t count, enum change_outcome *outcomes,
-                       struct error *err)
+                       const int64_t *tokens, const int64_t *versions, size_t count,
+                       enum change_outcome *outcomes, struct error *err)
 {
     struct command command = change_command(client, change, endpoint, "tokens");
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         command_add_number(&command, tokens[i]);
+        command_add_number(&command, versions ? versions[i] : 0);
+    }
     redisReply *reply = client_call(client, command, err);
     if (!reply)
         return -1;

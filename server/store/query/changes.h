@@ -18,12 +18,18 @@ enum change_outcome {
     OUTCOME_CHANGED,
     OUTCOME_RUNNING, /* left alone */
     OUTCOME_MISSING,
+    OUTCOME_OUTDATED, /* left alone, since it has another version by now */
 };
 
-/* Changes the events with those tokens in one step. Give it CHANGES_AT_ONCE at most. */
+enum {
+    CHANGE_OUTCOMES = OUTCOME_OUTDATED + 1
+};
+
+/* Changes the events with those tokens in one step. Give it CHANGES_AT_ONCE at most. Unless
+ * versions is NULL, it changes only those that still have theirs. */
 int changes_apply_each(struct client *client, enum change change, const char *endpoint,
-                       const int64_t *tokens, size_t count, enum change_outcome *outcomes,
-                       struct error *err);
+                       const int64_t *tokens, const int64_t *versions, size_t count,
+                       enum change_outcome *outcomes, struct error *err);
 
 /* Changes the next few events of those states past the position *after and up to last, and moves
  * *after on. Returns how many. */

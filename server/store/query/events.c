@@ -22,6 +22,7 @@ enum {
     ROW_TIMER_MS,
     ROW_RECORD_BYTES,
     ROW_LOG_BYTES,
+    ROW_VERSION,
 };
 
 /* One endpoint's part in a walk. */
@@ -111,6 +112,7 @@ static int64_t take_row(struct walker *walker, struct cursor *cursor)
         .token = reply_number_at(row, ROW_TOKEN),
         .position = reply_number_at(row, ROW_POSITION),
         .state = (enum state)reply_number_at(row, ROW_STATE),
+        .version = reply_number_at(row, ROW_VERSION),
         .attempts = reply_number_at(row, ROW_ATTEMPTS),
         .attempt_log = slice_of(""),
     };

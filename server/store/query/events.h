@@ -9,6 +9,7 @@ struct stored_event {
     int64_t token;    /* names this event; an id can come again once it is forgotten */
     int64_t position; /* its place in the order of arrival, over all endpoints */
     enum state state;
+    int64_t version;          /* differs once it has another state, or has been replayed */
     int64_t attempts;         /* ended since arrival or the last replay */
     int64_t due_ms;           /* of the next attempt, while it is retrying */
     int64_t finished_ms;      /* when it became done, ignored or skipped */

@@ -1,5 +1,5 @@
 -- Redis does not say which key has the wrong type, and never rolls back a script that fails on one.
-local HASHES = { 'events', 'tries', 'claims', 'flags', 'keys', 'bursts' }
+local HASHES = { 'events', 'tries', 'replays', 'claims', 'flags', 'keys', 'bursts' }
 local SORTED_SETS = { 'due', 'history', 'by_key', 'ready_keys', 'due_keys', 'erasures', unpack(STATES) }
 
 local function is_not(type, key)

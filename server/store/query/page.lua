@@ -1,7 +1,8 @@
 -- The next events in order of position, merged from their states' sets, without their content.
 -- ARGV: a set of states as bits, two positions to stay between, whether oldest first, a count.
--- Returns for each: token, position, state, attempts, when it is due or finished, and the bytes of
--- its record and of its attempt log. A log of the wrong type counts as empty.
+-- Returns for each: token, position, state, attempts, when it is due or finished, the bytes of its
+-- record and of its attempt log, and its version. A log of the wrong type counts as empty.
+--include events.version.lua
 local wanted, after, before = tonumber(ARGV[1]), '(' .. ARGV[2], '(' .. ARGV[3]
 local oldest_first, count = ARGV[4] == '1', tonumber(ARGV[5])
 
@@ -41,6 +42,7 @@ while #rows < count do
     tonumber(timer and call('ZSCORE', endpoint .. timer, token) or 0),
     call('HSTRLEN', endpoint .. 'events', token),
     tonumber(redis.pcall('STRLEN', endpoint .. 'attempts:' .. token)) or 0,
+    version_of(token, run.state),
   }
   run.at = run.at + 2
   run.position = tonumber(run.found[run.at + 1] or '')

@@ -17,15 +17,19 @@ def ids(events):
     return [event["id"] for event in events]
 
 
+def without(names, entries):
+    return [{name: value for name, value in entry.items() if name not in names.split()} for entry in entries]
+
+
 def test_gives_what_the_commands_give(admin, receiver):
     receiver.deliver("a/b ?#%\u00e9")
     receiver.deliver("second", endpoint="other")
     events = admin.wait_for_events(2, state="done")
-    assert events == receiver.events()
+    assert without("version form", events) == receiver.events()
     assert [each | {"spooled": 0} for each in admin.get("status")["endpoints"]] == receiver.json("status")
     details = admin.get(f"events/MAIN/{events[1]['token']}")
     assert details == admin.get("endpoints/main/event", id="a/b ?#%\u00e9")
-    assert details.items() <= receiver.json("events", "show", "main", "a/b ?#%\u00e9")[0].items()
+    assert without("version form destinations", [details])[0].items() <= receiver.json("events", "show", "main", "a/b ?#%\u00e9")[0].items()
 
 
 def test_filters_and_pages(admin, receiver):
@@ -115,7 +119,7 @@ def test_explains_and_recovers_refusals(admin, receiver):
     assert admin.get("refusals", endpoint="other")["refusals"] == []
     first = admin.get("refusals", limit=1)
     assert (len(first["refusals"]), first["total"]) == (1, 2)
-    assert admin.get("refusals")["refusals"] == receiver.json("rejected", "list")
+    assert without("position", admin.get("refusals")["refusals"]) == receiver.json("rejected", "list")
     admin.get("refusals/main/000000000000", status=404)
     path = f"refusals/main/{admin.get('refusals')['refusals'][1]['id']}"
     assert admin.get(path)["explanation"]

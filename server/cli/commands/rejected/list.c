@@ -1,54 +1,78 @@
 #include "base/clock.h"
+#include "base/memory.h"
 #include "cli/commands/rejected/rejected_args.h"
 #include "cli/common/output.h"
 #include "cli/common/table.h"
+#include "operations/rejected/rejected_list.h"
+#include <inttypes.h>
 
 enum {
     TABLE_LIMIT = 50
 };
 
-struct view {
-    struct table *table; /* NULL for JSON */
-    bool has_authentic;
-};
-
-static void print_row(void *context, const struct rejected_row *row)
+/* table is NULL for JSON. */
+static void print_row(void *table, const struct rejected_row *row)
 {
-    struct view *view = context;
-    if (!view->table) {
+    if (!table) {
         output_json(rejected_row_json(row));
         return;
     }
-    table_add_text(view->table, clock_text(row->rejection.received_ms).text);
-    table_add_text(view->table, row->rejection.endpoint);
-    table_add_text(view->table, row->rejection.id);
-    table_add_text(view->table, row->rejection.client);
-    table_add_text(view->table, reverify_result_name(row->reverified));
-    table_add_text(view->table, row->rejection.cause);
-    view->has_authentic |= row->reverified == REVERIFY_AUTHENTIC;
+    table_add_text(table, clock_text(row->rejection.received_ms).text);
+    table_add_text(table, row->rejection.endpoint);
+    table_add_text(table, row->rejection.id);
+    table_add_text(table, row->rejection.client);
+    table_add_text(table, reverify_result_name(row->standing.result));
+    char *event = row->event_id ? memory_format("%s (now event %s of %s)", row->rejection.cause,
+                                                row->event_id, row->standing.event->endpoint)
+                                : NULL;
+    table_add_text(table, event ? event : row->rejection.cause);
+    free(event);
 }
 
-static enum exit_code list(struct rejected_args *args, void *context)
+/* The table may show only some of them. */
+static void print_counts(const struct rejected_list *list)
 {
-    (void)context;
-    struct view view = {0};
-    if (!args->as_json)
-        view.table = table_of("RECEIVED", "ENDPOINT", "ID", "FROM", "TODAY", "REFUSED BECAUSE");
-    int64_t total;
-    int result = rejected_list(args->session.config, &args->filter, args->limit, print_row, &view,
-                               &total, &args->session.err);
-    table_free(view.table);
+    struct buffer text = {0};
+    for (enum reverify_result each = REVERIFY_RESULTS; each-- > 0;)
+        if (list->counts[each])
+            buffer_format(&text, "%s%" PRId64 " %s", text.bytes ? ", " : "", list->counts[each],
+                          reverify_result_name(each));
+    if (text.bytes)
+        output_note("In all: %s.", text.data);
+    if (list->counts[REVERIFY_AUTHENTIC])
+        output_note("`rejected recover` accepts the authentic ones that have not run yet.");
+    buffer_release(&text);
+}
+
+static enum exit_code list(struct rejected_args *args, void *standings)
+{
+    struct rejected_list list = {args->filter, .limit = args->limit};
+    list.filter.standings = *(unsigned *)standings;
+    struct table *table =
+        args->as_json ? NULL
+                      : table_of("RECEIVED", "ENDPOINT", "ID", "FROM", "TODAY", "REFUSED BECAUSE");
+    int result =
+        rejected_list_run(args->session.config, &list, print_row, table, &args->session.err);
+    table_free(table);
     if (result < 0)
         return cli_session_fail(&args->session);
-    if (view.has_authentic)
-        output_note("`rejected recover` accepts the authentic ones that have not run yet.");
-    return rejected_args_report_total(args, total);
+    if (!args->as_json)
+        print_counts(&list);
+    if (list.total || !list.filter.standings)
+        return rejected_args_report_total(args, list.total);
+    output_note("None has that standing.");
+    return EXIT_OK;
 }
 
 static enum exit_code run(const struct invocation *invocation)
 {
+    const char *asked = cli_option(invocation, "standing");
+    unsigned standings = 0;
+    struct error err;
+    if (asked && standing_parse(asked, &standings, &err) < 0)
+        return cli_fail(EXIT_USAGE, "%s", err.message);
     return rejected_args_run(invocation, 0, cli_option(invocation, "json") ? 0 : TABLE_LIMIT, list,
-                             NULL);
+                             &standings);
 }
 
 const struct cli_command cli_rejected_list = {
@@ -56,12 +80,14 @@ const struct cli_command cli_rejected_list = {
     .operands = "[ENDPOINT]",
     .max_operands = 1,
     .summary = "List this machine's recent rejected requests, newest first",
-    .details = "TODAY is what the present secrets make of each: refused, stale or authentic.",
+    .details = "TODAY is what the present secrets make of each: refused, stale or authentic.\n"
+               "One that has been recovered says so, and names its event.",
     .options =
         (const struct cli_option[]){
             OPTION_ENDPOINT,
             OPTION_SINCE,
             OPTION_UNTIL,
+            {"standing", 0, "WORDS", "only those with this word in TODAY; several with commas"},
             {"limit", 0, "N", "at most N, or 0 for all (default: 50, and all with --json)"},
             {"json", 0, NULL, "print one object per rejected request"},
             {0},
