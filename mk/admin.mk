@@ -1,5 +1,5 @@
-# The dashboard in real Chromium, and the metrics in Prometheus's own checker.
-.PHONY: test-alerts test-browser screenshots
+# The dashboard in real browsers, and the metrics in Prometheus's own checker.
+.PHONY: test-alerts test-browser test-firefox screenshots
 
 test-alerts: $(PROGRAM)
 	@scripts/install-packages.sh run test alerts
@@ -7,7 +7,18 @@ test-alerts: $(PROGRAM)
 
 test-browser: $(PROGRAM)
 	@scripts/install-packages.sh run test browser
-	$(PYTEST) tests/browser $(PYTEST_ARGS)
+	$(PYTEST) -n $(JOBS) tests/browser $(PYTEST_ARGS)
+
+# Debian has Firefox but not its driver, so this target needs micromamba.
+GECKODRIVER := $(abspath $(BUILD))/geckodriver/bin/geckodriver
+
+test-firefox: $(PROGRAM) $(GECKODRIVER)
+	@scripts/install-packages.sh run test firefox
+	TEST_BROWSER=firefox GECKODRIVER=$(GECKODRIVER) $(PYTEST) -n $(JOBS) tests/browser $(PYTEST_ARGS)
+
+$(GECKODRIVER):
+	@command -v micromamba >/dev/null || { echo "test-firefox needs micromamba." >&2; exit 1; }
+	micromamba create -q -y -p $(abspath $(BUILD))/geckodriver -c conda-forge geckodriver
 
 # Pictures of each page with sample data, to look at after a change.
 screenshots: $(PROGRAM)

@@ -1,11 +1,13 @@
 """Saves a picture of each page, with sample data, in the folder given."""
 import sys
+import time
 from pathlib import Path
 
 from selenium.webdriver.common.keys import Keys
 
 from harness import Receiver, RedisServer
 from harness.admin import Admin
+from harness.choosing import destination
 from page import Page
 
 CRM_HOOK = r"""
@@ -14,7 +16,8 @@ CRM_HOOK = r"""
     echo '422 Unprocessable Content: {"email": "is not an address"}' >&2
     [ "$WEBHOOK_ATTEMPT" = 1 ] && exit 75 || exit 65
 """
-LOOKS = {"light": {}, "dark": {"scheme": "dark"}, "phone": {"width": 390, "height": 844}}
+LOOKS = {"light": {}, "dark": {"scheme": "dark"}, "phone": {"width": 390, "height": 844},
+         "dark-phone": {"width": 390, "height": 844, "scheme": "dark"}}
 
 
 def send_samples(receiver):
@@ -31,7 +34,7 @@ def send_samples(receiver):
             receiver.deliver(f"evt_sample_{number:04}", endpoint="contracts", type="signature.signed")
     receiver.deliver("dlv_sample_0001")
     receiver.deliver("dlv_sample_2000", endpoint="pages", type="domain.verified")
-    receiver.deliver(timestamp=1)
+    receiver.deliver(timestamp=int(time.time()) - 900)
     receiver.deliver(secret="a renewed secret")
 
 
@@ -41,11 +44,15 @@ def main(folder, page, receiver, redis):
         page.wait_for(text, "body")
         for look in looks:
             page.emulate(**LOOKS[look])
+            page.run("scrollTo(0, 0)")
             page.driver.save_screenshot(str(folder / f"{name}-{look}.png"))
         page.emulate()
 
     admin = Admin(receiver, {
-        "forms": {"hook": receiver.script("crm", CRM_HOOK), "retry": "50ms"},
+        "forms": {"hook": None},
+        "forms-crm": destination("forms", hook=receiver.script("crm", CRM_HOOK), retry="50ms"),
+        "forms-mail": destination("forms", hook="true"),
+        "forms-jobs": destination("forms", hook="true", when="form == Application"),
         "pages": {"hook": "true", "events": "page.*"},
         "contracts": {"sender": "legalstack"},
         "newsletter": {"sender": "lobsite"},
@@ -54,31 +61,34 @@ def main(folder, page, receiver, redis):
     save("sign-in", "/", "Admin token")
     page.sign_in(admin.url)
     save("empty-events", "/events", "No events yet", ["light"])
-    save("empty-refusals", "/refusals", "No refusals", ["light"])
+    save("empty-rejected", "/rejected", "No rejected", ["light"])
 
     send_samples(receiver)
     dead = admin.wait_for_events(2, state="dead")[0]
+    page.wait_for("Dead events", ".banner")
     save("overview", "/overview", "Replay dead")
     save("events", "/events", "dlv_sample")
-    page.tab_to("Select dlv_sample_2000")
-    page.press(Keys.SPACE, Keys.TAB, Keys.TAB, Keys.TAB)
-    save("focus", "/events", "Replay 1", ["light"])
-    save("event", f"/events/forms/{dead['token']}", "Form values")
+    page.tick("dlv_sample_2000")
+    page.press(Keys.TAB)
+    save("focus", "/events", "Replay 1", ["light", "phone"])
+    save("event", f"/events/forms-crm/{dead['token']}", "Form values")
     page.click("JSON")
     page.click("Delete")
-    save("dialog", f"/events/forms/{dead['token']}", "Cancel", ["dark"])
+    save("dialog", f"/events/forms-crm/{dead['token']}", "Cancel", ["dark"])
     page.click("Cancel")
-    save("refusals", "/refusals", "Signature")
-    save("refusal", page.find("tbody a").get_attribute("hash"), "Download")
+    save("rejected", "/rejected", "Stale")
+    save("rejection", page.find("tbody a").get_attribute("hash"), "Download")
+    page.click("Recover")
+    save("tolerance", page.run("return location.hash"), "Cancel", ["light"])
     redis.kill()
     receiver.deliver()
-    page.wait_for("Redis is down", ".banner")
+    page.wait_for("Redis cannot be used", ".banner")
     save("redis-down", "/overview", "cannot be read", ["light"])
     save("redis-down-events", "/events", "cannot be shown", ["phone"])
 
 
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
-    browser = Page()
+    browser = Page(Path(sys.argv[1]))
     with browser.driver, RedisServer() as server, Receiver() as sample:
         main(Path(sys.argv[1]), browser, sample, server.start())

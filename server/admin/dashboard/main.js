@@ -1,47 +1,37 @@
 // The frame, and which page it holds.
 import * as api from './base/api.js';
 import { h } from './base/dom.js';
+import { closeViews, openView } from './base/view.js';
 import { eventPage } from './pages/event.js';
 import { eventsPage } from './pages/events.js';
+import { overviewPage } from './pages/overview.js';
+import { rejectionPage } from './pages/rejection.js';
+import { rejectionsPage } from './pages/rejections.js';
+import { signInPage } from './pages/sign-in.js';
 import { watchHealth } from './parts/health.js';
 import { icon } from './parts/icons.js';
-import { overviewPage } from './pages/overview.js';
-import { refusalPage } from './pages/rejection.js';
-import { refusalsPage } from './pages/rejections.js';
-import { signInPage } from './pages/sign-in.js';
 import { link } from './parts/widgets.js';
 
-// #/SECTION is a list, and #/SECTION/ENDPOINT/KEY one of its entries.
+// #/SECTION is a list, and #/SECTION/ENDPOINT/KEY one of its entries. path is the API's name for it.
 const SECTIONS = [
   { name: 'overview', title: 'Overview', list: overviewPage },
-  { name: 'events', title: 'Events', list: eventsPage, details: eventPage },
-  { name: 'refusals', title: 'Refusals', list: refusalsPage, details: refusalPage },
+  { name: 'events', path: 'events', title: 'Events', list: eventsPage, details: eventPage },
+  { name: 'rejected', path: 'refusals', title: 'Rejected', list: rejectionsPage, details: rejectionPage },
 ];
 
 const app = document.getElementById('app');
 let session = new AbortController();
-let visit = new AbortController();
 
-function showPage(change) {
-  visit.abort();
-  visit = new AbortController();
-  const [path, query] = location.hash.split(/\?(.*)/);
-  const [, name, endpoint, key] = path.split('/');
-  const section = SECTIONS.find((each) => each.name === name) ?? SECTIONS[0];
-  const page = (key && section.details) || section.list;
-  document.title = `${section.title} · webhook-receiver`;
-  for (const anchor of app.querySelectorAll('nav.sections a')) {
-    anchor.ariaCurrent = anchor.hash === link([section.name]) ? 'page' : null;
-  }
+function showPage() {
+  const [, name, endpoint, key] = location.hash.split('?')[0].split('/');
+  const section = SECTIONS.find((each) => [each.name, each.path].includes(name)) ?? SECTIONS[0];
   const list = link([section.name]);
-  const previous = change ? new URL(change.oldURL).hash : list;
-  const main = h('main.stack', { tabindex: -1 }, page({
-    endpoint: encodeURIComponent(endpoint),
-    key: encodeURIComponent(key),
-    query: Object.fromEntries(new URLSearchParams(query)),
-    back: previous.startsWith(`${list}?`) ? previous : list, // with its filters
-    signal: visit.signal,
-  }));
+  const view = openView(list);
+  document.title = `${section.title} · webhook-receiver`;
+  for (const anchor of app.querySelectorAll('nav.sections a')) anchor.ariaCurrent = anchor.hash === list ? 'page' : null;
+  const main = h('main.stack', { tabindex: -1 }, key && section.details
+    ? section.details(view, `${section.path}/${encodeURIComponent(endpoint)}/${encodeURIComponent(key)}`)
+    : section.list(view));
   app.querySelector('main').replaceWith(main);
   main.focus({ preventScroll: true });
   scrollTo(0, 0);
@@ -50,7 +40,7 @@ function showPage(change) {
 function showFrame() {
   session = new AbortController();
   const light = h('div');
-  const banners = h('div.stack', { role: 'status' });
+  const banners = h('div.stack.problems', { role: 'status' });
   app.replaceChildren(h('div.frame',
     h('header.side',
       h('div.brand', h('img', { src: 'logo.svg', alt: '', width: 24, height: 24 }), 'webhook-receiver'),
@@ -65,8 +55,7 @@ function showFrame() {
 
 function showSignIn(reason) {
   session.abort();
-  visit.abort();
-  document.querySelector('dialog')?.close();
+  closeViews();
   document.title = 'Sign in · webhook-receiver';
   app.replaceChildren(signInPage(reason, showFrame));
   app.querySelector('input').focus();

@@ -21,12 +21,23 @@ export function signOut(reason) {
 // A header holds bytes, not characters.
 const asBytes = (text) => String.fromCharCode(...new TextEncoder().encode(text));
 
-async function send(path, options, token) {
+export const silence = () => new ApiError(0, 'The receiver does not answer.');
+
+let connection = new AbortController();
+
+// Fails the calls that are under way, since a broken connection may never end them.
+export function giveUp() {
+  connection.abort();
+  connection = new AbortController();
+}
+
+// form is how to read the answer: 'json', 'arrayBuffer' or 'blob'.
+async function send(path, { form = 'json', signal, ...options }, token) {
   const headers = { Authorization: `Bearer ${asBytes(token)}`, 'X-Requested-With': 'dashboard' };
-  const response = await fetch(`api/${path}`, { ...options, headers }).catch((error) => {
-    throw options.signal?.aborted ? error : new ApiError(0, 'The receiver does not answer.');
-  });
-  if (response.ok) return response;
+  const ended = AbortSignal.any([connection.signal, signal].filter(Boolean));
+  const fail = () => { throw silence(); };
+  const response = await fetch(`api/${path}`, { ...options, headers, signal: ended }).catch(fail);
+  if (response.ok) return response[form]().catch(fail);
   const answer = await response.json().catch(() => null);
   if (answer?.error) throw new ApiError(response.status, answer.error);
   throw new ApiError(0, `A proxy answered ${response.status} in place of the receiver.`);
@@ -34,7 +45,9 @@ async function send(path, options, token) {
 
 async function call(path, options) {
   try {
-    return await send(path, options, sessionStorage.getItem(TOKEN_KEY) ?? '');
+    const answer = await send(path, options, sessionStorage.getItem(TOKEN_KEY) ?? '');
+    options.signal?.throwIfAborted();
+    return answer;
   } catch (error) {
     if (error.status === 401 && isSignedIn()) signOut('The token has changed. Sign in again.');
     throw error;
@@ -42,7 +55,7 @@ async function call(path, options) {
 }
 
 export async function signIn(token) {
-  await send('receiver', {}, token);
+  await send('problems', {}, token);
   sessionStorage.setItem(TOKEN_KEY, token);
 }
 
@@ -51,14 +64,12 @@ export function withQuery(path, parameters = {}) {
   return query.size ? `${path}?${query}` : path;
 }
 
-export async function get(path, parameters, signal) {
-  return (await call(withQuery(path, parameters), { signal })).json();
-}
+export const get = (path, parameters, signal) => call(withQuery(path, parameters), { signal });
 
 export async function bytes(path, parameters, signal) {
-  return new Uint8Array(await (await call(withQuery(path, parameters), { signal })).arrayBuffer());
+  return new Uint8Array(await call(withQuery(path, parameters), { form: 'arrayBuffer', signal }));
 }
 
-export async function post(path, parameters, signal) {
-  return (await call(path, { method: 'POST', body: JSON.stringify(parameters), signal })).json();
+export function post(path, parameters, signal, form = 'json') {
+  return call(path, { method: 'POST', body: JSON.stringify(parameters), signal, form });
 }

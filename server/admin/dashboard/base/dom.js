@@ -1,6 +1,7 @@
 // Builds and updates the page. A string only ever becomes a text node, never markup.
 
-const HANDLERS = ['onclick', 'onchange', 'oninput', 'onsubmit'];
+const HANDLERS = ['onclick', 'onchange', 'oninput', 'onkeydown', 'onsubmit'];
+const KEPT = ['open', 'aria-busy']; // The user's doing, which a refresh leaves alone.
 
 const isPresent = (value) => value !== undefined && value !== null && value !== false;
 const listOf = (children) => children.flat(Infinity).filter(isPresent);
@@ -35,10 +36,10 @@ function patch(node, wanted) {
     return;
   }
   for (const name of node.getAttributeNames()) {
-    if (!wanted.hasAttribute(name) && name !== 'open') node.removeAttribute(name);
+    if (!wanted.hasAttribute(name) && !KEPT.includes(name)) node.removeAttribute(name);
   }
   for (const { name, value } of wanted.attributes) {
-    if (node.getAttribute(name) !== value && name !== 'open') node.setAttribute(name, value);
+    if (node.getAttribute(name) !== value && !KEPT.includes(name)) node.setAttribute(name, value);
   }
   for (const name of HANDLERS) node[name] = wanted[name];
   if (node.type === 'checkbox') Object.assign(node, { checked: wanted.checked, indeterminate: wanted.indeterminate });
@@ -61,4 +62,16 @@ export function update(parent, ...children) {
     if (node === next) next = next.nextSibling;
     else parent.insertBefore(node, next);
   }
+}
+
+// Whether the user is pointing at, reading or working in the element, so that it must not move.
+export function isInUse(element) {
+  return Boolean(element) && (element.matches(':focus-within') || element.getBoundingClientRect().top < 0
+    || (element.matches(':hover') && !matchMedia('(pointer: coarse)').matches));
+}
+
+export function save(name, blob) {
+  const href = URL.createObjectURL(blob);
+  h('a', { href, download: name }).click();
+  URL.revokeObjectURL(href);
 }

@@ -1,6 +1,9 @@
-// Keeps what is on the page current.
+// Keeps what is on the page current, and notices when it no longer is.
+import { silence } from './api.js';
 
 const INTERVAL_MS = 2000;
+const LATE_MS = 5000;
+const HOPELESS_MS = 60000;
 
 export const refreshNow = () => dispatchEvent(new Event('refresh'));
 
@@ -14,21 +17,25 @@ function rest(ms) {
   }).finally(() => done.abort());
 }
 
-// Calls load until signal aborts, and failed with what it throws. A slow load is repeated less
-// often, so that an open tab never keeps the store busy.
-export async function keepFresh(signal, load, failed) {
-  let isStale = false;
-  addEventListener('refresh', () => { isStale = true; }, { signal });
+// Calls load(signal) until signal aborts. Calls failed with what it throws, and also when it is
+// late or the connection is lost. A load that is slow twice running is repeated less often, so that an
+// open tab never keeps the store busy. The urgent load is the one that watches the connection.
+export async function keepFresh(signal, load, failed, { isUrgent = false } = {}) {
+  let isDue = false;
+  let lastMs = 0;
+  const fail = (error) => signal.aborted || failed(error);
+  addEventListener('refresh', () => { isDue = true; }, { signal });
+  if (!isUrgent) addEventListener('lost', ({ detail }) => fail(detail), { signal });
   while (!signal.aborted) {
     const started = performance.now();
-    let wait = INTERVAL_MS;
-    isStale = false;
-    try {
-      await load();
-      wait = Math.max(wait, 5 * (performance.now() - started));
-    } catch (error) {
-      if (!signal.aborted) failed(error);
-    }
-    if (!isStale) await rest(wait);
+    const hope = new AbortController();
+    const timers = [setTimeout(() => fail(silence()), LATE_MS), setTimeout(() => hope.abort(), HOPELESS_MS)];
+    isDue = false;
+    const tookMs = await load(AbortSignal.any([signal, hope.signal])).then(
+      () => performance.now() - started,
+      (error) => { fail(error); return 0; });
+    timers.forEach(clearTimeout);
+    if (!isDue) await rest(Math.max(INTERVAL_MS, isUrgent ? 0 : 5 * Math.min(tookMs, lastMs)));
+    lastMs = tookMs;
   }
 }

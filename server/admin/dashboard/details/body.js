@@ -1,25 +1,18 @@
 // A request's body, in each form that suits it: fields, indented JSON, raw text or bytes.
 import * as api from '../base/api.js';
-import { h, update } from '../base/dom.js';
-import { formFields, jsonFields } from './fields.js';
-import { size, visible } from '../base/format.js';
+import { h, save, update } from '../base/dom.js';
+import { asFileName, size } from '../base/format.js';
 import { indented, tokensOf } from '../base/json.js';
 import { act } from '../parts/notices.js';
-import { button, choice, codeBlock } from '../parts/widgets.js';
+import { button, choice } from '../parts/widgets.js';
+import { pairsOf, textOf } from './decode.js';
+import { formFields, jsonFields, pairFields } from './fields.js';
+import { codeBlock, folded, inPieces } from './long-text.js';
 
 const MAX_LAID_OUT_BYTES = 512 * 1024;
 const PREVIEW_BYTES = 32 * 1024;
 const MAX_DUMP_BYTES = 2048;
 const MAX_COLOURED_TOKENS = 20000;
-
-// A body that was cut may end inside a character; a stream holds that one back.
-function textOf(bytes, isCut) {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes, { stream: isCut });
-  } catch {
-    return null;
-  }
-}
 
 function dump(bytes) {
   const hex = (value, width) => value.toString(16).padStart(width, '0');
@@ -35,47 +28,57 @@ function dump(bytes) {
 
 function prettyJson(tokens) {
   const pieces = [...indented(tokens)];
-  if (pieces.length > MAX_COLOURED_TOKENS) {
-    return codeBlock(visible(pieces.map(({ text }) => text).join('')));
-  }
-  return codeBlock(pieces.map(({ text, kind }) => h(`span.${kind}`, visible(text))));
+  const whole = pieces.map(({ text }) => text).join('');
+  if (pieces.length > MAX_COLOURED_TOKENS) return codeBlock(whole);
+  return folded(h('pre', pieces.map(({ text, kind }) => h(`span.${kind}`, inPieces(text)))), whole);
 }
 
-// Returns the forms by name, best first, each as a function that draws it.
-function formsOf(bytes, { type, headers, body_bytes: total }) {
-  if (total === 0) return { Raw: () => h('p.note', 'The body is empty.') };
-  const isCut = bytes.length < total;
-  const start = (shown) => shown < total && ` This is its first ${size(shown)}; download it for the rest.`;
-  const text = textOf(bytes, isCut);
+// Returns the extension for a file, and the layouts by name, best first, each as a function that
+// draws it. submission is the receiver's reading of a form, or the text "null".
+function layoutsOf(bytes, submission, contentType) {
+  if (!bytes.length) return ['txt', { Raw: () => h('p.note', 'The body is empty.') }];
+  const isCut = bytes.length > MAX_LAID_OUT_BYTES;
+  const start = (shown) => shown < bytes.length && ` This is its first ${size(shown)}; download it for the rest.`;
+  const charset = /charset="?([\w-]+)/i.exec(contentType)?.[1];
+  const text = textOf(isCut ? bytes.subarray(0, PREVIEW_BYTES) : bytes, charset, isCut);
   if (text === null) {
-    return { Bytes: () => [h('p.note', 'The body is not UTF-8 text.', start(MAX_DUMP_BYTES)), dump(bytes)] };
+    return ['bin', { Bytes: () => [h('p.note', 'The body is not UTF-8 text.', start(MAX_DUMP_BYTES)), dump(bytes)] }];
   }
-  const Raw = () => codeBlock(visible(text));
-  if (isCut) return { Raw: () => [h('p.note', 'The body is too large to lay out.', start(bytes.length)), Raw()] };
-  const tokens = tokensOf(text);
-  if (tokens) return { Fields: () => jsonFields(tokens, type), JSON: () => prettyJson(tokens), Raw };
-  const isForm = headers.some(({ name, value }) => /^content-type: .*x-www-form-urlencoded/i.test(`${name}: ${value}`));
-  return isForm ? { Fields: () => formFields(text), Raw } : { Raw };
+  const Raw = () => codeBlock(text);
+  if (isCut) {
+    const note = h('p.note', 'The body is too large to lay out.', start(PREVIEW_BYTES));
+    return [/json/i.test(contentType) ? 'json' : 'txt', { Raw: () => [note, Raw()] }];
+  }
+  // The receiver reads every form as UTF-8, and marks the bytes that are not.
+  const isForm = submission !== 'null' && !(charset && submission.includes('\ufffd'));
+  const Fields = isForm && (() => formFields(tokensOf(submission)));
+  const tokens = tokensOf(text.replace(/^\ufeff/, ''));
+  if (tokens) return ['json', { Fields: Fields || (() => jsonFields(tokens)), JSON: () => prettyJson(tokens), Raw }];
+  const isEncoded = /x-www-form-urlencoded/i.test(contentType);
+  return ['txt', Fields || isEncoded ? { Fields: Fields || (() => pairFields(pairsOf(text, charset))), Raw } : { Raw }];
 }
 
-async function download(path, name) {
-  const href = URL.createObjectURL(new Blob([await api.bytes(path)], { type: 'application/octet-stream' }));
-  h('a', { href, download: name }).click();
-  URL.revokeObjectURL(href);
+// A download is the body as it was sent, which may be compressed.
+async function download(path, name, extension) {
+  const bytes = await api.bytes(`${path}/body`);
+  const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b && extension !== 'bin';
+  save(`${asFileName(name)}.${extension}${isGzip ? '.gz' : ''}`, new Blob([bytes], { type: 'application/octet-stream' }));
 }
 
-// Loads the body at path and draws it into panel. subject is its event or refusal.
-export async function showBody(panel, path, subject, signal) {
-  const limit = subject.body_bytes > MAX_LAID_OUT_BYTES ? PREVIEW_BYTES : undefined;
-  const forms = formsOf(await api.bytes(path, { limit }, signal), subject);
-  const names = Object.keys(forms);
+// Loads the body of the event or rejected request at path, and draws it into panel.
+export async function showBody(panel, path, { endpoint, id, headers, body_bytes: total }, signal) {
+  const bytes = await api.bytes(`${path}/content`, { limit: MAX_LAID_OUT_BYTES + 1 }, signal);
+  const submission = bytes.length > MAX_LAID_OUT_BYTES ? 'null' : textOf(await api.bytes(`${path}/form`, {}, signal));
+  const contentType = headers.find(({ name }) => name.toLowerCase() === 'content-type')?.value ?? '';
+  const [extension, layouts] = layoutsOf(bytes, submission, contentType);
+  const names = Object.keys(layouts);
   const show = (chosen) => update(panel,
     h('header',
       h('h2', 'Body'),
-      h('span.muted', size(subject.body_bytes)),
+      h('span.muted', size(total)),
       h('div.actions',
         names.length > 1 && choice('Form of the body', names.map((name) => [name, name]), chosen, show),
-        button('Download', 'download', act(() => download(path, `${subject.endpoint}-body.bin`))))),
-    h('div', { 'data-key': chosen }, forms[chosen]()));
+        button('Download', 'download', act(() => download(path, `${endpoint} ${id}`, extension))))),
+    h('div', { 'data-key': chosen }, layouts[chosen]()));
   show(names[0]);
 }

@@ -3,16 +3,10 @@ import { h } from '../base/dom.js';
 import { number, visible } from '../base/format.js';
 import { leavesOf } from '../base/json.js';
 import { pairs } from '../parts/widgets.js';
+import { folded, inPieces } from './long-text.js';
 
 const MAX_FIELDS = 1000;
 const MAX_NAME_CHARACTERS = 200;
-
-// Where senders keep a form's values, by the event's type.
-const FORM_PATHS = new Map([
-  ['form.submitted', ['data', 'values']],
-  ['form.submission', ['data']],
-  ['interface.submitted', ['data']],
-]);
 
 function nameOf(path) {
   const steps = path.map((step, index) => {
@@ -23,35 +17,32 @@ function nameOf(path) {
   return name.length > MAX_NAME_CHARACTERS ? `…${name.slice(-MAX_NAME_CHARACTERS)}` : name;
 }
 
-function table(title, fields) {
-  const value = ({ text, kind }) => (
-    text === '' ? h('span.muted', 'empty') : h(`bdi.${kind}`, visible(text)));
-  return fields.length > 0 && h('section.fields', h('h3', title),
-    pairs(title, fields.map((field) => [visible(nameOf(field.path)), value(field)])));
+function value({ text, kind }) {
+  return text === '' ? h('span.muted', 'empty') : folded(h(`bdi.${kind}`, inPieces(text)), text);
 }
 
+// groupOf(field) gives the title of its table, and how many steps of its path that title stands for.
 // fields may be long, so only its start is read.
-function tables(fields, formPath) {
-  const form = [];
-  const others = [];
-  let isCut = false;
+function tables(fields, groupOf = () => ['Fields', 0]) {
+  const groups = new Map([['Form values', []]]);
+  let count = 0;
   for (const field of fields) {
-    isCut = form.length + others.length === MAX_FIELDS;
-    if (isCut) break;
-    const isInForm = field.path.length > formPath?.length && formPath.every((step, index) => field.path[index] === step);
-    if (isInForm) form.push({ ...field, path: field.path.slice(formPath.length) });
-    else others.push(field);
+    if (++count > MAX_FIELDS) break;
+    const [title, steps] = groupOf(field);
+    if (!groups.has(title)) groups.set(title, []);
+    if (field.path.length > steps || !steps) groups.get(title).push([visible(nameOf(field.path.slice(steps))), value(field)]);
   }
   return [
-    table('Form values', form),
-    table(form.length ? 'Other fields' : 'Fields', others),
-    isCut && h('p.note', `These are the first ${number(MAX_FIELDS)} fields. Raw has them all.`),
+    [...groups].map(([title, rows]) => rows.length > 0 && h('section.fields', h('h3', title), pairs(title, rows))),
+    count > MAX_FIELDS && h('p.note', `These are the first ${number(MAX_FIELDS)} fields. Raw has them all.`),
   ];
 }
 
-export const jsonFields = (tokens, type) => tables(leavesOf(tokens), FORM_PATHS.get(type));
+export const jsonFields = (tokens) => tables(leavesOf(tokens));
+export const pairFields = (list) => tables(list.map(([name, text]) => ({ path: [name], text, kind: 'string' })));
 
-export function formFields(encoded) {
-  const fields = [...new URLSearchParams(encoded)];
-  return tables(fields.map(([name, text]) => ({ path: [name], text, kind: 'string' })), []);
+// tokens are those of a form in the receiver's one shape: { form, fields, meta, test }.
+export function formFields(tokens) {
+  const groups = { fields: ['Form values', 1], meta: ['Other fields', 1] };
+  return tables(leavesOf(tokens), ({ path }) => groups[path[0]] ?? ['Other fields', 0]);
 }

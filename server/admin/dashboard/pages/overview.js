@@ -1,77 +1,102 @@
-// A card for each endpoint.
-import { changeState, setPaused } from '../parts/actions.js';
+// A card for each source, those with a problem first.
 import * as api from '../base/api.js';
-import { chart } from '../parts/chart.js';
-import { h, update } from '../base/dom.js';
-import { dateAndTime, duration, number, size } from '../base/format.js';
+import { h, isInUse, update } from '../base/dom.js';
+import { dateAndTime, number, plural, size } from '../base/format.js';
 import { keepFresh, refreshNow } from '../base/live.js';
-import { act } from '../parts/notices.js';
-import { badge, banner, button, choice, failure, heading, link, time, toneOf } from '../parts/widgets.js';
+import { filterBar, searchField } from '../lists/filters.js';
+import { card } from '../parts/card.js';
+import { button, choice, empty, failure, heading, outdated } from '../parts/widgets.js';
 
-const COUNTED_STATES = ['pending', 'running', 'retrying', 'dead', 'done'];
 const SPANS = [['hour', 'Last hour'], ['day', 'Last day']];
+const MAX_CHARTS = 6;
+const CARDS_AT_FIRST = 40;
 
 let span = 'hour';
 
-function counts({ endpoint }, status) {
-  return h('div.counts', COUNTED_STATES.map((state) => (
-    h(`a.${status?.[state] ? toneOf(state) : 'none'}`, { href: link(['events'], { endpoint, state }) },
-      h('b', status ? number(status[state]) : '–'), state))));
+// The receiver knows the settings, and the store the counts; either may know endpoints that the other does not.
+function endpointsOf(receiver, status, open) {
+  const statuses = new Map(status?.endpoints.map((each) => [each.endpoint, each]));
+  const problems = Map.groupBy(open, ({ endpoint }) => endpoint);
+  const removed = [...statuses.values()].filter(({ configured }) => !configured).map(({ endpoint }) => ({ endpoint }));
+  return [...receiver.endpoints, ...removed].map((each) => ({
+    ...each,
+    status: statuses.get(each.endpoint),
+    problems: problems.get(each.endpoint)?.map(({ problem }) => problem) ?? [],
+  }));
 }
 
-function summary({ endpoint, on }, status) {
-  if (!status) return 'The counts are in Redis, which cannot be read now.';
-  if (!status.configured) return 'No longer in the configuration, so nothing runs these.';
-  if (!on) return 'Off until it has a secret.';
-  if (!status.newest_at) return ['No events. Try ', h('code', `webhook-receiver send ${endpoint}`)];
-  return ['Last event ', time(status.newest_at),
-    status.oldest_wait_ms > 0 && ` · oldest has waited ${duration(status.oldest_wait_ms)}`];
+// Lower comes first: an open problem, and then what may become one.
+function urgency({ problems, status }) {
+  if (problems.length || status?.dead || status?.error) return 0;
+  return status?.retrying || status?.paused || status?.spooled ? 1 : 2;
 }
 
-// settings comes from this receiver, and status from the store; either may know less.
-function card(settings, status) {
-  const { endpoint, path, sender, on, traffic } = settings;
-  const toggle = act(() => setPaused(endpoint, !status.paused));
-  return h('section.panel.card', { 'data-key': endpoint, 'aria-label': endpoint },
-    h('header',
-      h('div',
-        h('h2', h('a', { href: link(['events'], { endpoint }) }, endpoint),
-          status?.paused && badge('paused'), !on && badge(path ? 'off' : 'removed')),
-        path && h('p.muted', `${sender} · ${path}`)),
-      h('div.actions', status && (status.paused ? button('Resume', 'play', toggle) : button('Pause', 'pause', toggle)))),
-    traffic ? chart(traffic) : h('div.chart'),
-    counts(settings, status),
-    h('footer',
-      h('span', summary(settings, status)),
-      status?.dead > 0 && button('Replay dead', 'replay', act(() => changeState('replay', 'dead', [status])))));
+// rank(endpoint) gives the order. A source whose name matches keeps all its destinations.
+function groupsOf(endpoints, wanted, rank) {
+  const matches = ({ endpoint }) => endpoint.includes(wanted);
+  const taking = Map.groupBy(endpoints.toSorted((a, b) => rank(a) - rank(b)), ({ from }) => from);
+  return endpoints.filter(({ from }) => !from).map((source) => {
+    const destinations = (taking.get(source.endpoint) ?? []).filter((each) => matches(source) || matches(each));
+    return { source, destinations, rank: Math.min(...[source, ...destinations].map(rank)) };
+  }).filter(({ source, destinations }) => matches(source) || destinations.length).sort((a, b) => a.rank - b.rank);
 }
 
-function draw(receiver, status) {
-  const byName = new Map(status?.endpoints.map((each) => [each.endpoint, each]));
-  const removed = [...byName.values()].filter(({ configured }) => !configured);
-  const memory = status?.memory;
+function summary(endpoints, memory) {
+  const troubled = endpoints.filter((each) => urgency(each) === 0).length;
+  return [plural(endpoints.length, 'endpoint'), troubled > 0 && `, ${number(troubled)} with a problem`,
+    memory && ` · Redis holds ${size(memory.used_bytes)}`, memory?.limit_bytes > 0 && ` of ${size(memory.limit_bytes)}`];
+}
+
+async function loadTraffic(groups, signal) {
+  const endpoint = groups.filter(({ source }) => source.path).map(({ source }) => source.endpoint).join();
+  if (!endpoint || groups.length > MAX_CHARTS) return new Map();
+  const { endpoints } = await api.get('receiver', { traffic: span, endpoint }, signal);
+  return new Map(endpoints.map((each) => [each.endpoint, each.traffic]));
+}
+
+function watch({ top, results }, view) {
+  const wanted = view.query.endpoint?.toLowerCase() ?? '';
+  const ranks = new Map(); // They stay while the cards are in use, so that none moves.
+  const rank = (each) => ranks.get(each.endpoint) ?? ranks.set(each.endpoint, urgency(each)).get(each.endpoint);
   const choose = (chosen) => {
     span = chosen;
     refreshNow();
   };
-  return [
-    heading('Overview', null, choice('Span of the charts', SPANS, span, choose)),
-    memory?.short && banner('warn', 'Redis is nearly full',
-      `It uses ${size(memory.used_bytes)} of ${size(memory.limit_bytes)}. Raise its limit, or delete dead events.`),
-    h('div.cards', { 'data-key': 'cards' },
-      [...receiver.endpoints, ...removed].map((each) => card(each, byName.get(each.endpoint)))),
-    h('p.muted', `Charts count what this receiver has seen since ${dateAndTime(Date.parse(receiver.started_at))}.`,
-      ` Version ${receiver.version}.`),
-  ];
+  const showMore = () => {
+    view.note *= 4;
+    refreshNow();
+  };
+  view.note ??= CARDS_AT_FIRST;
+
+  keepFresh(view.signal, async (signal) => {
+    const [receiver, { problems }, status] = await Promise.all([
+      api.get('receiver', {}, signal), api.get('problems', {}, signal), api.get('status', {}, signal).catch(() => null)]);
+    const endpoints = endpointsOf(receiver, status, problems);
+    const traffic = await loadTraffic(groupsOf(endpoints, wanted, urgency), signal);
+    if (!isInUse(results.querySelector('.cards'))) ranks.clear();
+    const groups = groupsOf(endpoints, wanted, rank);
+    update(top, heading('Overview', summary(endpoints, status?.memory), traffic.size > 0 && choice('Span of the charts', SPANS, span, choose)));
+    update(results,
+      groups.length
+        ? h('div.cards', { 'data-key': 'cards' }, groups.slice(0, view.note).map((group) => card(group, traffic.get(group.source.endpoint), status?.memory)))
+        : empty('search', 'No endpoint matches', 'Type a part of its name.'),
+      groups.length > view.note && h('div.pager', h('span.muted', `${number(view.note)} of ${plural(groups.length, 'source')}`), button('Show more', 'events', showMore)),
+      h('p.muted', groups.length > MAX_CHARTS
+        ? 'Find an endpoint by its name to see its chart.'
+        : `Charts count what this receiver has seen since ${dateAndTime(Date.parse(receiver.started_at))}.`,
+      ` Version ${receiver.version}.`));
+    results.classList.remove('stale');
+    view.drawn();
+  }, (error) => {
+    const hasCards = results.querySelector('.cards');
+    update(top, heading('Overview', hasCards && outdated(error)));
+    if (hasCards) results.classList.add('stale');
+    else update(results, failure(error));
+  });
 }
 
-export function overviewPage({ signal }) {
-  const page = h('div.stack');
-  keepFresh(signal, async () => {
-    update(page, draw(...await Promise.all([
-      api.get('receiver', { traffic: span }, signal),
-      api.get('status', {}, signal).catch(() => null),
-    ])));
-  }, (error) => update(page, heading('Overview'), failure(error)));
-  return page;
+export function overviewPage(first) {
+  const parts = { top: h('div.list-top', heading('Overview', 'Loading…')), results: h('div.stack.results') };
+  const field = searchField('Endpoint', 'endpoint', first.query.endpoint, 'Find an endpoint');
+  return [parts.top, filterBar('overview', first, field, (view) => watch(parts, view)), parts.results];
 }

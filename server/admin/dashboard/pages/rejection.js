@@ -1,31 +1,36 @@
-// One refusal: what came, and which of the usual mistakes fits it.
+// One rejected request: what came, and which of the usual mistakes fits it.
 import { h } from '../base/dom.js';
+import { brief, capital, dateAndTime } from '../base/format.js';
 import { detailsPage } from '../details/details-page.js';
-import { capital, visible } from '../base/format.js';
-import { recoverButton, standingBadge } from '../parts/recovery.js';
-import { banner, fullTime, heading, link } from '../parts/widgets.js';
+import { STANDINGS, recoverButton, standingBadge } from '../parts/recovery.js';
+import { banner, fullTime, link, withCode } from '../parts/widgets.js';
 
-const STANDINGS = {
-  unknown: ['warn', 'There is no secret to check it with'],
-  refused: ['bad', 'Not verified, so anyone may have sent it'],
-  stale: ['warn', 'Authentic, but outside the tolerance'],
-  authentic: ['good', 'Today’s configuration accepts it'],
-};
+function action({ endpoint, id, standing, event, client, received_at: received, clock_error_ms: errorMs }) {
+  if (event) return h('a.button.primary', { href: link(['events', event.endpoint, event.token]) }, 'Show its event');
+  return recoverButton('Recover', {
+    what: `this rejected request of ${endpoint}`,
+    subjects: [[dateAndTime(Date.parse(received)), h('span.mono.muted', brief(client))]],
+    filter: { endpoint, id },
+    errorMs,
+    hasAuthentic: standing === 'authentic',
+  });
+}
 
-function draw(refusal) {
-  const { endpoint, id } = refusal;
+function draw(rejection) {
+  const { endpoint, id, standing } = rejection;
+  const [, tone, title] = STANDINGS[standing];
   return {
-    top: [
-      heading([capital(refusal.cause), standingBadge(refusal)], null, recoverButton('Recover', 'this refusal', { endpoint, id })),
-      banner(...STANDINGS[refusal.standing], capital(refusal.explanation)),
-    ],
+    title: [rejection.needs_reload ? 'Authentic, once the receiver is reloaded' : title, standingBadge(rejection)],
+    actions: action(rejection),
+    lead: banner(tone, standing === 'recovered' ? 'Nothing is left to do' : 'Why, and what to do', withCode(capital(rejection.explanation))),
     facts: [
-      ['Refusal', h('span.mono', id)],
-      ['Endpoint', h('a', { href: link(['refusals'], { endpoint }) }, endpoint)],
-      ['From', h('span.mono', visible(refusal.client))],
-      ['Received', fullTime(refusal.received_at)],
+      ['Id', h('span.mono', id)],
+      ['Endpoint', h('a', { href: link(['rejected'], { endpoint }) }, endpoint)],
+      ['From', h('span.mono', brief(rejection.client))],
+      ['Received', fullTime(rejection.received_at)],
+      ['Rejected because', rejection.cause],
     ],
   };
 }
 
-export const refusalPage = (visit) => detailsPage('refusals', 'Refusals', visit, draw);
+export const rejectionPage = (view, path) => detailsPage('Rejected requests', view, path, draw);

@@ -1,54 +1,90 @@
-// The list of recent refusals.
+// The list of rejected requests.
 import * as api from '../base/api.js';
-import { h, update } from '../base/dom.js';
-import { ageSelect, endpointSelect, filterBar, offerEndpoints } from '../lists/filters.js';
-import { capital, number, plural, visible } from '../base/format.js';
-import { keepFresh, refreshNow } from '../base/live.js';
-import { recoverButton, standingBadge } from '../parts/recovery.js';
-import { button, empty, failure, heading, link, time } from '../parts/widgets.js';
+import { h } from '../base/dom.js';
+import { brief, capital, duration, number, plural, some, sum } from '../base/format.js';
+import { endpointMenu, filterBar, periodFields, periodOf } from '../lists/filters.js';
+import { listParts, showList } from '../lists/live-list.js';
+import { STANDINGS, recoverButton, standingBadge } from '../parts/recovery.js';
+import { empty, link, time, withCode } from '../parts/widgets.js';
 
-const FIRST_LIMIT = 50;
-const MAX_LIMIT = 1000;
-
-const top = (...actions) => heading('Refusals',
-  'What this receiver turned away. After renewing a secret, recover the authentic ones.', actions);
-
-function table(refusals) {
-  const row = (refusal) => h('tr', { 'data-key': refusal.id },
-    h('td.state', standingBadge(refusal)),
-    h('td.subject', h('a', { href: link(['refusals', refusal.endpoint, refusal.id]) }, capital(refusal.cause))),
-    h('td.endpoint', refusal.endpoint),
-    h('td.client.mono.muted', visible(refusal.client)),
-    h('td.when.muted', time(refusal.received_at)));
-  return h('div.panel', h('table.list', { 'aria-label': 'Refusals' },
-    h('thead', h('tr', h('th.state', 'Verdict'), h('th.subject', 'Cause'), h('th.endpoint', 'Endpoint'),
-      h('th.client', 'From'), h('th.when', 'Received'))),
-    h('tbody', refusals.map(row))));
+function subject({ standing, cause, clock_error_ms: errorMs, event }) {
+  if (standing === 'stale') return [`Signed with your secret, but ${duration(errorMs)} off`];
+  if (standing === 'authentic') return ['Signed with your secret', 'It can be recovered.'];
+  if (standing !== 'recovered') return [capital(cause)];
+  return ['Signed with your secret', h('a', { href: link(['events', event.endpoint, event.token]) }, 'Show its event')];
 }
 
-function watch({ head, menu, results }, { endpoint, since }, signal) {
-  let limit = FIRST_LIMIT;
-  const showMore = () => {
-    limit = Math.min(limit * 5, MAX_LIMIT);
-    refreshNow();
+function row(rejection) {
+  const [first, second] = subject(rejection);
+  return h(rejection.isGone ? 'tr.gone' : 'tr', { 'data-key': rejection.id },
+    h('td.state', standingBadge(rejection)),
+    h('td.subject', h('a', { href: link(['rejected', rejection.endpoint, rejection.id]) }, first), h('span.second', second)),
+    h('td.endpoint', rejection.endpoint),
+    h('td.id.mono.muted', brief(rejection.client)),
+    h('td.when.muted', time(rejection.received_at)));
+}
+
+function table(rows) {
+  return h('div.panel', h('table.list', { 'aria-label': 'Rejected requests' },
+    h('thead', h('tr', h('th.state', 'Today'), h('th.subject', 'Request'), h('th.endpoint', 'Endpoint'),
+      h('th.id', 'From'), h('th.when', 'Received'))),
+    h('tbody', rows.map(row))));
+}
+
+function tally({ before, after, ...query }, counts) {
+  const tab = (standing, label, count) => h('a', {
+    href: link(['rejected'], { ...query, standing }), 'aria-current': standing === (query.standing ?? '') && 'true',
+  }, h('b', number(count)), ` ${label}`);
+  return h('nav.choice.tally', { 'aria-label': 'Counts', 'data-key': 'tally' }, tab('', 'in all', sum(Object.values(counts))),
+    Object.entries(STANDINGS).map(([standing, [label]]) => tab(standing, label.toLowerCase(), counts[standing])));
+}
+
+const NOT_KEPT = 'because of `rejected_size = 0`, so a delivery that is turned away cannot be recovered. '
+  + 'Set a size in the configuration, and run `webhook-receiver reload`.';
+
+function unkept({ endpoint }, { rows, endpoints }) {
+  const asked = endpoints.filter((each) => (endpoint ? each.endpoint === endpoint : !each.from));
+  const names = asked.filter((each) => !each.keeps_rejected).map((each) => each.endpoint);
+  const text = withCode(`None are kept for ${some(names)}, ${NOT_KEPT}`);
+  if (rows.length) return names.length > 0 && h('p.muted', text);
+  if (names.length) return empty('rejected', names.length === asked.length ? 'Rejected requests are not kept' : 'No rejected requests', text);
+  return empty('rejected', 'No rejected requests', 'A delivery with a wrong signature or timestamp would appear here, with the reason.');
+}
+
+// It reaches no further than the newest request that was counted.
+function recoverAll(filters, { total, counts, newest_at: newest, clock_error_ms: errorMs }) {
+  const standings = filters.standing ? [filters.standing] : Object.keys(counts);
+  const open = standings.filter((standing) => standing !== 'recovered' && counts[standing]);
+  const until = total > 0 && new Date(Date.parse(newest) + 1).toISOString();
+  return open.length > 0 && recoverButton('Recover all', {
+    what: `${plural(sum(open.map((standing) => counts[standing])), 'rejected request')}${filters.endpoint ? ` of ${filters.endpoint}` : ''}`,
+    subjects: open.map((standing) => `${number(counts[standing])} ${STANDINGS[standing][0].toLowerCase()}`),
+    filter: { ...filters, standing: open, until },
+    errorMs,
+    hasAuthentic: open.includes('authentic'),
+  });
+}
+
+function rejectionList(query, loadEndpoints) {
+  const filters = { endpoint: query.endpoint, standing: query.standing, ...periodOf(query) };
+  return {
+    section: 'rejected',
+    title: 'Rejected requests',
+    noun: 'rejected request',
+    async find(cursor, signal) {
+      const [found, endpoints] = await Promise.all([
+        api.get('refusals', { ...filters, ...cursor }, signal), loadEndpoints(signal)]);
+      return { ...found, rows: found.refusals, endpoints };
+    },
+    actions: (page) => recoverAll(filters, page),
+    draw: (page) => [tally(query, page.counts), page.rows.length > 0 && table(page.rows), unkept(query, page)],
   };
-  keepFresh(signal, async () => {
-    const [{ refusals, total }, { endpoints }] = await Promise.all([
-      api.get('refusals', { endpoint, since, limit }, signal),
-      api.get('receiver', {}, signal),
-    ]);
-    offerEndpoints(menu, endpoints);
-    update(head, top(total > 0 && recoverButton('Recover all', plural(total, 'refusal'), { endpoint, since })));
-    update(results, total === 0
-      ? empty('refusals', 'No refusals', 'A delivery with a wrong signature or timestamp would appear here, with the reason.')
-      : [table(refusals), h('div.pager',
-        h('span.muted', total > limit && `The newest ${number(limit)} of `, plural(total, 'refusal')),
-        total > limit && limit < MAX_LIMIT && button('Show more', 'events', showMore))]);
-  }, (error) => update(results, failure(error)));
 }
 
-export function refusalsPage(visit) {
-  const parts = { head: h('div', top()), menu: endpointSelect(visit.query.endpoint), results: h('div.stack') };
-  const controls = [parts.menu, ageSelect(visit.query.since)];
-  return [parts.head, filterBar('refusals', visit, controls, (query, signal) => watch(parts, query, signal)), parts.results];
+export function rejectionsPage(first) {
+  const parts = listParts();
+  const [menu, loadEndpoints] = endpointMenu(first.query.endpoint);
+  const standing = h('input', { type: 'hidden', name: 'standing', value: first.query.standing });
+  const show = (view) => showList(rejectionList(view.query, loadEndpoints), parts, view);
+  return [parts.top, filterBar('rejected', first, [menu, standing, periodFields(first.query)], show), parts.results];
 }

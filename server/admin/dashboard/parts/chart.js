@@ -1,18 +1,17 @@
 // Recent deliveries as stacked bars.
 import { h, svg } from '../base/dom.js';
-import { number, timeOfDay } from '../base/format.js';
+import { number, sum, timeOfDay } from '../base/format.js';
 
 const SERIES = [
   { name: 'accepted', label: 'accepted' },
   { name: 'passed_over', label: 'duplicate or ignored' },
-  { name: 'refused', label: 'refused' },
+  { name: 'refused', label: 'rejected' },
 ];
 const HEIGHT = 100;
 const STEP = 10;
 const GAP = 2;
-const LEAST_HEIGHT = 3; // one refusal among thousands still shows
+const LEAST_HEIGHT = 3; // one rejection among thousands still shows
 
-const sum = (counts) => counts.reduce((total, count) => total + count, 0);
 const describe = (countOf) => SERIES.map(({ name, label }) => `${number(countOf(name))} ${label}`).join(', ');
 
 function bar(traffic, slot, peak) {

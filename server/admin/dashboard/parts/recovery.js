@@ -1,37 +1,42 @@
-// Asks the receiver to check refusals again, and says what came of it.
-import * as api from '../base/api.js';
+// Asks the receiver to check rejected requests again, and says what came of it.
 import { h } from '../base/dom.js';
-import { number, plural } from '../base/format.js';
-import { act, confirmed } from './notices.js';
+import { duration, plural } from '../base/format.js';
+import { command } from './actions.js';
+import { act, ask } from './notices.js';
 import { badge, button } from './widgets.js';
 
-const OTHER_OUTCOMES = {
-  duplicate: 'Here already',
-  ignored: 'Not among the endpoint’s events',
-  refused: 'Still not authentic',
-  stale: 'Authentic, but outside the tolerance',
-  expired: 'Too old to tell from a duplicate',
-  unsure: 'Possibly a replay',
+// What today's secrets make of a request: its label in a list, its tone, and its heading.
+export const STANDINGS = {
+  authentic: ['Authentic', 'good', 'Authentic, and ready to recover'],
+  stale: ['Stale', 'warn', 'Authentic, but outside the tolerance'],
+  refused: ['Unverified', 'bad', 'Not verified, so anyone may have sent it'],
+  unknown: ['Unchecked', 'warn', 'There is no secret to check it with'],
+  recovered: ['Recovered', 'good', 'Authentic, and now an event'],
 };
 
-async function recover(what, filter) {
-  const tolerance = h('input', { placeholder: 'As configured, or such as 2h' });
-  const isWanted = await confirmed({
-    title: `Recover ${what}?`,
-    text: 'Each is checked again with today’s secrets, as of its arrival. Only what is authentic and has not run is accepted.',
-    fields: h('label', 'Tolerance, if a clock was wrong', tolerance),
-    verb: 'Recover',
-  });
-  if (!isWanted) return null;
-  const counts = await api.post('refusals/recover', { ...filter, tolerance: tolerance.value.trim() });
-  const others = Object.entries(OTHER_OUTCOMES).filter(([name]) => counts[name]);
-  const message = [`Recovered ${plural(counts.recovered, 'event')}.`,
-    ...others.map(([name, label]) => `${label}: ${number(counts[name])}.`)].join(' ');
-  if (!counts.recovered && !counts.duplicate && !counts.ignored) throw new Error(message);
-  return message;
+export const standingBadge = ({ standing }) => badge(standing, STANDINGS[standing][0]);
+
+const toleranceFor = (errorMs) => `${Math.floor(errorMs / 60000) + 1}m`;
+
+// A tolerance is filled in only where nothing would be recovered without one.
+function toleranceFields(errorMs, isNeeded) {
+  const offered = errorMs > 0 && toleranceFor(errorMs);
+  const input = h('input', { placeholder: 'As configured, or such as 2h', value: isNeeded && offered, autofocus: true });
+  const fields = h('label', 'Tolerance, if a clock was wrong', input,
+    offered && h('small.muted', `A timestamp was ${duration(errorMs)} off, which ${offered} allows.`));
+  return { input, fields };
 }
 
-export const recoverButton = (label, what, filter) => button(label, 'replay', act(() => recover(what, filter)), 'primary');
-
-// Why it was refused, unless today's secrets would take it.
-export const standingBadge = ({ standing, verdict }) => badge(standing === 'authentic' ? 'authentic' : verdict);
+// filter chooses the requests, and subjects names them. errorMs is the worst error of a stale one.
+export function recoverButton(label, { what, subjects, filter, errorMs, hasAuthentic }) {
+  return button(label, 'replay', act(async (signal) => {
+    const { input, fields } = toleranceFields(errorMs, !hasAuthentic);
+    const text = 'Each is checked again with today’s secrets, as of its arrival. Only what is authentic and has not run is accepted.';
+    return ask({ title: `Recover ${what}?`, text, subjects, fields, verb: 'Recover' }, signal, async () => {
+      const { recovered, duplicate, ignored, advice } = await command('refusals/recover', { ...filter, tolerance: input.value.trim() });
+      const message = [`Recovered ${plural(recovered, 'event')}.`, ...advice].join(' ');
+      if (!recovered && !duplicate && !ignored) throw new Error(message);
+      return message;
+    });
+  }), 'primary');
+}

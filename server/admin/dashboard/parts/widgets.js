@@ -1,18 +1,18 @@
 // The small parts that several pages share.
 import { withQuery } from '../base/api.js';
 import { h } from '../base/dom.js';
-import { capital, dateAndTime, relative } from '../base/format.js';
+import { capital, dateAndTime, relative, sentence } from '../base/format.js';
 import { icon } from './icons.js';
 
 export const STATES = ['pending', 'running', 'retrying', 'dead', 'done', 'ignored', 'skipped'];
 
 const TONES = {
-  running: 'active', retrying: 'warn', retry: 'warn', paused: 'warn', timestamp: 'warn',
-  done: 'good', authentic: 'good', dead: 'bad', signature: 'bad',
+  running: 'active', retrying: 'warn', retry: 'warn', paused: 'warn', stale: 'warn', stuck: 'warn',
+  silent: 'warn', unserved: 'warn', done: 'good', authentic: 'good', dead: 'bad', refused: 'bad', full: 'bad', damaged: 'bad',
 };
 
 export const toneOf = (state) => TONES[state] ?? 'plain';
-export const badge = (state) => h(`span.badge.${toneOf(state)}`, capital(state));
+export const badge = (state, label = capital(state)) => h(`span.badge.${toneOf(state)}`, label);
 
 // The address of a page: link(['events'], { state: 'dead' }).
 export const link = (steps, parameters) => withQuery(`#/${steps.join('/')}`, parameters);
@@ -41,7 +41,9 @@ export function time(text) {
 }
 
 export const fullTime = (text) => [dateAndTime(Date.parse(text)), h('div.muted', time(text))];
-export const codeBlock = (...content) => h('pre', { tabindex: 0 }, content);
+
+// The server puts commands between backticks.
+export const withCode = (text) => text.split('`').map((piece, index) => (index % 2 ? h('code', piece) : piece));
 
 // rows is a list of [name, value].
 export function pairs(label, rows) {
@@ -57,8 +59,6 @@ export function heading(title, subtitle, ...actions) {
     h('div.actions', actions));
 }
 
-export const backLink = (label, href) => h('a.back', { href }, icon('back'), label);
-
 export function empty(iconName, title, ...text) {
   return h('div.panel.empty', { 'data-key': 'empty' }, icon(iconName), h('h2', title), h('p', text));
 }
@@ -67,8 +67,10 @@ export function banner(tone, title, ...content) {
   return h(`div.banner.${tone}`, { 'data-key': title }, icon(tone === 'good' ? 'check' : 'warning'), h('div', h('strong', title), h('p', content)));
 }
 
+export const isPassing = (error) => !error.status || error.status >= 500;
+export const outdated = (error) => h('span.outdated', `Not up to date. ${sentence(error.message)}`);
+
 export function failure(error) {
-  const isPassing = !error.status || error.status >= 500;
   const title = error.status === 404 ? 'Not found' : 'This cannot be shown now';
-  return empty('warning', title, capital(error.message).replace(/\.?$/, '.'), isPassing && ' The page keeps trying.');
+  return empty('warning', title, withCode(sentence(error.message)), isPassing(error) && ' The page keeps trying.');
 }
