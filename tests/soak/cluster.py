@@ -1,41 +1,75 @@
 """What the faults act on: one receiver with its private Redis, or several with a shared one."""
-import json
 import re
-from contextlib import ExitStack
+import tempfile
+import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from app import App
+from endpoints import ENDPOINTS, FAILING, HEALTHY, MEMORY, SENDERS, SOURCE, SPOOL_SIZE
 from harness import Receiver, RedisClient, RedisError, RedisServer, wait_until
+from harness.aof import damage_notes
 from harness.disks import SmallDisk
-from load import ENDPOINTS
 
 HOOKS = Path(__file__).resolve().parent
 DISK_MEGABYTES = 1024
 
 
+def poll(condition, what, timeout=60):
+    """Looks more often than wait_until, whose pauses would count as part of a fault."""
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline, f"waited {timeout} s in vain for {what}"
+        time.sleep(0.01)
+
+
+def key_of(endpoint, name):
+    return f"webhook-receiver:{{{endpoint}}}:{name}"
+
+
 class Cluster(ExitStack):
-    def __init__(self, receivers, with_disks):
+    def __init__(self, receivers, with_disks, dedup_ttl):
         super().__init__()
-        self.count, self.with_disks = receivers, with_disks
+        self.count, self.with_disks, self.dedup_ttl = receivers, with_disks, dedup_ttl
         self.shared, self.receivers, self.disks = None, [], []
         self.lives, self.killed_lives = 0, set()
 
     def set_up(self):
-        server = {"log_level": "warn"}
+        folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="wr-soak-")))
+        self.runs_file, self.mended_file = folder / "runs", folder / "mended"
+        self.runs_file.touch()
+        app = self.enter_context(App(self.runs_file))
+        server = {"log_level": "warn", "spool_size": SPOOL_SIZE}
         if self.count > 1:
-            self.shared = self.enter_context(RedisServer("dir data"))
+            self.shared = self.enter_context(RedisServer("dir data", f"maxmemory {MEMORY}"))
             self._add_disk(self.shared.folder / "data")
             server["redis"] = self.shared.start().url
-        endpoints = {name: settings | {"hook": HOOKS / f"{settings['hook_mode']}-hook",
-                                       "env": ["SOAK_LIFE", "SOAK_RUNS"], "tolerance": "1h",
-                                       "history_size": "1M", "rejected_size": "1M"}
-                     for name, settings in ENDPOINTS.items()}
+        else:
+            server["memory"] = MEMORY
         for _ in range(self.count):
-            self.receivers.append(receiver := self.enter_context(Receiver(endpoints, server)))
+            receiver = self.enter_context(Receiver(self._endpoints(app), server))
+            self.receivers.append(receiver)
             self._add_disk(receiver.state_dir)
-        self.runs_file = self.receivers[0].folder / "runs"
-        self.runs_file.touch()
         for receiver in self.receivers:
             self.start(receiver)
+
+    def _endpoints(self, app):
+        endpoints = {}
+        for name, own in ({SOURCE: {"sender": SENDERS[SOURCE]}} | ENDPOINTS).items():
+            settings = {"history_size": "128K", "hook": None}
+            if "from" in own:
+                settings |= {"sender": None, "secret": None}
+            else:
+                settings |= {"dedup_ttl": self.dedup_ttl, "tolerance": self.dedup_ttl // 2,
+                             "rejected_size": "1M"}
+            if "hook_mode" in own:
+                settings |= {"hook": HOOKS / f"{own['hook_mode']}-hook",
+                             "env": ["SOAK_LIFE", f"SOAK_RUNS={self.runs_file}",
+                                     f"SOAK_MENDED={self.mended_file}"]}
+            elif name != SOURCE:
+                settings |= {"forward": app.url, "forward_header_file": "life"}
+            endpoints[name] = settings | own
+        return endpoints
 
     def _add_disk(self, folder):
         folder.mkdir(mode=0o700)
@@ -45,7 +79,8 @@ class Cluster(ExitStack):
 
     def start(self, receiver):
         self.lives += 1
-        receiver.env |= {"SOAK_LIFE": str(self.lives), "SOAK_RUNS": str(self.runs_file)}
+        receiver.env["SOAK_LIFE"] = str(self.lives)
+        (receiver.folder / "life").write_text(f"Soak-Life: {self.lives}\n")
         receiver.start(wait=False)
 
         def answers():
@@ -68,30 +103,57 @@ class Cluster(ExitStack):
         with RedisClient(self.shared.socket) as client:
             return client(*words)
 
+    def try_redis(self, *words):
+        """Returns None while Redis is away or refuses."""
+        self.revive_redis()
+        try:
+            return self.redis(*words)
+        except (OSError, RedisError):
+            return None
+
     def redis_pid(self):
         """Waits until Redis runs, though it may still be loading."""
-        def find():
-            self.revive_redis()
-            try:
-                return int(re.search(rb"process_id:(\d+)", self.redis("INFO", "server"))[1])
-            except (OSError, RedisError):
-                return None
+        info = wait_until(lambda: self.try_redis("INFO", "server"), "Redis to run")
+        return int(re.search(rb"process_id:(\d+)", info)[1])
 
-        return wait_until(find, "Redis to run")
+    def wait_for_redis(self):
+        poll(lambda: self.try_redis("PING"), "Redis to answer")
 
     def revive_redis(self):
         """As its service manager would. A private Redis is the receiver's business."""
         if self.shared and self.shared.process.poll() is not None:
             self.shared.start()
 
-    def wait_until_idle(self):
-        def is_idle():
-            self.revive_redis()
-            if any(any(each.state_dir.glob("spool/*.seg")) for each in self.receivers):
-                return False
-            status = self.receivers[0].run("status", "--json", status=None)
-            rows = [json.loads(line) for line in status.stdout.splitlines()]
-            return rows and not any(row.get(state, 1) for row in rows
-                                    for state in ("pending", "running", "retrying"))
+    def spooled_bytes(self, endpoint):
+        total = 0
+        for receiver in self.receivers:
+            for file in receiver.state_dir.glob(f"spool/*.{endpoint}.seg"):
+                with suppress(FileNotFoundError):
+                    total += file.stat().st_size
+        return total
 
-        wait_until(is_idle, "the hooks to finish", timeout=120)
+    def is_idle(self, endpoints, states=("pending", "running", "retrying")):
+        keys = [key_of(endpoint, state) for endpoint in endpoints for state in states]
+        return not any(map(self.spooled_bytes, endpoints)) and self.try_redis("EXISTS", *keys) == 0
+
+    def wait_until_idle(self):
+        poll(lambda: self.is_idle(HEALTHY), "the healthy endpoints' hooks to finish")
+
+    def assert_full(self):
+        held = int(self.redis("HGET", "webhook-receiver:accounts", f"{FAILING} events"))
+        assert held > MEMORY * 0.7, f"the failing endpoint holds only {held} bytes of Redis"
+        assert self.spooled_bytes(FAILING) > SPOOL_SIZE * 0.7, "the spool is not full"
+
+    def mend(self):
+        """Lets the failing endpoint's hook succeed, and replays its events until none is left."""
+        def replay():
+            for state in "dead", "retrying":
+                if self.redis("EXISTS", key_of(FAILING, state)):
+                    self.receivers[0].run("events", "replay", FAILING, "--state", state)
+            return self.is_idle([FAILING], ("pending", "running", "retrying", "dead"))
+
+        self.mended_file.touch()
+        wait_until(replay, "the mended hook to finish", timeout=120)
+
+    def damage_notes(self):
+        return [note for receiver in self.receivers for note in damage_notes(receiver)]

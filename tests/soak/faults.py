@@ -1,14 +1,17 @@
 """Each fault takes the cluster, one of its receivers and a source of chance. It ends once the
-receivers answer again; Redis and the spool may still be catching up when the next one strikes."""
+receivers answer again. One that concerns a single endpoint or disk says so, in the fields of
+checker.Fault that it returns."""
 import os
+import resource
 import shutil
 import signal
 import subprocess
 import time
 from contextlib import contextmanager, suppress
 
-from cluster import DISK_MEGABYTES
-from harness import RedisError, is_alive, wait_until
+from cluster import DISK_MEGABYTES, key_of
+from endpoints import HEALTHY, MEMORY
+from harness import is_alive, wait_until
 
 
 def a_while(chance):
@@ -57,6 +60,8 @@ def reload(cluster, receiver, chance):
 def kill_redis(cluster, receiver, chance):
     end(cluster.redis_pid())
     a_while(chance)
+    if chance.random() < 0.2:  # while it loads, or has only just come back
+        end(cluster.redis_pid())
 
 
 def restart_redis(cluster, receiver, chance):
@@ -91,15 +96,51 @@ def kill_behind_frozen_redis(cluster, receiver, chance):
 
 
 def fill_redis(cluster, receiver, chance):
-    def set_cap(cap):
-        try:
-            return cluster.redis("CONFIG", "SET", "maxmemory", cap)
-        except (OSError, RedisError):
-            return cluster.revive_redis()
-
-    wait_until(lambda: set_cap(1))
+    cluster.redis("CONFIG", "SET", "maxmemory", 1)
     a_while(chance)
-    wait_until(lambda: set_cap("1gb"))
+    cluster.redis("CONFIG", "SET", "maxmemory", MEMORY)
+
+
+def rewrite_redis(cluster, receiver, chance):
+    """The next fault may strike while the rewrite is under way."""
+    cluster.try_redis("BGREWRITEAOF")
+
+
+def flush_scripts(cluster, receiver, chance):
+    cluster.redis("SCRIPT", "FLUSH")
+
+
+def drop_connections(cluster, receiver, chance):
+    cluster.redis("CLIENT", "KILL", "TYPE", "normal")
+
+
+def spoil_key(cluster, receiver, chance):
+    """It takes a key that is absent just then, so that the fault itself destroys nothing."""
+    endpoint = chance.choice(HEALTHY)
+    names = chance.sample(["pending", "running", "claims", "tries", "retrying"], 5)
+    keys = [key_of(endpoint, name) for name in names]
+    key = wait_until(lambda: next((key for key in keys if cluster.try_redis("SET", key, "x", "NX")),
+                                  None), "a key to spoil")
+    a_while(chance)
+    cluster.redis("DEL", key)
+    return {"endpoint": endpoint, "name": f"spoil_key {key}"}
+
+
+def pause_endpoint(cluster, receiver, chance):
+    endpoint = chance.choice(HEALTHY)
+    receiver.run("pause", endpoint)
+    a_while(chance)
+    receiver.run("resume", endpoint)
+    return {"endpoint": endpoint}
+
+
+def use_up_descriptors(cluster, receiver, chance):
+    """The limit drops to the number that are open."""
+    _, most = limits = resource.prlimit(receiver.pid, resource.RLIMIT_NOFILE)
+    in_use = len(os.listdir(f"/proc/{receiver.pid}/fd"))
+    resource.prlimit(receiver.pid, resource.RLIMIT_NOFILE, (in_use, most))
+    a_while(chance)
+    resource.prlimit(receiver.pid, resource.RLIMIT_NOFILE, limits)
 
 
 def fill_disk(cluster, receiver, chance):
@@ -116,8 +157,10 @@ def fill_disk(cluster, receiver, chance):
     a_while(chance)
     disk.free()
     assert resize(DISK_MEGABYTES << 20)
+    return {"full_port": each.port for each in cluster.receivers if each.state_dir == disk.folder}
 
 
 FAULTS = {fault.__name__: fault for fault in (
     kill_receiver, restart_receiver, freeze_receiver, reload, kill_redis, restart_redis,
-    freeze_redis, kill_both, kill_behind_frozen_redis, fill_redis, fill_disk)}
+    freeze_redis, kill_both, kill_behind_frozen_redis, fill_redis, rewrite_redis, flush_scripts,
+    drop_connections, spoil_key, pause_endpoint, use_up_descriptors, fill_disk)}

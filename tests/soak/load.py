@@ -1,5 +1,6 @@
 """The senders: unique deliveries, each repeated until it gets a 200, duplicates and forgeries."""
 import hashlib
+import itertools
 import random
 import re
 import socket
@@ -7,39 +8,46 @@ import threading
 import time
 from collections import Counter
 
+from checker import Refusal, Sent
+from endpoints import FAILING, KEYED, KEYS, SENDERS, SOURCE, TAKERS
 from harness import SECRET, sign
 
 CONNECTIONS = 24
-ENDPOINTS = {
-    "forms": {"sender": "linkharbor", "hook_mode": "worker", "concurrency": 64},
-    "leads": {"sender": "lobsite", "hook_mode": "worker", "concurrency": 16},
-    "pages": {"sender": "legalstack", "hook_mode": "exec", "concurrency": 2},
-}
-SHARES = (79, 20, 1)  # a process for each event is slow
-SIZES = {400: 9000, 3000: 989, 100_000: 10, 1_500_000: 1}  # the most bytes: how often
+SHARES = {"forms": 139, "leads": 40, SOURCE: 20, "pages": 1}  # a process for each event is slow
+KINDS = {"quote": 1, "note": 2, "order": 6, "spam": 1}
+SIZES = {400: 9000, 3000: 989, 100_000: 10, 1_200_000: 1}  # the most bytes: how often
+FAILING_SIZES = {400: 1, 60_000: 1, 600_000: 1}
+OLDEST_DUPLICATE = 2  # seconds; with the longest outage on top, that is still within dedup_ttl
 CONTENT_LENGTH = re.compile(rb"content-length: (\d+)", re.I)
+
+
+def pick(chance, weights):
+    return chance.choices(list(weights), weights.values())[0]
 
 
 class Delivery:
     """The same for the same seed and number."""
 
-    def __init__(self, seed, number, timestamp):
+    def __init__(self, seed, number, begun, shares=SHARES, sizes=SIZES):
         chance = self.chance = random.Random(f"{seed}/{number}")
-        [self.endpoint] = chance.choices(list(ENDPOINTS), SHARES)
-        [size] = chance.choices(list(SIZES), SIZES.values())
-        text = chance.randbytes(chance.randrange(size) // 2).hex().encode()
-        tail = b"\xff\0" if chance.random() < 0.01 else "é".encode()
+        self.endpoint, kind = pick(chance, shares), pick(chance, KINDS)
+        self.takers = TAKERS[kind] if self.endpoint == SOURCE else (self.endpoint,)
+        self.customer = chance.randrange(KEYS)
+        text = chance.randbytes(chance.randrange(pick(chance, sizes)) // 2).hex().encode()
+        tail = b"\xff\0" if chance.random() < 0.01 and self.endpoint != SOURCE else "é".encode()
         self.id = f"event-{number}"
-        self.body = b'{"id":"%b","data":{"text":"%b%b"}}' % (self.id.encode(), text, tail)
-        self.timestamp = timestamp
+        self.body = b'{"id":"%b","data":{"kind":"%b","customer":%d,"text":"%b%b"}}' % (
+            self.id.encode(), kind.encode(), self.customer, text, tail)
+        self.begun, self.timestamp = begun, int(begun)
 
     @property
-    def event(self):
-        return self.endpoint, hashlib.md5(self.body).hexdigest()
+    def events(self):
+        digest = hashlib.md5(self.body).hexdigest()
+        return [(taker, digest) for taker in self.takers]
 
     def request(self, delivery_id=None, secret=SECRET, signed_body=None):
-        headers = sign(ENDPOINTS[self.endpoint]["sender"], signed_body or self.body, secret,
-                       self.timestamp, delivery_id or self.id)
+        headers = sign(SENDERS[self.endpoint], signed_body or self.body, secret, self.timestamp,
+                       delivery_id or self.id)
         lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         return (f"POST /{self.endpoint} HTTP/1.1\r\nHost: soak\r\n{lines}"
                 f"Content-Length: {len(self.body)}\r\n\r\n").encode() + self.body
@@ -55,15 +63,14 @@ class Delivery:
 
 
 class Connection:
-    def __init__(self, ports, chance):
-        self.ports, self.chance, self.socket = ports, chance, None
+    def __init__(self, port):
+        self.port, self.socket = port, None
 
     def send(self, request):
         """Returns the status, or None where there was no answer."""
         try:
             if not self.socket:
-                port = self.chance.choice(self.ports)
-                self.socket = socket.create_connection(("127.0.0.1", port))
+                self.socket = socket.create_connection(("127.0.0.1", self.port))
             self.socket.sendall(request)
             reply = b""
             while not self._is_whole(reply):
@@ -73,8 +80,6 @@ class Connection:
         except OSError:
             self.close()
             return None
-        if self.chance.random() < 0.01:  # so that copies reach different receivers
-            self.close()
         return int(reply[9:12])
 
     @staticmethod
@@ -89,19 +94,21 @@ class Connection:
 
 
 class Load:
-    """Sends as fast as it can, but only as many as allow() has let it."""
+    """Sends to the healthy endpoints as fast as it can, but only as many as allow() has let it.
+    One more sender never lets up on the failing endpoint."""
 
-    def __init__(self, seed, ports):
-        self.seed, self.ports = seed, ports
-        self.timestamp = int(time.time())
-        self.acknowledged, self.forged = set(), set()
-        self.begun = self.allowed = self.moment = 0
-        self.reached = threading.Event()
+    def __init__(self, seed, ports, tolerance):
+        self.seed, self.ports, self.tolerance = seed, ports, tolerance
+        self.events, self.forged, self.refusals = {}, set(), []
+        self.begun = []  # when each delivery was
+        self.allowed = self.moment = self.ended = 0
+        self.reached, self.failing_is_refused = threading.Event(), threading.Event()
         self.ending = False
         self.change = threading.Condition()
-        self.tallies = [Counter() for _ in range(CONNECTIONS)]
-        self.threads = [threading.Thread(target=self._send, args=(index,), daemon=True)
-                        for index in range(CONNECTIONS)]
+        self.tallies = [Counter() for _ in range(CONNECTIONS + 1)]
+        self.threads = [threading.Thread(target=self._send if index else self._send_failing,
+                                         args=(tally,), daemon=True)
+                        for index, tally in enumerate(self.tallies)]
         for thread in self.threads:
             thread.start()
 
@@ -110,7 +117,7 @@ class Load:
         with self.change:
             self.allowed, self.moment = total, moment
             self.reached.clear()
-            if self.begun >= moment:
+            if len(self.begun) >= moment:
                 self.reached.set()
             self.change.notify_all()
 
@@ -123,42 +130,82 @@ class Load:
             thread.join()
         return sum(self.tallies, Counter())
 
-    def _next_number(self):
-        with self.change:
-            self.change.wait_for(lambda: self.begun < self.allowed or self.ending)
-            if self.begun == self.allowed:
-                return None
-            self.begun += 1
-            if self.begun == self.moment:
-                self.reached.set()
-            return self.begun
+    def _numbers(self):
+        while True:
+            with self.change:
+                self.change.wait_for(lambda: len(self.begun) < self.allowed or self.ending)
+                if (number := len(self.begun)) == self.allowed:
+                    return
+                self.begun.append(time.time())
+                if number + 1 == self.moment:
+                    self.reached.set()
+            yield number
+            with self.change:
+                self.ended += 1
 
-    def _send(self, index):
-        tally = self.tallies[index]
-        connection = Connection(self.ports, random.Random(f"{self.seed}/connection {index}"))
-        while number := self._next_number():
-            delivery = Delivery(self.seed, number, self.timestamp)
+    def _note(self, delivery, status):
+        acknowledged = time.time() if status == 200 else None
+        for event in delivery.events:
+            key = delivery.customer if event[0] == KEYED else None
+            self.events[event] = Sent(delivery.begun, acknowledged, key)
+
+    def _post(self, connections, delivery, request):
+        """A key keeps to one receiver, since two receivers' spools have no order between them."""
+        connection = (connections[delivery.customer % len(connections)]
+                      if KEYED in delivery.takers else random.choice(connections))
+        sent = time.time()
+        status = connection.send(request)
+        if status == 503:
+            self.refusals.append(Refusal(connection.port, sent, time.time()))
+        if random.random() < 0.01:
+            connection.close()
+        return status
+
+    def _send(self, tally):
+        connections = [Connection(port) for port in self.ports]
+        for number in self._numbers():
+            delivery = Delivery(self.seed, number, self.begun[number])
             request = delivery.request()
-            while (status := connection.send(request)) != 200:
+            while (status := self._post(connections, delivery, request)) != 200:
                 tally[f"answered {status}" if status else "unanswered"] += 1
+                if status == 400 and time.time() > delivery.timestamp + self.tolerance:
+                    break  # Signed anew, it could come too late to be known as a duplicate.
                 time.sleep(0.02)
-            self.acknowledged.add(delivery.event)
-            tally["deliveries"] += 1
-            self._send_extra(connection, delivery, number, tally)
-        connection.close()
+            self._note(delivery, status)
+            tally["deliveries" if status == 200 else "given up as stale"] += 1
+            self._send_extra(connections, delivery, number, tally)
+        for connection in connections:
+            connection.close()
 
-    def _send_extra(self, connection, delivery, number, tally):
+    def _send_extra(self, connections, delivery, number, tally):
         chance = delivery.chance
         luck = chance.random()
-        if luck < 0.05:  # of any age, or of one that is still under way
-            earlier = Delivery(self.seed, chance.randint(1, number), self.timestamp)
-            connection.send(earlier.request())
+        if luck < 0.05:  # of an earlier one, which may still be under way
+            earlier = max(number - int(2 ** chance.uniform(0, 11)), 0)
+            while earlier < number and self.begun[earlier] < time.time() - OLDEST_DUPLICATE:
+                earlier += 1
+            delivery = Delivery(self.seed, earlier, self.begun[earlier])
+            self._post(connections, delivery, delivery.request())
             tally["duplicates"] += 1
         elif luck < 0.10:  # Lobsite does not sign its delivery id
-            connection.send(delivery.request(delivery_id=f"replay-{number}"))
+            self._post(connections, delivery, delivery.request(delivery_id=f"replay-{number}"))
             tally["duplicates"] += 1
         elif luck < 0.13:
             request = delivery.forge()
-            self.forged.add(delivery.event)
+            self.forged.update(delivery.events)
             tally["forged"] += 1
-            tally["forged accepted"] += connection.send(request) == 200
+            tally["forged accepted"] += self._post(connections, delivery, request) == 200
+
+    def _send_failing(self, tally):
+        connection = Connection(self.ports[0])
+        for number in itertools.takewhile(lambda _: not self.ending, itertools.count()):
+            delivery = Delivery(f"{self.seed}/failing", number, time.time(), {FAILING: 1},
+                                FAILING_SIZES)
+            status = connection.send(delivery.request())
+            self._note(delivery, status)
+            tally[f"{FAILING} {'acknowledged' if status == 200 else 'not acknowledged'}"] += 1
+            if status == 503:
+                self.failing_is_refused.set()
+            if self.failing_is_refused.is_set():
+                time.sleep(0.1)
+        connection.close()
