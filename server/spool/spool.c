@@ -53,6 +53,19 @@ static bool has_room_for(const struct spool *spool, const struct spool_queue *qu
                 : bytes <= limit;
 }
 
+static void note_free_bytes(struct spool *spool, int64_t free_bytes)
+{
+    spool->disk_bytes = spool->queues.bytes + MIN(free_bytes, INT64_MAX / 2);
+}
+
+/* A sender that never retries must not be refused for a disk that has room again. */
+static bool finds_room_for(struct spool *spool, const struct spool_queue *queue, int64_t bytes)
+{
+    if (spool->disk_bytes < spool->cap_bytes && !has_room_for(spool, queue, bytes))
+        note_free_bytes(spool, segment_disk_room(spool->queues.state_dir).free_bytes);
+    return has_room_for(spool, queue, bytes);
+}
+
 static void do_nothing(void *context)
 {
     (void)context;
@@ -71,7 +84,7 @@ void spool_append(struct spool *spool, const struct record *record,
     append->done = done;
     append->context = context;
     int64_t bytes = frame_bytes(&append->parts);
-    queue->refused_bytes = has_room_for(spool, queue, bytes) ? 0 : bytes;
+    queue->refused_bytes = finds_room_for(spool, queue, bytes) ? 0 : bytes;
     if (!queue->refused_bytes) {
         spool_queue_append(queue, append);
         return;
@@ -175,7 +188,7 @@ static void on_disk_checked(void *context)
         log_error("spool.unreadable", LOG_TEXT("file", spool->queues.folder),
                   LOG_TEXT("error", err.message));
     spool->disk_is_full = check->has_failed;
-    spool->disk_bytes = spool->queues.bytes + MIN(check->free_bytes, INT64_MAX / 2);
+    note_free_bytes(spool, check->free_bytes);
     if (check->with_probe && !check->has_failed)
         spool->queues.write_failed = false;
     timer_start(spool->next_check, DISK_CHECK_MS);

@@ -6,8 +6,9 @@ from collections import Counter, namedtuple
 Run = namedtuple("Run", "life endpoint digest start end")
 # No copy of a delivery left before `sent`. It has no `acknowledged` if it never got a 200.
 Sent = namedtuple("Sent", "sent acknowledged key")
-# A fault of one endpoint names it. One that fills a receiver's disk names that receiver's port.
-Fault = namedtuple("Fault", "name start end endpoint full_port", defaults=(None, None))
+# A fault of one endpoint names it. One that fills a receiver's disk gives the receiver's port, and
+# the time at which the disk had room again.
+Fault = namedtuple("Fault", "name start end endpoint full_port freed", defaults=(None, None, None))
 Refusal = namedtuple("Refusal", "port sent answered")
 
 FAILURES = ("lost", "forged accepted", "forged run", "altered", "unexplained reruns",
@@ -78,7 +79,7 @@ def check_refusals(refusals, faults):
     full = [fault for fault in faults if fault.full_port]
     for refusal in refusals:
         excused = any(fault.full_port == refusal.port and fault.start <= refusal.answered
-                      and refusal.sent <= fault.end for fault in full)
+                      and refusal.sent <= fault.freed for fault in full)
         yield "refused on a full disk" if excused else "refused", refusal
 
 

@@ -157,7 +157,8 @@ def fill_disk(cluster, receiver, chance):
     a_while(chance)
     disk.free()
     assert resize(DISK_MEGABYTES << 20)
-    return {"full_port": each.port for each in cluster.receivers if each.state_dir == disk.folder}
+    ports = {each.state_dir: each.port for each in cluster.receivers}
+    return {"full_port": ports.get(disk.folder), "freed": time.time()}
 
 
 FAULTS = {fault.__name__: fault for fault in (

@@ -4,6 +4,7 @@
 
 enum {
     POLL_MS = 2000, /* a queue with claims syncs this often, to renew their leases */
+    FAILED_WAIT_MS = 400, /* no news tells of a key that has been mended */
     IDLE_MS = 300000,
     TRUSTED_MS = 9000, /* a renewal leaves at least 12 s of a lease, and ending a hook takes 1 s */
     BUSY_RENEWAL_MS = 250,
@@ -79,7 +80,7 @@ static struct step begin_sync(struct machine *machine, int64_t now_ms)
 void machine_fail_sync(struct machine *machine, int64_t now_ms)
 {
     machine->sync_state = SYNC_WAITING;
-    machine->sync_due_ms = now_ms + POLL_MS;
+    machine->sync_due_ms = now_ms + FAILED_WAIT_MS;
     prefetch_reset(&machine->prefetch);
 }
 

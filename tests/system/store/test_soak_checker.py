@@ -82,7 +82,7 @@ def test_waits(start, fault, is_late):
     (Refusal(80, 20, 21), "refused"),
 ])
 def test_only_its_own_full_disk_excuses_a_503(refusal, kind):
-    faults = [Fault("fill_disk", 10, 12, full_port=80), Fault("kill", 19, 22)]
+    faults = [Fault("fill_disk", 10, 13, full_port=80, freed=12), Fault("kill", 19, 22)]
     assert check({}, [], faults=faults, refusals=[refusal]) == {kind: 1}
 
 
