@@ -1,11 +1,15 @@
 #include "spool/spool_writer.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "os/file.h"
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 enum {
-    PROBE_BYTES = 16 << 10
+    PROBE_BYTES = 16 << 10,
+    SHORTAGE_WAIT_MS = 3000, /* senders wait 10 s or more for a reply */
+    SHORTAGE_POLL_MS = 20,
 };
 
 struct spool_append *spool_append_new(const struct record *record)
@@ -35,8 +39,9 @@ void spool_append_finish(struct spool_append *append, bool stored)
     spool_append_free(append);
 }
 
-/* A record is refused only if a new segment will not take it either. */
-void spool_writer_write(struct spool_writer *writer)
+/* A record is refused only if a new segment will not take it either. Returns whether that was for
+ * want of a descriptor. */
+static bool write_group(struct spool_writer *writer)
 {
     struct segment_writer *file = &writer->file;
     bool is_new = file->fd < 0, takes_more = true;
@@ -50,8 +55,23 @@ void spool_writer_write(struct spool_writer *writer)
     bool is_synced = written && segment_sync(file, &writer->err) == 0;
     writer->stored = is_synced ? written : 0;
     writer->refused = is_synced || !is_new ? 0 : written ? written : 1;
+    bool is_short = writer->refused && (errno == EMFILE || errno == ENFILE);
     if (!takes_more || !is_synced || writer->closes_file)
         segment_close(file, &(struct error){0});
+    return is_short;
+}
+
+/* A shortage is waited out once, and not anew for each record that it refuses. */
+void spool_writer_write(struct spool_writer *writer)
+{
+    while (write_group(writer)) {
+        if (!writer->short_since_ms)
+            writer->short_since_ms = clock_steady_ms();
+        if (clock_steady_ms() - writer->short_since_ms >= SHORTAGE_WAIT_MS)
+            return;
+        clock_sleep_ms(SHORTAGE_POLL_MS);
+    }
+    writer->short_since_ms = 0;
 }
 
 bool spool_writer_probe(const char *folder)

@@ -30,6 +30,7 @@ struct spool_writer {
     /* A write stores or refuses the group's first records, and leaves the rest for the next. */
     struct spool_appends group;
     size_t stored, refused;
+    int64_t short_since_ms; /* when descriptors ran out, or 0 */
     struct error err;
 };
 

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 enum {
-    POLL_MS = 2000, /* a queue with claims syncs this often, to renew their leases */
+    POLL_MS = 2000,       /* a queue with claims syncs this often, to renew their leases */
     FAILED_WAIT_MS = 400, /* no news tells of a key that has been mended */
     IDLE_MS = 300000,
     TRUSTED_MS = 9000, /* a renewal leaves at least 12 s of a lease, and ending a hook takes 1 s */
