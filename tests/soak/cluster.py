@@ -139,10 +139,10 @@ class Cluster(ExitStack):
     def wait_until_idle(self):
         poll(lambda: self.is_idle(HEALTHY), "the healthy endpoints' hooks to finish")
 
-    def assert_full(self):
-        held = int(self.redis("HGET", "webhook-receiver:accounts", f"{FAILING} events"))
-        assert held > MEMORY * 0.7, f"the failing endpoint holds only {held} bytes of Redis"
-        assert self.spooled_bytes(FAILING) > SPOOL_SIZE * 0.7, "the spool is not full"
+    def is_full(self):
+        """Whether the failing endpoint holds most of Redis, and nearly its whole share of a spool."""
+        held = int(self.try_redis("HGET", "webhook-receiver:accounts", f"{FAILING} events") or 0)
+        return held > MEMORY * 0.7 and self.spooled_bytes(FAILING) > SPOOL_SIZE * 0.85
 
     def mend(self):
         """Lets the failing endpoint's hook succeed, and replays its events until none is left."""

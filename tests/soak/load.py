@@ -102,7 +102,8 @@ class Load:
         self.events, self.forged, self.refusals = {}, set(), []
         self.begun = []  # when each delivery was
         self.allowed = self.moment = self.ended = 0
-        self.reached, self.failing_is_refused = threading.Event(), threading.Event()
+        self.failing_pause = 0  # seconds between its deliveries
+        self.reached = threading.Event()
         self.ending = False
         self.change = threading.Condition()
         self.tallies = [Counter() for _ in range(CONNECTIONS + 1)]
@@ -204,8 +205,5 @@ class Load:
             status = connection.send(delivery.request())
             self._note(delivery, status)
             tally[f"{FAILING} {'acknowledged' if status == 200 else 'not acknowledged'}"] += 1
-            if status == 503:
-                self.failing_is_refused.set()
-            if self.failing_is_refused.is_set():
-                time.sleep(0.1)
+            time.sleep(self.failing_pause)
         connection.close()

@@ -34,7 +34,7 @@ def parse_arguments():
     parser.add_argument("--dedup-ttl", type=int, default=10, metavar="SECONDS",
                         help=f"at most {MOST_IDS} deliveries are sent in this time")
     parser.add_argument("--only", choices=FAULTS, action="append", help="use just these faults")
-    parser.add_argument("--expect-loss", action="store_true", help="fail unless events are lost")
+    parser.add_argument("--expect-loss", action="store_true", help="fail unless healthy events are lost")
     parser.add_argument("--in-namespace", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if min(options.deliveries, options.receivers, options.dedup_ttl) < 1 or options.faults < 0:
@@ -91,11 +91,11 @@ def soak(cluster, options, names, faults):
     """Returns the senders' counts, what the checker found, and the longest wait."""
     cluster.set_up()
     load = Load(options.seed, [each.port for each in cluster.receivers], options.dedup_ttl // 2)
-    assert load.failing_is_refused.wait(120), "the failing endpoint has not filled the spool"
-    cluster.assert_full()
+    poll(cluster.is_full, "the failing endpoint to fill Redis and the spool")
+    load.failing_pause = 0.1
     strike(cluster, load, options.deliveries, names, faults, random.Random(options.seed))
     counts = load.finish()
-    cluster.assert_full()
+    assert cluster.is_full(), "the failing endpoint no longer fills Redis and the spool"
     cluster.mend()
     for receiver in cluster.receivers:
         receiver.stop()
@@ -153,7 +153,8 @@ def main():
           f"{max(lengths):.2f} s; longest wait beyond a fault {longest_wait:.2f} s")
     print(", ".join(f"{totals[name]:,} {name}" for name in FAILURES))
     if options.expect_loss:
-        return 0 if totals["lost"] else "FAILED: the checker found no loss"
+        lost = [event for event, _ in found.get("lost", []) if event[0] in HEALTHY]
+        return 0 if lost else "FAILED: the checker found no loss"
     return "FAILED" if any(totals[failure] for failure in FAILURES) else 0
 
 
