@@ -3,13 +3,14 @@ import argparse
 import json
 import re
 import statistics
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import servers
 from harness import SENDERS, event_body, free_port, wait_until
-from load import WORK, Deliveries, send
+from load import HERE, WORK, Deliveries, send
 
 SECONDS = 2
 BACKLOG = 1_000_000
@@ -127,6 +128,33 @@ def capacity():
         row(f"a queued event of {size} B, without its id", f"{(queued - ids) / deliveries.count:,.0f}")
         row("the same as history", f"{(finished - ids) / deliveries.count:,.0f}")
     row("a remembered id", f"{(ids - empty) / deliveries.count:,.0f}")
+    row("a queued event of 1 KB with a key of its own, and its id", bytes_when_queued(key="json:id"))
+    row("a queued event of 1 KB, and its id", bytes_when_queued())
+    for page in 0, 8192:
+        for attempts in 1, 76, 173:
+            row(f"an event of 1 KB and its id, after {attempts} failures that print {page} B",
+                bytes_when_failed(page, attempts))
+
+
+def bytes_when_queued(**settings):
+    deliveries = Deliveries(20_000, 1024)
+    with servers.ours(paused=True, **servers.WORKER | settings) as receiver:
+        empty = redis_bytes(receiver)
+        send(receiver.port, deliveries)
+        return f"{(redis_bytes(receiver) - empty) / deliveries.count:,.0f}"
+
+
+def bytes_when_failed(page, attempts):
+    deliveries = Deliveries(5000 if attempts == 1 else 100, 1024)
+    hook = f"{sys.executable} {HERE}/failing_worker.py {page}"
+    with servers.ours(hook=hook, hook_mode="worker", server={"log_level": "error"},
+                      retry=f"1ms*{attempts - 1}" if attempts > 1 else "none") as receiver:
+        send(receiver.port, deliveries)
+        wait_until(lambda: servers.stored(receiver, "dead") == deliveries.count, timeout=600)
+        keys = receiver.redis("KEYS", "*{main}*")
+        with receiver.redis_client() as redis:
+            held = sum(redis("MEMORY", "USAGE", key, "SAMPLES", 0) for key in keys)
+        return f"{held / deliveries.count:,.0f}"
 
 
 def timed(action):
