@@ -8,7 +8,8 @@
 #include <sys/param.h>
 
 enum {
-    SWEEP_MS = 100
+    SWEEP_MS = 100,
+    ORIGINAL_LOOK_MS = 200,
 };
 
 /* Joins an endpoint's queue to its runner. That of a removed endpoint stays until it has drained.
@@ -32,7 +33,7 @@ struct dispatch {
     LIST_HEAD(, consumer) consumers;
     struct shortage *shortage;
     bool is_stopping;
-    struct timer *sweep, *stop_deadline;
+    struct timer *sweep, *stop_deadline, *look_at_original;
 };
 
 /* The queue is told first, because an attempt that the log shows must not run again after a kill.
@@ -226,6 +227,16 @@ static void on_stop_deadline(void *context)
         runner_drain(consumer->runner, true);
 }
 
+/* The original of a copied state_dir renews its leases only in its own private Redis. */
+static void look_at_original(void *context)
+{
+    struct dispatch *dispatch = context;
+    bool runs = processes_original_runs_hooks(dispatch->processes);
+    store_spare_lapsed_claims(dispatch->store, runs);
+    if (runs)
+        timer_start(dispatch->look_at_original, ORIGINAL_LOOK_MS);
+}
+
 struct dispatch *dispatch_open(struct event_base *loop, struct store *store,
                                struct processes *processes, const struct config *config)
 {
@@ -237,6 +248,13 @@ struct dispatch *dispatch_open(struct event_base *loop, struct store *store,
                                   .stop_deadline = timer_new(loop, on_stop_deadline, dispatch)};
     static const struct shortage_callbacks callbacks = {set_limit, make_room};
     dispatch->shortage = shortage_new(loop, &callbacks, dispatch);
+    dispatch->look_at_original = timer_new(loop, look_at_original, dispatch);
+    if (config_has_private_redis(config) && processes_original_runs_hooks(processes)) {
+        log_warn("state_dir.copied",
+                 LOG_TEXT("note", "the events that the original was running wait here until its "
+                                  "hooks have ended"));
+        look_at_original(dispatch);
+    }
     dispatch_reconfigure(dispatch, config);
     store_set_runs_hooks(store, true);
     return dispatch;
@@ -252,6 +270,7 @@ void dispatch_close(struct dispatch *dispatch)
     shortage_free(dispatch->shortage);
     timer_free(dispatch->sweep);
     timer_free(dispatch->stop_deadline);
+    timer_free(dispatch->look_at_original);
     free(dispatch);
 }
 

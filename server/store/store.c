@@ -79,6 +79,11 @@ void store_set_runs_hooks(struct store *store, bool runs_hooks)
     presence_set(store->presence, runs_hooks);
 }
 
+void store_spare_lapsed_claims(struct store *store, bool spares)
+{
+    store->parts.spares_lapsed_claims = spares;
+}
+
 void store_close(struct store *store)
 {
     if (!store)

@@ -12,6 +12,8 @@ struct store *store_open(struct event_base *loop, const struct config *config, b
 void store_reconfigure(struct store *store, const struct config *config);
 /* Lets others on the store know whether we run the hooks of our configuration. */
 void store_set_runs_hooks(struct store *store, bool runs_hooks);
+/* While this is set, no queue takes over a claim whose lease has lapsed. */
+void store_spare_lapsed_claims(struct store *store, bool spares);
 /* Completes every submission. Close the queues first. Accepts NULL. */
 void store_close(struct store *store);
 

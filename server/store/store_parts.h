@@ -14,6 +14,7 @@ struct store_parts {
     struct pool *pool; /* one thread, for the rare work that would block the loop */
     char *holder;      /* "IDENTITY:RUN": whose claims ours are */
     int64_t syncs;     /* numbers them; from the clock, so that no two runs share a number */
+    bool spares_lapsed_claims;
 };
 
 struct store_parts *store_parts(struct store *store);

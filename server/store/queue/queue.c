@@ -240,6 +240,7 @@ static void send_sync(struct queue *queue, struct connection *connection, struct
     rules_add_named(&command, "wanted", MIN(step.wanted, MOST_AT_ONCE));
     rules_add_named(&command, "renews", step.renews);
     rules_add_named(&command, "is_first", queue->machine.state == QUEUE_NEW);
+    rules_add_named(&command, "spares_lapsed", queue->store->spares_lapsed_claims);
     rules_add_named(&command, "may_take_over", link_up_for_ms(link) >= TAKEOVER_AFTER_MS);
     rules_add_named(&command, "is_reconfigured", queue->synced_version != queue->settings_version);
     int64_t line_bytes = results_line_bytes(queue->results);

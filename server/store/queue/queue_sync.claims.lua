@@ -87,7 +87,7 @@ local function is_abandoned(claim)
   if claim.holder == me then
     return tonumber(claim.number) < request.number
   end
-  local has_expired = claim.deadline_ms < now_ms
+  local has_expired = claim.deadline_ms < now_ms and not request.spares_lapsed
   local is_of_last_run = claim.identity == identity or claim.identity == name or (has_expired and is_namesake(claim))
   return (request.is_first and is_of_last_run) or (request.may_take_over and has_expired)
 end

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from harness import is_alive, wait_until
-from harness.aof import damage_notes, only_file
+from harness.aof import command, damage_notes, only_file
 
 
 def assert_loss_is_reported(receiver, text):
@@ -193,6 +193,25 @@ def test_a_copy_of_state_dir_leaves_the_original_s_hook_alone(make_receiver, mak
     original.wait_for_log("hook.done", "id=a")
     assert (original.hook.ids() + copy.hook.ids()).count("a") == 1
     assert not copy.log_lines("hook.leftovers") and not copy.log_lines("redis.lost")
+
+
+def test_a_copy_does_not_run_an_event_while_the_original_does(make_receiver):
+    original, copy = (make_receiver({"main": {"order": "strict"}, "other": {}}) for _ in range(2))
+    original.hook.then(WAITING_HOOK.format(original.folder))
+    original.start().deliver("a")
+    wait_until((original.folder / "pid").exists)
+    subprocess.run(["cp", "-a", original.state_dir, copy.state_dir], check=True)
+    [claims] = original.redis("KEYS", "*:claims")
+    token, claim = original.redis("HGETALL", claims)
+    with open(only_file(copy, "*incr.aof"), "ab") as file:  # The copy's lease has ended.
+        file.write(command("HSET", claims, token, b"1 " + claim.partition(b" ")[2]))
+
+    copy.start().deliver("b", endpoint="other")
+    copy.wait_for_log("hook.done", "id=b")
+    assert [(event["state"], event["attempts"]) for event in copy.events("-e", "main")] == [("running", 0)]
+    assert copy.hook.ids() == ["b"] and copy.log_lines("state_dir.copied")
+    (original.folder / "released").touch()
+    copy.wait_for_log("hook.done", "id=a")
 
 
 def test_a_state_dir_restored_elsewhere_loses_nothing(make_receiver):
