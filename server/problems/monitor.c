@@ -20,7 +20,9 @@
 
 enum {
     PERIOD_MS = 1000,
-    TURNED_AWAY_MS = 2000, /* so long a 503 counts, once it has been seen */
+    LONGEST_PERIOD_MS = 3000, /* an alert is due within 5 s */
+    REST_FACTOR = 20,         /* times as long as the round took */
+    TURNED_AWAY_MS = 2000,    /* so long a 503 counts, once it has been seen */
     ANSWER_WAIT_S = 1,
 };
 
@@ -181,7 +183,9 @@ static void end_round(void *context)
     log_missing(&round->found, &latest, true);
     log_missing(&latest, &round->found, false);
     publish(round->found);
-    timer_start(monitor->next_round, monitor->askers.bytes ? 0 : PERIOD_MS);
+    int64_t rest_ms = (clock_wall_ms() - monitor->last.now_ms) * REST_FACTOR;
+    rest_ms = MIN(MAX(rest_ms, PERIOD_MS), LONGEST_PERIOD_MS);
+    timer_start(monitor->next_round, monitor->askers.bytes ? 0 : rest_ms);
     monitor->callbacks->found(monitor->context, &latest);
 }
 

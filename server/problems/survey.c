@@ -163,17 +163,19 @@ static int read_queues(struct client *client, struct facts *facts, struct error 
         if (facts->endpoints[i].refusal.at_ms || facts->endpoints[i].endpoint->expect_every_ms)
             facts_each_taker(facts, facts->endpoints[i].endpoint, want_arrival, &wishes);
     int result = 0;
-    for (size_t first = 0; result == 0 && first < facts->endpoint_count; first += STEP) {
+    for (size_t first = 0; result == 0 && first < facts->endpoint_count;) {
         size_t count = MIN(STEP, facts->endpoint_count - first);
         struct command command = client_script(client, "survey_queues", "");
         command_add(&command, (struct slice){wishes.letters + first, count});
         for (size_t i = 0; i < count; i++)
             command_add_text(&command, facts->endpoints[first + i].name);
-        redisReply *rows = client_call(client, command, err);
-        result = rows ? 0 : -1;
+        redisReply *reply = client_call(client, command, err);
+        const redisReply *rows = reply ? reply->element[1] : NULL;
+        result = reply ? 0 : -1;
         for (size_t i = 0; rows && i < rows->elements; i++)
             take_queue(&facts->endpoints[first], rows->element[i]);
-        freeReplyObject(rows);
+        first += reply ? (size_t)reply_number_at(reply, 0) : 0;
+        freeReplyObject(reply);
     }
     free(wishes.letters);
     return result;

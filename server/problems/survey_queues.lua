@@ -1,17 +1,22 @@
 -- Looks at some endpoints. ARGV: a letter for each, which is 'a' if its latest arrival is wanted,
--- and then their names. An idle endpoint costs one call, and is left out of the answer. For the
--- others it returns what survey.c reads in take_queue.
+-- and then their names. An idle endpoint costs one call, and gets no row in the answer.
+-- Returns { how many it has looked at, the rows that survey.c reads in take_queue }.
+local MOST_BUSY = 20 -- in one call, so that deliveries do not wait for long
+
 local function number(...)
   return tonumber(redis.pcall(...)) or 0
 end
 
 local function last_error(token)
   local log = token and redis.pcall('GETRANGE', endpoint .. 'attempts:' .. token, '-12000', '-1')
-  local last, found = nil, 0
-  while found and type(log) == 'string' do -- A plain search is many times quicker than a pattern.
-    last, found = found, log:find('detail":"', found + 1, true)
+  if type(log) ~= 'string' then
+    return ''
   end
-  return last and last > 0 and log:match('^detail":"([^"]*)"', last) or ''
+  local line, line_end = 1, log:find('\n', 1, true) -- A plain search is many times quicker than a pattern.
+  while line_end and line_end < #log do
+    line, line_end = line_end + 1, log:find('\n', line_end + 1, true)
+  end
+  return log:sub(line, line + 600):match('"detail":"([^"]*)"') or ''
 end
 
 -- An event that is being tried again has not stopped waiting.
@@ -44,7 +49,7 @@ local function look_at_queue(row)
   row[10] = last_error(oldest)
 end
 
-local rows = {}
+local rows, busy = {}, 0
 for i = 2, #ARGV do
   use_endpoint(ARGV[i])
   local is_busy = call('EXISTS', endpoint .. 'dead', endpoint .. 'pending', endpoint .. 'retrying', endpoint .. 'running') > 0
@@ -54,6 +59,10 @@ for i = 2, #ARGV do
   end
   if is_busy then
     look_at_queue(rows[#rows])
+    busy = busy + 1
+  end
+  if busy == MOST_BUSY then
+    return { i - 1, rows }
   end
 end
-return rows
+return { #ARGV - 1, rows }

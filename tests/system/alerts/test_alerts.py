@@ -269,3 +269,10 @@ def test_the_heartbeat_is_fetched_only_while_deliveries_can_be_stored(receiver, 
     redis.start()
     wait_until(lambda: len(service.requests) == 2, "the next beat")
     assert "s3cr3t" not in receiver.log + receiver.run("check").stdout
+
+
+def test_no_sandbox_may_contain_the_alerts_hook(receiver):
+    (receiver.folder / "site").mkdir()
+    notify = receiver.script("site/notify", "true")
+    receiver.configure(extra=section("alerts", {"hook": notify}), hook="true", sandbox="site")
+    assert f"contains {notify}" in receiver.run("check", status=2).stderr
