@@ -96,6 +96,29 @@ void damage_record(const char *state_dir, const char *endpoint, const char *text
     buffer_release(&sentence);
 }
 
+/* The lines are blanked where they stand, because a receiver may be appending to the file. */
+int damage_forget(const char *state_dir, const char *endpoint, struct error *err)
+{
+    char *path = path_in(state_dir);
+    struct buffer lines = {0};
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    bool has_failed = fd < 0 ? errno != ENOENT : file_read_all(fd, &lines, FILE_MAX_BYTES) < 0;
+    for (struct slice rest = buffer_slice(&lines); !has_failed && rest.bytes;) {
+        struct slice line = slice_take_until(&rest, '\n'), fields = line;
+        slice_take_until(&fields, '\t');
+        if (!slice_is(slice_take_until(&fields, '\t'), endpoint))
+            continue;
+        off_t offset = line.data - lines.data;
+        memset(lines.data + offset, '\n', line.bytes);
+        has_failed = pwrite(fd, line.data, line.bytes, offset) < 0 || fsync(fd) < 0;
+    }
+    int result = has_failed ? error_errno(err, "cannot change %s", path) : 0;
+    file_close(fd);
+    buffer_release(&lines);
+    free(path);
+    return result;
+}
+
 int damage_clear(const char *state_dir, struct error *err)
 {
     pthread_mutex_lock(&lock);

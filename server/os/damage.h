@@ -20,5 +20,7 @@ void damage_record(const char *state_dir, const char *endpoint, const char *text
 void damage_each(const char *state_dir, void (*visit)(void *context, const struct damage *damage),
                  void *context);
 
+/* Removes what is noted of that endpoint. */
+int damage_forget(const char *state_dir, const char *endpoint, struct error *err);
 int damage_clear(const char *state_dir, struct error *err);
 #endif

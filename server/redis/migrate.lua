@@ -70,11 +70,17 @@ local function count_ids(cursor)
   end
 end
 
-local format = call('HGET', meta, 'format')
-if not format or format == '1' then
+local format = redis.pcall('HGET', meta, 'format')
+if type(format) == 'table' and format.err:find('WRONGTYPE') then
+  return redis.error_reply('WRONGTYPE another program has written over the key ' .. meta .. '. Delete that key.')
+elseif type(format) == 'table' then
+  return format
+elseif not format or format == '1' then
   write_even_if_full()
   shut_out_format_1()
-  if not format and call('EXISTS', store .. 'endpoints') == 0 then -- The store is new.
+  -- The store is new, or it has lost only this key and must not be counted twice.
+  if not format and (call('EXISTS', store .. 'endpoints') == 0 or call('EXISTS', store .. 'accounts') == 1) then
+    call('DEL', store .. 'uncounted')
     call('HDEL', meta, 'cursor')
     call('HSET', meta, 'format', '2')
   end

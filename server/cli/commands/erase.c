@@ -78,6 +78,19 @@ static void summarise(const struct view *view, const struct config *config)
             "files and its replicas' files keep their copies until they are written anew.");
 }
 
+/* Damage may hide the text. A listing is then incomplete, while erasure blanks those bytes. */
+static int tell_of_damaged_spool(struct cli_session *session, const struct erasure *erasure)
+{
+    struct omissions blanked = {0};
+    int result =
+        spooled_find_damage(session->config, erasure->endpoints,
+                            erasure->only_lists ? erasure->omissions : &blanked, &session->err);
+    for (char **cause = blanked.causes; cause && *cause; cause++)
+        output_note("warning: %s. It cannot be searched, so it is erased too.", *cause);
+    omissions_release(&blanked);
+    return result;
+}
+
 /* The spool is in use when Redis is away, so this machine's files are dealt with even then. */
 static enum exit_code erase_matches(struct cli_session *session, struct view *view)
 {
@@ -90,6 +103,7 @@ static enum exit_code erase_matches(struct cli_session *session, struct view *vi
     if (choice != EXIT_OK)
         return choice;
     bool has_failed =
+        tell_of_damaged_spool(session, &view->erasure) < 0 ||
         erase_from_files(session->config, &view->erasure, &session->err) < 0 ||
         (code == EXIT_OK && erase_from_redis(session->client, &view->erasure, &session->err) < 0);
     table_flush(view->table);

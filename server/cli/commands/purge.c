@@ -18,10 +18,31 @@ static enum exit_code keep_removed(const struct config *config, char **names, ch
             *kept++ = *name;
     *kept = NULL;
     const char *unmatched = names_find_unmatched(names, patterns);
-    return unmatched ? cli_fail(EXIT_USAGE,
-                                "%s is still configured. Remove it, reload, and then purge it.",
-                                unmatched)
-                     : EXIT_OK;
+    if (!unmatched)
+        return EXIT_OK;
+    return cli_fail(EXIT_USAGE, "%s%s%s is still configured. Remove it, reload, and then purge it.",
+                    strpbrk(unmatched, "*?[") ? "all that " : "", unmatched,
+                    strpbrk(unmatched, "*?[") ? " matches" : "");
+}
+
+/* A shared Redis forgets a name at the first purge, while other machines may have files of it, or
+ * of the endpoints that are named with it. Drops the patterns that match nothing here. */
+static enum exit_code pass_over_purged(struct cli_session *session, char **patterns)
+{
+    char **names = names_known(session->config, session->client, &session->err), **kept = patterns;
+    if (!names)
+        return cli_session_fail(session);
+    for (char **pattern = patterns; *pattern; pattern++) {
+        if (names_find_unmatched(names, (char *[]){*pattern, NULL})) {
+            output_note("Nothing of \"%s\" is in Redis or on this machine.", *pattern);
+            free(*pattern);
+        } else {
+            *kept++ = *pattern;
+        }
+    }
+    *kept = NULL;
+    words_free(names);
+    return EXIT_OK;
 }
 
 static enum exit_code list_leftovers(struct cli_session *session, char *const *names)
@@ -58,24 +79,33 @@ static enum exit_code remove_leftovers(struct cli_session *session, char *const 
     return EXIT_OK;
 }
 
-static enum exit_code run(const struct invocation *invocation)
+static enum exit_code purge(struct cli_session *session, char *const *patterns, bool is_confirmed)
 {
-    struct cli_session session;
-    char **patterns = options_endpoints(invocation, SIZE_MAX), **names = NULL;
-    enum exit_code code = cli_session_open(&session, invocation);
+    char **names = NULL;
+    enum exit_code code = cli_session_choose(session, patterns, &names);
     if (code == EXIT_OK)
-        code = cli_session_connect(&session);
+        code = keep_removed(session->config, names, patterns);
     if (code == EXIT_OK)
-        code = cli_session_choose(&session, patterns, &names);
-    if (code == EXIT_OK)
-        code = keep_removed(session.config, names, patterns);
-    if (code == EXIT_OK)
-        code = list_leftovers(&session, names);
-    if (code == EXIT_OK && cli_option(invocation, "yes"))
-        code = remove_leftovers(&session, names);
+        code = list_leftovers(session, names);
+    if (code == EXIT_OK && is_confirmed)
+        code = remove_leftovers(session, names);
     else if (code == EXIT_OK)
         output_line("Nothing was changed. To remove all of this from the disk, add --yes.");
     words_free(names);
+    return code;
+}
+
+static enum exit_code run(const struct invocation *invocation)
+{
+    struct cli_session session;
+    char **patterns = options_endpoints(invocation, SIZE_MAX);
+    enum exit_code code = cli_session_open(&session, invocation);
+    if (code == EXIT_OK)
+        code = cli_session_connect(&session);
+    if (code == EXIT_OK && !config_has_private_redis(session.config))
+        code = pass_over_purged(&session, patterns);
+    if (code == EXIT_OK && *patterns)
+        code = purge(&session, patterns, cli_option(invocation, "yes") != NULL);
     words_free(patterns);
     return cli_session_close(&session, code);
 }

@@ -80,7 +80,7 @@ int backup_write(struct client *client, FILE *file, int64_t counts[ITEM_KINDS],
     struct backup backup = {client, {.file = file}, counts, omissions, progress, err};
     progress_begin(progress, "copying", 0);
     bool has_failed = rejection_files_each(state_dir, NULL, add_rejection, &backup, err) < 0 ||
-                      spooled_find_damage(client_config(client), omissions, err) < 0 ||
+                      spooled_find_damage(client_config(client), NULL, omissions, err) < 0 ||
                       spool_files_each(state_dir, add_spooled, &backup, err) < 0 ||
                       ids_each(client, add_id, &backup, err) < 0 || add_endpoints(&backup) < 0 ||
                       add(&backup, &(struct item){ITEM_END, .ended_ms = clock_wall_ms()}) < 0;

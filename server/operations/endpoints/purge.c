@@ -1,13 +1,16 @@
 #include "operations/endpoints/purge.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/words.h"
 #include "operations/endpoints/spooled.h"
+#include "os/damage.h"
 #include "os/state_dir.h"
 #include "rejected/rejection_files.h"
 #include "segment/segment.h"
 #include "spool/spool_files.h"
 #include "store/query/changes.h"
 #include "store/query/counts.h"
+#include "store/query/runners.h"
 #include <errno.h>
 #include <unistd.h>
 
@@ -17,22 +20,34 @@ enum {
     DRAIN_MS = 60000,
 };
 
+/* Returns 1 if a receiver has the endpoint, and says which in err. Of the receivers on other
+ * machines, we know only which hooks they run. */
+static int is_in_use(struct client *client, const char *endpoint, struct error *err)
+{
+    bool is_served = state_dir_is_served(client_config(client)->state_dir);
+    int result = is_served ? counts_is_in_use(client, endpoint, err) : 0;
+    if (result > 0)
+        error_set(err, "the running receiver still has %s; reload it first", endpoint);
+    if (result != 0)
+        return result;
+    char **running = runners_endpoints(client, err);
+    result = running ? *running && words_choose(running, endpoint) : -1;
+    if (result > 0)
+        error_set(err, "a receiver on this Redis still has %s; reload it first", endpoint);
+    words_free(running);
+    return result;
+}
+
 /* A receiver that has not been reloaded still acknowledges the endpoint's deliveries. */
 static int check_is_removed(struct client *client, const char *endpoint, struct error *err)
 {
-    const struct config *config = client_config(client);
-    if (config_endpoint(config, endpoint))
+    if (config_endpoint(client_config(client), endpoint))
         return error_set(err, "%s is still configured; remove it and reload first", endpoint);
     int64_t deadline_ms = clock_steady_ms() + RELOAD_MS;
-    while (state_dir_is_served(config->state_dir)) {
-        int is_in_use = counts_is_in_use(client, endpoint, err);
-        if (is_in_use <= 0)
-            return is_in_use;
-        if (clock_steady_ms() > deadline_ms)
-            return error_set(err, "the running receiver still has %s; reload it first", endpoint);
+    int result;
+    while ((result = is_in_use(client, endpoint, err)) > 0 && clock_steady_ms() < deadline_ms)
         clock_sleep_ms(POLL_MS);
-    }
-    return 0;
+    return result == 0 ? 0 : -1;
 }
 
 static int count_rejection(void *leftovers, const struct rejection *rejection)
@@ -73,13 +88,13 @@ static bool is_purged(void *endpoints, const struct record *record)
     return false;
 }
 
-/* Returns how many segments have that label, or -1. */
+/* Returns how many segments have that label, or any if it is NULL; or else -1. */
 static int count_segments(const char *folder, const char *label, bool deletes, struct error *err)
 {
     struct segment_list list;
     int count = segment_list(folder, &list, err);
     for (size_t i = 0; i < list.count; i++) {
-        bool is_labelled = strcmp(list.segments[i].label, label) == 0;
+        bool is_labelled = !label || strcmp(list.segments[i].label, label) == 0;
         if (is_labelled && deletes)
             segment_delete(folder, &list.segments[i]);
         count += is_labelled;
@@ -123,7 +138,7 @@ static int purge_rejections(const char *state_dir, const char *endpoint, struct 
 {
     char *folder = rejection_folder(state_dir, endpoint);
     int result =
-        segment_erase(folder, is_any, NULL, err) < 0 ? -1 : count_segments(folder, "", true, err);
+        segment_erase(folder, is_any, NULL, err) < 0 ? -1 : count_segments(folder, NULL, true, err);
     if (result >= 0 && rmdir(folder) < 0 && errno != ENOENT)
         result = error_errno(err, "cannot remove %s", folder);
     free(folder);
@@ -140,7 +155,7 @@ int purge_run(struct client *client, char *const *endpoints, struct error *err)
         unlink(results);
         free(results);
         if (purge_rejections(state_dir, *endpoint, err) < 0 ||
-            purge_store(client, *endpoint, err) < 0)
+            purge_store(client, *endpoint, err) < 0 || damage_forget(state_dir, *endpoint, err) < 0)
             return -1;
     }
     return 0;

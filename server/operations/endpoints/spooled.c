@@ -154,13 +154,15 @@ static int find_damage_in(const char *folder, const struct segment *segment,
     return result;
 }
 
-int spooled_find_damage(const struct config *config, struct omissions *omissions, struct error *err)
+int spooled_find_damage(const struct config *config, char *const *patterns,
+                        struct omissions *omissions, struct error *err)
 {
     char *folder = spool_folder(config->state_dir);
     struct segment_list list;
     int result = segment_list(folder, &list, err);
     for (size_t i = 0; result == 0 && i < list.count; i++)
-        result = find_damage_in(folder, &list.segments[i], omissions, err);
+        if (words_choose(patterns, list.segments[i].label))
+            result = find_damage_in(folder, &list.segments[i], omissions, err);
     free(list.segments);
     free(folder);
     return result;

@@ -37,7 +37,8 @@ bool spooled_is_past_share(const struct spooled *spooled, const struct spooled_p
 /* Whether an endpoint that matches the patterns has any. */
 bool spooled_any(const struct config *config, char *const *patterns);
 
-/* Reads the whole spool, and names each record that spool_files_each passes over as damaged. */
-int spooled_find_damage(const struct config *config, struct omissions *omissions,
-                        struct error *err);
+/* Reads those endpoints' spool, and names each record that spool_files_each passes over as damaged.
+ */
+int spooled_find_damage(const struct config *config, char *const *patterns,
+                        struct omissions *omissions, struct error *err);
 #endif
