@@ -74,7 +74,11 @@ const struct protection *protections_at(const struct protections *protections, c
 
 const struct protection *protections_below(const struct protections *protections, const char *path)
 {
-    return find(protections, path, bytes_before_slash(path), '/');
+    const struct protection *found = find(protections, path, bytes_before_slash(path), '/');
+    const struct protection *end = protections->list + protections->count;
+    while (found && strcmp(found->path, path) == 0) /* as only the root can be */
+        found = found + 1 < end ? found + 1 : NULL;
+    return found;
 }
 
 bool path_is_within(const char *path, const char *folder)

@@ -9,6 +9,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -105,6 +106,21 @@ static void allow_reading(struct builder *builder, const char *path, enum landlo
     free(real);
 }
 
+/* The shipped hooks import forms.py from their own folder, which Python must list to find it. */
+static void allow_forms_module(struct builder *builder, const char *program)
+{
+    char *real = realpath(program, NULL);
+    if (!real)
+        return;
+    const char *folder = dirname(real);
+    char *module = memory_format("%s/forms.py", folder);
+    if (!sandbox_forbids(builder->sandbox, module, true) &&
+        allow(builder, module, LANDLOCK_READ) == 0 && sandbox_may_list(builder->sandbox, folder))
+        allow(builder, folder, LANDLOCK_LIST);
+    free(module);
+    free(real);
+}
+
 static void allow_system(struct builder *builder)
 {
     for (size_t i = 0; i < COUNT_OF(system_paths); i++)
@@ -125,8 +141,10 @@ int ruleset_build(const struct sandbox *sandbox, const char *tmpdir, struct erro
         builder.failure = errno;
     } else {
         allow_system(&builder);
-        for (char **path = sandbox->programs; path && *path; path++)
+        for (char **path = sandbox->programs; path && *path; path++) {
             allow_reading(&builder, *path, LANDLOCK_READ, true);
+            allow_forms_module(&builder, *path);
+        }
         for (char **path = sandbox->readable; path && *path; path++)
             allow_reading(&builder, *path, LANDLOCK_CONNECT, false);
     }

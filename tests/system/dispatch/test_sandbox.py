@@ -244,6 +244,7 @@ def test_the_program_is_found_beside_the_configuration(receiver, hook):
     ({"sandbox": "client/site"}, {}, {"include": "client/*.conf"}, "included file"),
     ({"sandbox_read": "receiver.conf"}, {}, {}, "hidden from hooks"),
     ({"sandbox_read": "elsewhere"}, {"sandbox": "elsewhere"}, {}, "sandbox of another endpoint"),
+    ({"sandbox": "/"}, {}, {}, "the folder of a secret or a configuration"),
     ({"sandbox": None, "sandbox_read": "box"}, {}, {}, "needs a sandbox"),
 ])
 def test_check_names_a_sandbox_that_would_not_hold(receiver, main, other, server, fault):
@@ -291,11 +292,41 @@ def test_curl_looks_a_name_up_and_speaks_tls(receiver):
 @needs_landlock
 @pytest.mark.parametrize("name, variable", [("append-jsonl", "EVENTS_FILE"), ("forms-to-csv", "CSV_FILE")])
 def test_shipped_hooks_work(receiver, name, variable):
-    receiver.configure(**probing(receiver, hook=HOOKS / name, sandbox_read=HOOKS, input="form",
+    receiver.configure(**probing(receiver, hook=HOOKS / name, input="form",
                                  env=[f"{variable}=out", "PATH=/usr/bin:/bin"])).start()
     receiver.run("send", "main")
     receiver.wait_for_log("hook.done")
     assert (receiver.folder / "box/out").stat().st_size
+
+
+@needs_landlock
+def test_the_shipped_mail_and_chat_hooks_work(make_receiver, mail_server):
+    receiver = make_receiver()
+    smtp = mail_server.write_env_file(receiver.folder / "secrets/smtp.env")
+    with WebService() as chat:
+        receiver.configure({
+            "mail": probing(receiver, hook=HOOKS / "forms-to-email", input="form", env_file=smtp,
+                            env="MAIL_TO=office@acme.example", sandbox_read=mail_server.env["SSL_CERT_FILE"]),
+            "chat": probing(receiver, hook=HOOKS / "forms-to-chat", input="form",
+                            env=[f"CHAT_URL={chat.url}", "CHAT_SERVICE=slack"])}).start()
+        for name in receiver.endpoints:
+            receiver.run("send", name)
+        assert "Test visitor" in mail_server.wait_for_mails()[0].text
+        assert b"Test visitor" in chat.wait_for()[0].body
+
+
+@needs_landlock
+@pytest.mark.parametrize("is_link", [False, True])
+def test_of_the_files_beside_the_program_it_reads_only_forms_py(receiver, is_link):
+    settings = probing(receiver, hook="hooks/probe")
+    other = write(receiver.folder / "hooks/other.py", "")
+    module = other.with_name("forms.py")
+    module.symlink_to(other) if is_link else module.touch()
+    shutil.copy(receiver.folder / "probe", other.parent)
+    expected = {f"open('{module}')": "denied" if is_link else "worked",
+                f"open('{module}', 'a')": "denied", f"open('{other}')": "denied"}
+    receiver.configure(**settings).start().deliver(data={"steps": list(expected)})
+    assert results(receiver) == expected
 
 
 def calls_in(names):
