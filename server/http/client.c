@@ -9,6 +9,10 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
+#if !CURL_AT_LEAST_VERSION(7, 87, 0)
+#error libcurl 7.87 or later is needed, as in Debian 12 or Ubuntu 24.04
+#endif
+
 enum {
     CONNECT_TIMEOUT_MS = 30000,
     KEPT_BYTES = 2048,
