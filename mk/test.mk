@@ -34,6 +34,7 @@ test-sanitized:
 	@scripts/install-packages.sh build run test
 	@$(SUBMAKE) BUILD=build/sanitized CFLAGS='$(SANITIZE)' HARDENING= test-built
 
+$(BUILD)/tests/unit/test_route: LINK += -Wl,--wrap=verify
 $(UNIT_TESTS): %: %.o $(ARCHIVE)
 	@$(CC) $(LINK) -o $@ $^ $(LDLIBS) -lcmocka
 

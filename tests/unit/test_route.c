@@ -1,6 +1,6 @@
 #include "base/memory.h"
 #include "os/file.h"
-#include "routing/route.h"
+#include "routing/admission.h"
 #include <setjmp.h>
 #include <stddef.h>
 #include <sys/mman.h>
@@ -74,11 +74,43 @@ static void test_each_of_many_endpoints_is_found(void **state)
     buffer_release(&text);
 }
 
+static int verifications;
+
+/* The linker sends the program's calls of verify here. */
+/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
+__typeof__(verify) __real_verify, __wrap_verify;
+
+enum verdict __wrap_verify(const struct verifier *verifier, const struct request *request,
+                           int64_t now_ms, const char **cause)
+{
+    verifications++;
+    return __real_verify(verifier, request, now_ms, cause);
+}
+/* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
+
+static void test_a_delivery_is_verified_once_for_all_its_destinations(void **state)
+{
+    (void)state;
+    const struct config *config =
+        load(DEFAULTS "[endpoint a]\nsender = token\nsecret = 0123456789abcdef0123\n"
+                      "[endpoint b]\nfrom = a\n[endpoint c]\nfrom = a\n[endpoint d]\nfrom = a\n");
+    struct route route = route_find(config, "/a");
+    struct request request = {.body = slice_of("{}"),
+                              .query = slice_of("token=0123456789abcdef0123")};
+    struct admission admission;
+    admit(&route, &request, 1, 0, &admission);
+    assert_int_equal(admission.admitted_count, 3);
+    assert_int_equal(verifications, 1);
+    admission_release(&admission);
+    config_release(config);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_only_a_path_from_a_name_ignores_letter_case),
         cmocka_unit_test(test_each_of_many_endpoints_is_found),
+        cmocka_unit_test(test_a_delivery_is_verified_once_for_all_its_destinations),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
