@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 static const char space[] = " \t", source_ends[] = " \t+=!<>}";
+static const char holds_comma[] = "holds a comma; put spaces between sources";
 
 static const struct {
     const char *word;
@@ -69,6 +70,8 @@ static const char *check_path(struct slice path, unsigned allowed)
 {
     if (path.data[path.bytes - 1] == '.')
         return "has an empty step";
+    if (path.bytes > 1 && memcmp(path.data, "$.", 2) == 0)
+        return "starts with $; begin at the first member, as in json:data.id";
     for (struct slice step; path.bytes;) {
         bool is_quoted = is_quote(*path.data);
         source_take_step(&path, &step);
@@ -77,7 +80,7 @@ static const char *check_path(struct slice path, unsigned allowed)
         if (path.bytes && path.data[-1] != '.')
             return "needs a dot after a quoted step";
         if (!is_quoted && memchr(step.data, ',', step.bytes))
-            return "holds a comma; put spaces between sources";
+            return holds_comma;
         if (!is_quoted && step.data[step.bytes - 1] == ']')
             return "picks from a list with [ ]; write it as in json:commits.0.id, or put a name "
                    "that ends in ] in quotes";
@@ -92,6 +95,9 @@ static const char *check_path(struct slice path, unsigned allowed)
 static const char *set_name(struct source *source, struct slice name, unsigned allowed)
 {
     struct slice after = name;
+    if (source->kind != SOURCE_JSON && name.bytes && !is_quote(*name.data) &&
+        memchr(name.data, ',', name.bytes))
+        return holds_comma;
     if (source->kind != SOURCE_JSON && take_quoted(&after, &name) && after.bytes)
         return "goes on after its closing quote";
     if (name.bytes == 0)

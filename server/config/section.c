@@ -128,7 +128,8 @@ void section_read(struct loading *loading, const struct setting *settings,
         if (giver)
             read_setting(loading, setting, giver);
         else if (setting->required && !is_spared && section && section->kind != SECTION_DEFAULTS)
-            section_fault(loading, section, NULL, "needs a %s", setting->name);
+            section_fault(loading, section, NULL, "needs a %s%s", setting->name,
+                          setting->delivers ? " or a forward" : "");
         else if (setting->preset && setting->read(loading, setting->preset, &err) < 0)
             abort(); /* a fault in the table */
     }

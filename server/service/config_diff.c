@@ -2,6 +2,10 @@
 #include "base/memory.h"
 #include "base/words.h"
 
+enum {
+    MOST_NAMED = 12 /* of the endpoints that are added, and of those that are removed */
+};
+
 static bool same_text(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;
@@ -89,9 +93,12 @@ void config_diff_describe(const struct config *running, const struct config *fre
                           struct buffer *out)
 {
     char **shortened = NULL;
+    size_t added = 0, removed = 0;
     for (size_t i = 0; i < fresh->endpoint_count; i++) {
         const struct endpoint *now = &fresh->endpoints[i];
         const struct endpoint *before = config_endpoint(running, now->name);
+        if (!before && endpoint_is_on(now) && ++added > MOST_NAMED)
+            continue;
         if (!before)
             buffer_format(out, "endpoint %s was added%s\n", now->name,
                           endpoint_is_on(now) ? "" : ", but is off: it has no secret");
@@ -101,6 +108,8 @@ void config_diff_describe(const struct config *running, const struct config *fre
         if (before && now->dedup_ttl_ms < before->dedup_ttl_ms)
             words_add(&shortened, memory_copy_text(now->name));
     }
+    if (added > MOST_NAMED)
+        buffer_format(out, "and %zu more added\n", added - MOST_NAMED);
     if (shortened)
         buffer_format(out,
                       "a shorter dedup_ttl applies only to new ids; for those that are held, run: "
@@ -110,7 +119,9 @@ void config_diff_describe(const struct config *running, const struct config *fre
     for (size_t i = 0; i < running->endpoint_count; i++)
         describe_parted_secrets(running, fresh, &running->endpoints[i], out);
     for (size_t i = 0; i < running->endpoint_count; i++)
-        if (!config_endpoint(fresh, running->endpoints[i].name))
+        if (!config_endpoint(fresh, running->endpoints[i].name) && ++removed <= MOST_NAMED)
             buffer_format(out, "endpoint %s was removed; its events are kept\n",
                           running->endpoints[i].name);
+    if (removed > MOST_NAMED)
+        buffer_format(out, "and %zu more removed\n", removed - MOST_NAMED);
 }

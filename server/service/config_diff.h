@@ -9,7 +9,7 @@ bool config_diff_can_apply(const struct config *running, const struct config *fr
                            struct buffer *out);
 
 /* Adds a line for each endpoint that comes, goes, turns on or off, or no longer has the
- * secrets of another on its path. */
+ * secrets of another on its path. Past a dozen, those that come or go are only counted. */
 void config_diff_describe(const struct config *running, const struct config *fresh,
                           struct buffer *out);
 #endif

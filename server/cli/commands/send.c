@@ -138,6 +138,26 @@ static enum exit_code send_sample(const struct invocation *invocation,
     return code;
 }
 
+static bool names_form(const struct source *sources, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (sources[i].kind == SOURCE_FORM || sources[i].kind == SOURCE_FIELD)
+            return true;
+    return false;
+}
+
+static bool reads_form(const struct endpoint *endpoint)
+{
+    const struct hook *hook = &endpoint->hook;
+    bool reads = endpoint->input == INPUT_FORM ||
+                 (endpoint->key && names_form(endpoint->key->list, endpoint->key->count));
+    for (size_t i = 0; i < endpoint->condition_count; i++)
+        reads |= names_form(&endpoint->conditions[i].source, 1);
+    for (size_t i = 0; i < hook->pass_count; i++)
+        reads |= names_form(hook->passes[i].sources.list, hook->passes[i].sources.count);
+    return reads;
+}
+
 /* A type that would reach the hook: a usual one, or else one made from the endpoint's first
  * pattern. NULL leaves it to the sample. The caller frees it. */
 static char *type_taken(const struct endpoint *endpoint)
@@ -145,8 +165,7 @@ static char *type_taken(const struct endpoint *endpoint)
     const char *usual;
     for (size_t i = 0; (usual = sample_type(endpoint->verifier.sender, i)); i++)
         if (endpoint_takes_type(endpoint, usual) &&
-            (endpoint->input != INPUT_FORM ||
-             sender_is_form_type(endpoint->verifier.sender, usual)))
+            (!reads_form(endpoint) || sender_is_form_type(endpoint->verifier.sender, usual)))
             return memory_copy_text(usual);
     struct buffer made = {0};
     for (const char *c = endpoint->events[0]; c && *c; c++)

@@ -20,6 +20,11 @@ const struct endpoint *cli_endpoint(const struct config *config, const char *nam
     const struct endpoint *endpoint = config_endpoint(config, name);
     if (endpoint)
         return endpoint;
+    if (strpbrk(name, "*?[,")) {
+        cli_fail(EXIT_USAGE, "name one endpoint; this command takes no pattern such as \"%s\"",
+                 name);
+        return NULL;
+    }
     char **names = counts_configured_names(config);
     cli_explain_no_endpoint(config, names, name);
     words_free(names);

@@ -117,6 +117,13 @@ static int check_unquoted(struct slice operand, struct error *err)
     return 0;
 }
 
+static bool ends_in_lone_backslash(const char *pattern)
+{
+    while ((pattern = strchr(pattern, '\\')) && pattern[1])
+        pattern += 2;
+    return pattern != NULL;
+}
+
 /* Takes what precedes the next | off text, without its quotes. */
 static int take_operand(const char **text, char ***operands, struct error *err)
 {
@@ -137,6 +144,9 @@ static int take_operand(const char **text, char ***operands, struct error *err)
                               "an empty value, and one that starts with # needs quotes");
     char *copy = memory_copy_slice(operand);
     words_add(operands, copy);
+    if (ends_in_lone_backslash(copy))
+        return error_set(err, "a pattern ends in a backslash; write two for one, and put a "
+                              "pattern that holds | in quotes");
     const char *pasted = quote > start ? NULL : syntax_pasted_character(copy);
     return pasted ? error_set(err, "a pattern starts or ends with %s; type it again", pasted) : 0;
 }

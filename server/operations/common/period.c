@@ -3,13 +3,19 @@
 #include "base/units.h"
 #include "handlers/formats/rfc3339.h"
 
+enum {
+    DATE_DIGITS = 8
+};
+
 static int parse_time(const char *name, const char *typed, int64_t now_ms, int64_t *wall_ms,
                       struct error *err)
 {
     char *text = memory_copy_slice(slice_trim(slice_of(typed)));
     char *midnight = memory_format("%sT00:00:00Z", text);
     int64_t age_ms = 0;
-    bool is_age = units_parse_duration(text, &age_ms);
+    /* 20261130 is meant as a date, and a longer number as a Unix time. */
+    bool is_age = !(strspn(text, "0123456789") == strlen(text) && strlen(text) >= DATE_DIGITS) &&
+                  units_parse_duration(text, &age_ms);
     bool is_time =
         rfc3339_parse(slice_of(text), wall_ms) || rfc3339_parse(slice_of(midnight), wall_ms);
     free(midnight);

@@ -26,6 +26,7 @@ def check(receiver, text, status):
     ("when = form =~ Q.*", "=~ is no operator"),
     ("when = form ==", "a value is missing"),
     ('when = form == ""', "!= * tests for an empty value"),
+    ("when = form == a\\|b", "ends in a backslash"),
     ("when = form == a || b", "one | stands between patterns"),
     ("when = field:colour == #fff", "starts with # needs quotes"),
     ("when = form == a && field:b == c", "a line holds one condition"),
@@ -67,7 +68,7 @@ def test_a_mistake_about_the_source(receiver, lines, message):
 def test_what_defaults_may_not_give_and_who_needs_a_hook(receiver):
     faults = check(receiver, SOURCE + "[defaults]\nfrom = acme\n[endpoint new]\nfrom = acme", 2).stderr
     assert ":12: [defaults] from: each endpoint must give its own" in faults
-    assert ":13: [endpoint new] needs a hook" in faults and faults.count("\n") == 2
+    assert ":13: [endpoint new] needs a hook or a forward" in faults and faults.count("\n") == 2
 
 
 def test_warnings(receiver):
