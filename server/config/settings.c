@@ -77,7 +77,7 @@ const struct setting endpoint_settings[] = {
     {"when", read_condition, .syntax = SYNTAX_SOURCES, .repeats = true},
     {"key", read_key, .syntax = SYNTAX_SOURCES},
     {"input", read_input, "body", ENDPOINT(input), .choices = "body form"},
-    {"sandbox", read_sandbox, .repeats = false}, /* before hook, which it changes */
+    {"sandbox", read_sandbox, .repeats = false}, /* before env and hook, which it changes */
     {"sandbox_read", read_sandbox_read, .repeats = true},
     HOOK_SETTINGS("5m"),
     {"pass", read_pass, .syntax = SYNTAX_SOURCES, .repeats = true},

@@ -64,6 +64,17 @@ void hook_inherit_environment(struct hook *hook)
     }
 }
 
+void hook_forget_home(struct hook *hook)
+{
+    char **kept = hook->environment;
+    for (char **variable = kept; *variable; variable++)
+        if (strncmp(*variable, "HOME=", strlen("HOME=")) == 0)
+            free(*variable);
+        else
+            *kept++ = *variable;
+    *kept = NULL;
+}
+
 int read_variable(struct loading *loading, const char *value, struct error *err)
 {
     size_t bytes = syntax_variable_name_bytes(value);

@@ -53,6 +53,7 @@ void senders_describe(struct loading *loading, const struct section *section);
 setting_fn read_hook, read_variable, read_variable_file;
 check_fn hook_replace; /* with other_command, where the hook is needed */
 void hook_inherit_environment(struct hook *hook);
+void hook_forget_home(struct hook *hook);
 
 /* forward.c */
 setting_fn read_forward, read_forward_secret, read_forward_header, read_forward_header_file,

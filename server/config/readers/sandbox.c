@@ -27,6 +27,8 @@ int read_sandbox(struct loading *loading, const char *value, struct error *err)
 {
     char *path = loading->endpoint->hook.sandbox.folder = loading_path(loading, value);
     struct stat found;
+    /* Tools such as git and npm fail where they may not read their home folder. */
+    hook_forget_home(&loading->endpoint->hook);
     if (loading->needs & CONFIG_NEEDS_HOOKS && landlock_check(err) < 0)
         return -1;
     if (loading->needs & CONFIG_NEEDS_HOOKS && stat(path, &found) == 0 && !S_ISDIR(found.st_mode))

@@ -197,17 +197,22 @@ static bool is_shortage(int cause)
 /* What a start needs only until the program runs. */
 struct preparation {
     int body, ruleset;  /* or -1 */
-    char **environment; /* NULL for the launch's own; it owns only its first variable */
+    char **environment; /* NULL for the launch's own; it owns only its first two variables */
 };
 
-static char **with_tmpdir(char *const *environment, const char *tmpdir)
+/* The folder is also the hook's HOME, unless `env` gives one. */
+static char **with_tmpdir(const struct launch *launch, const char *tmpdir)
 {
-    static const char prefix[] = "TMPDIR=";
-    char **list = memory_zeroed((words_count(environment) + 2) * sizeof *list), **end = list;
-    *end++ = memory_format("%s%s", prefix, tmpdir);
-    for (; *environment; environment++)
-        if (strncmp(*environment, prefix, strlen(prefix)) != 0)
-            *end++ = *environment;
+    const char *home = hook_variable(launch->hook, "HOME");
+    char **list = memory_zeroed((words_count(launch->environment) + 3) * sizeof *list),
+         **end = list;
+    *end++ = memory_format("TMPDIR=%s", tmpdir);
+    *end++ = memory_format("HOME=%s", home ? home : tmpdir);
+    for (char *const *given = launch->environment; *given; given++) {
+        struct slice variable = slice_of(*given), name = slice_take_until(&variable, '=');
+        if (!slice_is(name, "TMPDIR") && !slice_is(name, "HOME"))
+            *end++ = *given;
+    }
     return list;
 }
 
@@ -222,7 +227,7 @@ static int prepare(struct process *process, struct preparation *prepared)
     if (!(process->tmpdir = tmpdir_make(process->processes->tmpdirs, err)) ||
         (prepared->ruleset = ruleset_build(&launch->hook->sandbox, process->tmpdir, err)) < 0)
         return -1;
-    prepared->environment = with_tmpdir(launch->environment, process->tmpdir);
+    prepared->environment = with_tmpdir(launch, process->tmpdir);
     return 0;
 }
 
@@ -256,8 +261,8 @@ static void start_program(struct process *process)
     process->is_shortage = process->pid < 0 && is_shortage(errno);
     file_close(prepared.body);
     file_close(prepared.ruleset);
-    if (prepared.environment)
-        free(prepared.environment[0]);
+    for (size_t i = 0; prepared.environment && i < 2; i++)
+        free(prepared.environment[i]);
     free(prepared.environment);
 }
 

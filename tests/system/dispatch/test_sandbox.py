@@ -329,6 +329,14 @@ def test_of_the_files_beside_the_program_it_reads_only_forms_py(receiver, is_lin
     assert results(receiver) == expected
 
 
+@needs_landlock
+@pytest.mark.parametrize("env, home", [(None, "os.environ['TMPDIR']"), ("HOME=.", "'.'")])
+def test_it_has_a_home_that_it_may_write(receiver, env, home):
+    steps = [f"assert os.environ['HOME'] == {home}", "open(os.path.expanduser('~/.cache'), 'w')"]
+    receiver.configure(**probing(receiver, env=env)).start().deliver(data={"steps": steps})
+    assert results(receiver) == dict.fromkeys(steps, "worked")
+
+
 def calls_in(names):
     """The system calls that these words of a SystemCallFilter stand for."""
     calls = {name for name in names if name[0] != "@"}
