@@ -148,9 +148,10 @@ def main():
 
     print(f"seed {options.seed}, {options.receivers} receiver(s): " + ", ".join(
         f"{count:,} {name}" for name, count in sorted(totals.items()) if name not in FAILURES))
-    lengths = [fault.end - fault.start for fault in faults] or [0]
-    print(f"{time.monotonic() - began:.0f} s, {sum(lengths):.0f} s of them in faults; longest fault "
-          f"{max(lengths):.2f} s; longest wait beyond a fault {longest_wait:.2f} s")
+    print(f"{time.monotonic() - began:.0f} s; longest wait beyond a fault {longest_wait:.2f} s; "
+          "longest faults: " + ", ".join(
+              f"{fault.name} {fault.end - fault.start:.2f} s"
+              for fault in sorted(faults, key=lambda fault: fault.start - fault.end)[:3]))
     print(", ".join(f"{totals[name]:,} {name}" for name in FAILURES))
     if options.expect_loss:
         lost = [event for event, _ in found.get("lost", []) if event[0] in HEALTHY]
