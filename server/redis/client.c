@@ -75,18 +75,50 @@ struct connection *client_connection(struct client *client, struct error *err)
     return connect_if_needed(client, 0, err) < 0 ? NULL : client->connection;
 }
 
-redisReply *client_call(struct client *client, struct command command, struct error *err)
+int client_ask(struct client *client, struct command command, redisReply **reply, struct error *err)
 {
+    *reply = NULL;
     if (!client_connection(client, err)) {
         buffer_release(&command.arguments);
-        return NULL;
+        return -1;
     }
-    redisReply *reply = connection_call(client->connection, &command, err);
+    connection_ask(client->connection, &command, reply);
+    return 0;
+}
+
+void client_push(struct client *client)
+{
+    if (client->connection)
+        connection_push(client->connection);
+}
+
+void client_wait(struct client *client, redisReply *const *reply)
+{
+    if (client->connection)
+        connection_wait_for(client->connection, reply);
+}
+
+int client_check(struct client *client, const redisReply *reply, struct error *err)
+{
     if (reply && reply->type != REDIS_REPLY_ERROR)
+        return 0;
+    struct connection *connection = client->connection;
+    const char *failure = connection ? connection_failure(connection) : NULL;
+    error_set(err, "Redis: %s", reply ? reply->str : failure ? failure : "the connection was lost");
+    if (connection && reply &&
+        (reply_is_error(reply, "NOSCRIPT") || reply_is_error(reply, "READONLY")))
+        connection_fail(connection, reply->str);
+    return -1;
+}
+
+redisReply *client_call(struct client *client, struct command command, struct error *err)
+{
+    redisReply *reply;
+    if (client_ask(client, command, &reply, err) < 0)
+        return NULL;
+    client_wait(client, NULL);
+    if (client_check(client, reply, err) == 0)
         return reply;
-    error_set(err, "Redis: %s", reply ? reply->str : err->message);
-    if (reply && (reply_is_error(reply, "NOSCRIPT") || reply_is_error(reply, "READONLY")))
-        connection_fail(client->connection, reply->str);
     freeReplyObject(reply);
     return NULL;
 }

@@ -33,4 +33,14 @@ redisReply *client_call(struct client *client, struct command command,
 /* For answers that are never negative. Nil reads as 0. */
 int64_t client_number(struct client *client, struct command command, struct error *err);
 int client_run(struct client *client, struct command command, struct error *err);
+
+/* The steps of client_call, for work that goes on while Redis answers. client_ask queues a command,
+ * and client_push lets the queued ones leave. Once client_wait or any call has returned, *reply is
+ * there for client_check and freeReplyObject. Until then, the place for it must stay valid. */
+int client_ask(struct client *client, struct command command, redisReply **reply,
+               struct error *err);
+void client_push(struct client *client);
+void client_wait(struct client *client, redisReply *const *reply); /* with NULL, for all */
+/* Fails for an error reply, and for the NULL that a lost connection leaves. */
+int client_check(struct client *client, const redisReply *reply, struct error *err);
 #endif

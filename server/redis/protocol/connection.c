@@ -296,24 +296,38 @@ bool connection_was_closed(const struct connection *connection)
     return poll(&(struct pollfd){.fd = connection->fd, .events = POLLRDHUP}, 1, 0) == 1;
 }
 
-int connection_wait(struct connection *connection, struct error *err)
+void connection_wait_for(struct connection *connection, redisReply *const *reply)
 {
-    while (!STAILQ_EMPTY(&connection->expected) && !connection_failure(connection)) {
+    connection->heard_ms = clock_steady_ms(); /* Nobody has listened until now. */
+    while (!(reply && *reply) && !STAILQ_EMPTY(&connection->expected) &&
+           !connection_failure(connection)) {
         struct pollfd ready = {connection->fd, write_some(connection) ? POLLIN | POLLOUT : POLLIN,
                                0};
         int64_t left_ms = timeout_left_ms(connection);
         if (left_ms > 0 && poll(&ready, 1, (int)left_ms) == 1 && ready.revents != POLLOUT)
             read_some(connection);
     }
-    abandon_all(connection);
+    if (connection_failure(connection))
+        abandon_all(connection);
+}
+
+int connection_wait(struct connection *connection, struct error *err)
+{
+    connection_wait_for(connection, NULL);
     return connection_failure(connection) ? error_set(err, "%s", connection->failure.message) : 0;
+}
+
+void connection_ask(struct connection *connection, struct command *command, redisReply **reply)
+{
+    *reply = NULL;
+    enqueue(connection, command, (struct expectation){.keep = reply});
 }
 
 redisReply *connection_call(struct connection *connection, struct command *command,
                             struct error *err)
 {
-    redisReply *reply = NULL;
-    enqueue(connection, command, (struct expectation){.keep = &reply});
+    redisReply *reply;
+    connection_ask(connection, command, &reply);
     connection_wait(connection, err);
     return reply;
 }

@@ -49,6 +49,11 @@ const char *connection_failure(const struct connection *connection); /* NULL whi
 /* Without a loop: whether Redis has closed it since the last reply. */
 bool connection_was_closed(const struct connection *connection);
 
+/* Without a loop: sends the command, and has a later wait put its reply in *reply. The wait for one
+ * reply leaves later ones under way; with NULL it is for all. */
+void connection_ask(struct connection *connection, struct command *command, redisReply **reply);
+void connection_wait_for(struct connection *connection, redisReply *const *reply);
+
 /* Without a loop: both block until everything sent is answered. connection_call returns a reply
  * for freeReplyObject, error replies too, or NULL. */
 int connection_wait(struct connection *connection, struct error *err);
