@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "operations/search/search.h"
+#include "tests/unit/plain_search.h"
 #include <setjmp.h>
 #include <stdarg.h>
 #include <utf8proc.h>
@@ -107,12 +108,55 @@ static void reads_past_nul_in_bodies_and_hook_output(void **state)
     search_free(search);
 }
 
+static void add_pieces(struct buffer *out, const char *const *pieces, size_t kinds, int count,
+                       unsigned *seed)
+{
+    while (count-- > 0)
+        buffer_add_text(out, pieces[(size_t)rand_r(seed) % kinds]);
+}
+
+/* Pieces join into escapes, and escapes into others, at every offset within sixteen bytes. */
+static void agrees_with_a_plain_search(void **state)
+{
+    (void)state;
+    static const char *const letters[] = {"a", "A", "k",  "z",  "@",  "/",  "\"", "'",  "&", "<",
+                                          ">", " ", "\n", "\t", "\b", "\f", "\r", "\\", "é"};
+    static const char *const pieces[] = {
+        "a",   "A",    "Z",    "@",     "[",    "\\",  "\\\\", "u0041",  "x41",    "%41",
+        "%",   "&",    "amp;", "&amp;", "#65;", "lt;", "&gt;", "&quot;", "&apos;", "+",
+        "\\/", "\\\"", "\\'",  "\\n",   "\\t",  "\\b", "\\f",  "\\r",    "É",      "\u212a",
+    };
+    unsigned seed = 1;
+    int found = 0;
+    for (int round = 0; round < 60000; round++) {
+        struct buffer wanted = {0}, text = {0}, log = {0};
+        add_pieces(&wanted, letters, COUNT_OF(letters), 1 + rand_r(&seed) % 2, &seed);
+        buffer_format(&text, "%.*s", rand_r(&seed) % 18, "------------------");
+        add_pieces(&text, pieces, COUNT_OF(pieces), 1 + rand_r(&seed) % 5, &seed);
+        buffer_format(&log, "{\"output\":\"%s\"}\n", text.data);
+
+        struct search *search = search_new(wanted.data, &(struct config){0});
+        bool expected = plain_finds(wanted.data, buffer_slice(&text));
+        if (search_finds(search, buffer_slice(&text)) != expected ||
+            search_finds_in_attempt_log(search, buffer_slice(&log)) !=
+                plain_finds_in_attempt_log(wanted.data, buffer_slice(&log)))
+            fail_msg("\"%s\" in \"%s\"", wanted.data, text.data);
+        found += expected;
+        search_free(search);
+        buffer_release(&wanted);
+        buffer_release(&text);
+        buffer_release(&log);
+    }
+    assert_in_range(found, 3000, 30000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(finds_text_in_any_case_and_encoding),
         cmocka_unit_test(tells_different_text_apart),
         cmocka_unit_test(finds_any_part_of_a_long_escaped_text),
+        cmocka_unit_test(agrees_with_a_plain_search),
         cmocka_unit_test(reads_past_nul_in_bodies_and_hook_output),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,7 @@
 #include "operations/search/fold.h"
 #include "base/memory.h"
+#include "operations/search/lanes.h"
+#include <sys/param.h>
 #include <utf8proc.h>
 
 /* Unicode's rules are applied to short pieces, since sorting a long run of marks is quadratic. */
@@ -65,12 +67,18 @@ static size_t fold_piece(struct buffer *out, struct slice text)
 /* Leaves the last ASCII character before any other, since an accent may follow it. */
 static size_t fold_ascii(struct buffer *out, struct slice text)
 {
-    char *room = buffer_reserve(out, text.bytes);
+    char *room = buffer_reserve(out, text.bytes + sizeof(lanes));
     size_t run = 0;
-    for (; run < text.bytes && is_ascii(text.data[run]); run++) {
-        char byte = text.data[run];
-        room[run] = (char)(byte >= 'A' && byte <= 'Z' ? byte + ('a' - 'A') : byte);
+    for (; run < text.bytes; run += sizeof(lanes)) {
+        lanes bytes = lanes_at(text, run);
+        bytes |= (bytes >= 'A') & (bytes <= 'Z') & ('a' - 'A');
+        memcpy(room + run, &bytes, sizeof bytes);
+        if (lanes_any(bytes < 0))
+            break;
     }
+    run = MIN(run, text.bytes);
+    while (run < text.bytes && is_ascii(text.data[run]))
+        run++;
     if (run && run < text.bytes)
         run--;
     buffer_commit(out, run);

@@ -8,6 +8,7 @@
 
 enum {
     EXCERPT_MARGIN_BYTES = 24,
+    ANCHOR_BYTES = 32,
     DECODED_MIN_BYTES = 25 << 20, /* an event may have come under a larger max_body than today's */
 };
 
@@ -23,7 +24,8 @@ struct search {
     struct buffer peeled[2]; /* each layer is read from one and written to the other */
     bool wants_space;        /* otherwise a plus sign is worth more as itself */
     size_t max_decoded_bytes;
-    size_t found_at; /* in folded */
+    size_t found_at;               /* in folded */
+    char anchor[ANCHOR_BYTES + 1]; /* a part of wanted that no simple escape can make */
 };
 
 int64_t search_max_decoded_bytes(const struct config *config)
@@ -34,6 +36,17 @@ int64_t search_max_decoded_bytes(const struct config *config)
     return bytes;
 }
 
+static void choose_anchor(struct search *search)
+{
+    const char *wanted = buffer_slice(&search->wanted).data;
+    for (size_t at = 0, longest = 0, bytes; at < search->wanted.bytes; at += bytes + 1) {
+        bytes = strcspn(wanted + at, UNESCAPE_SIMPLE_RESULTS);
+        if (bytes > longest)
+            memcpy(search->anchor, wanted + at, MIN(bytes, ANCHOR_BYTES));
+        longest = MAX(longest, bytes);
+    }
+}
+
 struct search *search_new(const char *wanted, const struct config *config)
 {
     struct search *search = memory_zeroed(sizeof *search);
@@ -42,6 +55,7 @@ struct search *search_new(const char *wanted, const struct config *config)
     while (text.bytes > 1 && strchr("\r\n", text.data[text.bytes - 1]))
         text.bytes--;
     fold_add(&search->wanted, text);
+    choose_anchor(search);
     search->wants_space = strchr(wanted, ' ') != NULL;
     search->max_decoded_bytes = (size_t)search_max_decoded_bytes(config);
     return search;
@@ -58,11 +72,23 @@ void search_free(struct search *search)
     free(search);
 }
 
-static bool finds_as_it_is(struct search *search, struct slice text)
+static struct slice fold(struct search *search, struct slice text)
 {
     buffer_clear(&search->folded);
     fold_add(&search->folded, text);
-    struct slice folded = buffer_slice(&search->folded), wanted = buffer_slice(&search->wanted);
+    return buffer_slice(&search->folded);
+}
+
+/* Most texts have only simple escapes, and hold the anchor in no layer unless they do as they are.
+ */
+static bool rules_out(struct search *search, struct slice text)
+{
+    return unescape_is_simple(text) && !strstr(fold(search, text).data, search->anchor);
+}
+
+static bool finds_as_it_is(struct search *search, struct slice text)
+{
+    struct slice folded = fold(search, text), wanted = buffer_slice(&search->wanted);
     const char *found = memmem(folded.data, folded.bytes, wanted.data, wanted.bytes);
     search->found_at = found ? (size_t)(found - folded.data) : 0;
     return found != NULL;
@@ -70,6 +96,8 @@ static bool finds_as_it_is(struct search *search, struct slice text)
 
 bool search_finds(struct search *search, struct slice text)
 {
+    if (rules_out(search, text))
+        return false;
     bool found = finds_as_it_is(search, text);
     for (size_t i = 0, spare = 0; i < COUNT_OF(layers) && !found; i++) {
         if ((layers[i] == ESCAPING_PLUS && !search->wants_space) ||
@@ -117,6 +145,8 @@ bool search_finds_in_attempt(struct search *search, const struct logged_attempt 
 
 bool search_finds_in_attempt_log(struct search *search, struct slice log)
 {
+    if (rules_out(search, log))
+        return false;
     struct logged_attempt attempt = {0};
     bool found = false;
     while (!found && attempts_next(&log, &attempt))

@@ -1,6 +1,7 @@
 #include "operations/search/unescape.h"
 #include "base/memory.h"
 #include "handlers/formats/codec.h"
+#include "operations/search/lanes.h"
 #include <utf8proc.h>
 
 enum {
@@ -141,4 +142,17 @@ bool unescape(struct buffer *out, struct slice text, enum escaping escaping)
     if (had_escape)
         buffer_add_slice(out, text);
     return had_escape;
+}
+
+/* An escaped backslash ends in a backslash, and an escaped ampersand in a semicolon. */
+bool unescape_is_simple(struct slice text)
+{
+    lanes is_hard = {0};
+    for (size_t at = 0; at < text.bytes; at += sizeof(lanes)) {
+        lanes byte = lanes_at(text, at), next = lanes_at(text, at + 1);
+        is_hard |= (byte <= 0) | (byte == '%') |
+                   ((byte == '\\') & ((next == 'u') | (next == 'x'))) |
+                   (((byte == '&') | (byte == ';')) & (next == '#'));
+    }
+    return !lanes_any(is_hard);
 }

@@ -12,4 +12,10 @@ enum escaping {
 
 /* Returns whether text had such an escape. Only then does out hold the result. */
 bool unescape(struct buffer *out, struct slice text, enum escaping escaping);
+
+/* Whether text is ASCII without NUL, and has no escape by number, at any depth. Each escape in such
+ * a text then turns into one of these bytes, however often and in whatever order they are undone.
+ */
+bool unescape_is_simple(struct slice text);
+#define UNESCAPE_SIMPLE_RESULTS "\"\\/'\b\f\n\r\t&<> "
 #endif
