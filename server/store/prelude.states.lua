@@ -67,14 +67,18 @@ end
 
 local LEASE_MS = 15000 -- TRUSTED_MS in machine.c depends on it.
 
--- Removes an event whole. Its id stays remembered. The hook of a running one has yet to be stopped.
-local function forget(token, state)
-  if state == 'running' then
+-- Removes events whole. Their ids stay remembered. The hook of a running one has yet to be stopped.
+local function forget_all(tokens, state, positions)
+  for _, token in ipairs(state == 'running' and tokens or {}) do
     call('ZADD', endpoint .. 'erasures', digits(now_ms + LEASE_MS), token)
   end
-  leave(token, state)
-  charge(-weight_of(token))
-  delete_contents({ token })
+  leave_all(tokens, state, positions)
+  charge(-weight_of_all(tokens))
+  delete_contents(tokens)
+end
+
+local function forget(token, state)
+  forget_all({ token }, state)
 end
 
 -- Forgets the oldest finished events, STEP of them at most. Returns how many.

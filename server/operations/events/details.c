@@ -22,6 +22,13 @@ static int by_digest(const void *a, const void *b)
     return memcmp(a, b, sizeof(struct digest));
 }
 
+static bool is_sought(void *context, const struct stored_event *event)
+{
+    const struct scan *scan = context;
+    return bsearch(&event->record.id_digest, scan->sought, scan->count, sizeof *scan->sought,
+                   by_digest);
+}
+
 static enum walk_step note_if_sought(void *context, const struct stored_event *event,
                                      struct error *err)
 {
@@ -55,8 +62,8 @@ int details_find(struct client *client, const char *endpoint, const struct slice
     scan.left = scan.count;
     if (result == 0 && scan.left) {
         qsort(scan.sought, scan.count, sizeof *scan.sought, by_digest);
-        result = events_walk(client, &(struct walk){.endpoint = endpoint, .parts = EVENT_DAMAGED},
-                             note_if_sought, &scan, err);
+        struct walk walk = {.endpoint = endpoint, .parts = EVENT_DAMAGED, .keeps = is_sought};
+        result = events_walk(client, &walk, note_if_sought, &scan, err);
     }
     free(scan.sought);
     return result;

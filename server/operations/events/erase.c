@@ -136,6 +136,20 @@ static enum walk_step erase_from_event(void *context, const struct stored_event 
     return omissions_add(omissions, err) < 0 ? WALK_FAIL : WALK_ON;
 }
 
+static bool holds_text(void *context, const struct stored_event *event)
+{
+    struct search *search = ((struct eraser *)context)->search;
+    return search_finds_in_event(search, event) ||
+           search_finds_in_attempt_log(search, event->attempt_log);
+}
+
+static enum walk_step note_dropped(void *context, int64_t count, int64_t position)
+{
+    (void)position;
+    progress_add(((struct eraser *)context)->erasure->progress, count);
+    return WALK_ON;
+}
+
 static struct eraser eraser_for(const struct config *config, struct client *client,
                                 const struct erasure *erasure)
 {
@@ -184,7 +198,9 @@ int erase_from_redis(struct client *client, const struct erasure *erasure, struc
     struct walk walk = {.patterns = erasure->endpoints,
                         .oldest_first = true,
                         .parts = EVENT_BODY | EVENT_ATTEMPT_LOG | EVENT_DAMAGED,
-                        .omissions = erasure->omissions};
+                        .omissions = erasure->omissions,
+                        .keeps = holds_text,
+                        .dropped = note_dropped};
     progress_begin(erasure->progress, "searching events", 0);
     int result = mark_queues(&eraser, names, id, true, err);
     if (result == 0)

@@ -51,12 +51,32 @@ static bool fits(struct lister *lister, const struct stored_event *event)
             search_finds_in_attempt_log(lister->search, event->attempt_log));
 }
 
+static bool is_past_deadline(const struct lister *lister)
+{
+    return lister->listing->timeout_ms && clock_steady_ms() > lister->deadline_ms;
+}
+
+/* Past the deadline it keeps all, so that the listing ends at the next event. */
+static bool may_fit(void *lister, const struct stored_event *event)
+{
+    const struct period period = ((struct lister *)lister)->listing->period;
+    return is_past_deadline(lister) ||
+           (period_includes(period, event->record.received_ms) && fits(lister, event));
+}
+
+static enum walk_step note_dropped(void *context, int64_t count, int64_t position)
+{
+    struct lister *lister = context;
+    progress_add(lister->listing->progress, count);
+    lister->reached = position;
+    return WALK_ON;
+}
+
 static enum walk_step consider(void *context, const struct stored_event *event, struct error *err)
 {
     struct lister *lister = context;
     const struct listing *listing = lister->listing;
-    bool is_late =
-        listing->timeout_ms && lister->reached && clock_steady_ms() > lister->deadline_ms;
+    bool is_late = lister->reached && is_past_deadline(lister);
     bool is_in_period = period_includes(listing->period, event->record.received_ms);
     bool is_wanted = !is_late && is_in_period &&
                      (!event->damage || listing->parts & EVENT_DAMAGED) && fits(lister, event);
@@ -89,6 +109,8 @@ int listing_run(struct client *client, const struct listing *listing, event_visi
         .parts =
             listing->parts | EVENT_DAMAGED | (listing->search ? EVENT_BODY | EVENT_ATTEMPT_LOG : 0),
         .omissions = listing->omissions,
+        .keeps = listing->search || listing->type ? may_fit : NULL,
+        .dropped = note_dropped,
     };
     struct lister lister = {
         .listing = listing,

@@ -8,25 +8,38 @@
 local CHANGED, RUNNING, MISSING, OUTDATED = 0, 1, 2, 3
 local change = ARGV[1]
 
-local function apply(token, state, position)
+-- A key of the wrong type would fail the script half way.
+local function bytes_or_delete(key)
+  local bytes = tonumber(redis.pcall('STRLEN', key))
+  if not bytes then
+    call('DEL', key)
+  end
+  return bytes or 0
+end
+
+local function replay_all(tokens, state, positions)
+  local counts = {}
+  for i, count in ipairs(call('HMGET', endpoint .. 'replays', unpack(tokens))) do
+    counts[2 * i - 1], counts[2 * i] = tokens[i], count and digits(count + 1) or '1'
+  end
+  leave_all(tokens, state, positions)
+  call('HDEL', endpoint .. 'tries', unpack(tokens))
+  call('HSET', endpoint .. 'replays', unpack(counts))
+  enter_all(tokens, 'pending', positions)
+end
+
+local function apply_all(tokens, state, positions)
   if not state then
     return MISSING
   elseif state == 'running' and change ~= 'erase' then
     return RUNNING
   end
-  for _, key in ipairs({ body_key(token), endpoint .. 'attempts:' .. token }) do
-    if is_not('string', key) then
-      call('DEL', key)
-    end
+  for _, token in ipairs(tokens) do
+    known_sizes[token] = call('HSTRLEN', endpoint .. 'events', token) + bytes_or_delete(body_key(token)) +
+        bytes_or_delete(endpoint .. 'attempts:' .. token)
   end
-  if change == 'replay' then
-    leave(token, state)
-    call('HDEL', endpoint .. 'tries', token)
-    call('HINCRBY', endpoint .. 'replays', token, '1')
-    enter(token, 'pending', position)
-  else
-    forget(token, state)
-  end
+  local apply = change == 'replay' and replay_all or forget_all
+  apply(tokens, state, positions)
   return CHANGED
 end
 
@@ -46,8 +59,8 @@ if ARGV[2] == 'tokens' then
   for i = 3, #ARGV, 2 do
     local token, version = ARGV[i], tonumber(ARGV[i + 1])
     local state, position = state_of(token)
-    local is_outdated = state and version > 0 and version ~= version_of(token, state)
-    outcomes[#outcomes + 1] = is_outdated and OUTDATED or apply(token, state, position)
+    local is_outdated = state and version > 0 and version ~= version_of(state, call('HGET', endpoint .. 'replays', token))
+    outcomes[#outcomes + 1] = is_outdated and OUTDATED or apply_all({ token }, state, { position })
   end
   return outcomes
 end
@@ -66,10 +79,14 @@ end
 
 local count = 0
 for state, run in pairs(found) do
-  for i = 1, #run, 2 do
-    if tonumber(run[i + 1]) <= reached and apply(run[i], state, run[i + 1]) == CHANGED then
-      count = count + 1
+  local tokens, positions = {}, {}
+  for i = 1, #run / 2 do
+    if tonumber(run[2 * i]) <= reached then
+      tokens[i], positions[i] = run[2 * i - 1], run[2 * i]
     end
+  end
+  if tokens[1] and apply_all(tokens, state, positions) == CHANGED then
+    count = count + #tokens
   end
 end
 return { count, reached }

@@ -2,183 +2,31 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "store/body/large_body.h"
+#include "store/query/event_batch.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
 
 enum {
-    PAGE_EVENTS = 256,
-    BATCH_BYTES = 1 << 20,
+    BATCHES = 3,
+    FIRST_BATCH_ROWS = 8,
+    BATCH_BYTES = 1 << 19,
     NAMED_ID_BYTES = 200,
     CLOCKS_APART_MS = 60000, /* positions follow Redis's clock, and arrival times a receiver's */
 };
 
-/* The members of a row from page.lua. */
-enum {
-    ROW_TOKEN,
-    ROW_POSITION,
-    ROW_STATE,
-    ROW_ATTEMPTS,
-    ROW_TIMER_MS,
-    ROW_RECORD_BYTES,
-    ROW_LOG_BYTES,
-    ROW_VERSION,
-};
-
-/* One endpoint's part in a walk. */
-struct cursor {
-    const char *endpoint;
-    int64_t after, before; /* what is left to take */
-    redisReply *page;
-    size_t row;
-    redisReply *records, *logs; /* of its events in the current batch */
-    size_t records_used, logs_used;
-    bool is_omitted;
-};
-
-/* An event in the walker's batch. */
-struct listed {
-    struct cursor *cursor;
-    struct stored_event event;
-    int64_t record_bytes, log_bytes; /* as its row gave them */
-};
-
-/* The cursors' pages are merged into batches, and only a batch's content is in memory. */
+/* While one batch is visited, Redis loads the next two, so that it never waits for us.
+ * No other content is in memory. */
 struct walker {
     struct client *client;
     const struct walk *walk;
-    struct cursor *cursors;
-    size_t cursor_count;
-    struct listed batch[PAGE_EVENTS];
-    size_t batch_count;
+    event_visit_fn *visit;
+    void *context;
+    struct cursors *cursors;
+    struct event_batch batches[BATCHES];
+    struct event_batch kept;                         /* by the sieve */
     char stand_in[sizeof "damaged-" + NUMBER_BYTES]; /* for an id that cannot be read */
 };
-
-static const redisReply *next_row(const struct cursor *cursor)
-{
-    bool has_row = !cursor->is_omitted && cursor->row < cursor->page->elements;
-    return has_row ? cursor->page->element[cursor->row] : NULL;
-}
-
-/* After a failure, the walk goes on without this endpoint if the fault is its own. */
-static int omit_cursor(struct walker *walker, struct cursor *cursor, struct error *err)
-{
-    cursor->is_omitted = true;
-    return omissions_add_endpoint(walker->walk->omissions, walker->client, cursor->endpoint, err);
-}
-
-static int turn_page_if_needed(struct walker *walker, struct cursor *cursor, struct error *err)
-{
-    if (cursor->is_omitted || (cursor->page && cursor->row < PAGE_EVENTS))
-        return 0;
-    struct command page = client_script(walker->client, "page", cursor->endpoint);
-    command_add_number(&page, walker->walk->states ? walker->walk->states : STATES_ALL);
-    command_add_number(&page, cursor->after);
-    command_add_number(&page, cursor->before);
-    command_add_number(&page, walker->walk->oldest_first);
-    command_add_number(&page, PAGE_EVENTS);
-    freeReplyObject(cursor->page);
-    cursor->page = client_call(walker->client, page, err);
-    cursor->row = 0;
-    return cursor->page ? 0 : omit_cursor(walker, cursor, err);
-}
-
-/* Sets best to the cursor whose event comes next, or to NULL at the end. */
-static int choose_cursor(struct walker *walker, struct cursor **best, struct error *err)
-{
-    int64_t best_position = 0;
-    *best = NULL;
-    for (struct cursor *cursor = walker->cursors; cursor < walker->cursors + walker->cursor_count;
-         cursor++) {
-        if (turn_page_if_needed(walker, cursor, err) < 0)
-            return -1;
-        if (!next_row(cursor))
-            continue;
-        int64_t position = reply_number_at(next_row(cursor), ROW_POSITION);
-        if (!*best || (position < best_position) == walker->walk->oldest_first) {
-            *best = cursor;
-            best_position = position;
-        }
-    }
-    return 0;
-}
-
-/* Moves the cursor's next event to the batch. Returns the bytes that it will need there. */
-static int64_t take_row(struct walker *walker, struct cursor *cursor)
-{
-    const redisReply *row = next_row(cursor);
-    cursor->row++;
-    struct stored_event event = {
-        .token = reply_number_at(row, ROW_TOKEN),
-        .position = reply_number_at(row, ROW_POSITION),
-        .state = (enum state)reply_number_at(row, ROW_STATE),
-        .version = reply_number_at(row, ROW_VERSION),
-        .attempts = reply_number_at(row, ROW_ATTEMPTS),
-        .attempt_log = slice_of(""),
-    };
-    *(event.state == STATE_RETRYING ? &event.due_ms : &event.finished_ms) =
-        reply_number_at(row, ROW_TIMER_MS);
-    *(walker->walk->oldest_first ? &cursor->after : &cursor->before) = event.position;
-
-    int64_t log_bytes =
-        walker->walk->parts & EVENT_ATTEMPT_LOG ? reply_number_at(row, ROW_LOG_BYTES) : 0;
-    int64_t record_bytes = reply_number_at(row, ROW_RECORD_BYTES);
-    walker->batch[walker->batch_count++] = (struct listed){cursor, event, record_bytes, log_bytes};
-    return record_bytes + log_bytes;
-}
-
-/* Asks with plain commands, since Lua would hash and copy every byte. */
-static int load_cursor(struct walker *walker, struct cursor *cursor, struct error *err)
-{
-    const char *prefix = client_config(walker->client)->redis_prefix;
-    struct command records =
-        client_key_command(walker->client, "HMGET", cursor->endpoint, "events", 0);
-    struct command logs = command_of("MGET");
-    for (const struct listed *e = walker->batch; e < walker->batch + walker->batch_count; e++) {
-        if (e->cursor == cursor)
-            command_add_number(&records, e->event.token);
-        if (e->cursor == cursor && e->log_bytes)
-            command_add_key(&logs, prefix, slice_of(cursor->endpoint), "attempts", e->event.token);
-    }
-    cursor->records = client_call(walker->client, records, err);
-    if (!cursor->records || logs.count == 1) {
-        buffer_release(&logs.arguments);
-        return cursor->records ? 0 : -1;
-    }
-    cursor->logs = client_call(walker->client, logs, err);
-    return cursor->logs ? 0 : -1;
-}
-
-static void unload_cursors(struct walker *walker)
-{
-    for (struct cursor *cursor = walker->cursors; cursor < walker->cursors + walker->cursor_count;
-         cursor++) {
-        freeReplyObject(cursor->records);
-        freeReplyObject(cursor->logs);
-        cursor->records = cursor->logs = NULL;
-        cursor->records_used = cursor->logs_used = 0;
-    }
-}
-
-static int fill_batch(struct walker *walker, struct error *err)
-{
-    walker->batch_count = 0;
-    for (int64_t bytes = 0; walker->batch_count < PAGE_EVENTS && bytes < BATCH_BYTES;) {
-        struct cursor *cursor;
-        if (choose_cursor(walker, &cursor, err) < 0)
-            return -1;
-        if (!cursor)
-            break;
-        bytes += take_row(walker, cursor);
-    }
-    for (size_t i = 0; i < walker->batch_count; i++) {
-        struct cursor *cursor = walker->batch[i].cursor;
-        if (!cursor->is_omitted && !cursor->records && load_cursor(walker, cursor, err) < 0 &&
-            omit_cursor(walker, cursor, err) < 0)
-            return -1;
-    }
-    return 0;
-}
 
 struct error events_explain_damage(const struct stored_event *event)
 {
@@ -191,13 +39,12 @@ struct error events_explain_damage(const struct stored_event *event)
 }
 
 /* Fills in what the event's place in the store tells about it. */
-static void make_up_head(struct walker *walker, struct listed *listed)
+static void make_up_head(struct walker *walker, const char *endpoint, struct stored_event *event)
 {
-    struct stored_event *event = &listed->event;
     struct slice none = slice_of("");
     snprintf(walker->stand_in, sizeof walker->stand_in, "damaged-%" PRId64, event->token);
     event->record = (struct record){
-        .endpoint = slice_of(listed->cursor->endpoint),
+        .endpoint = slice_of(endpoint),
         .id = slice_of(walker->stand_in),
         .id_digest = identity_digest(slice_of(walker->stand_in)),
         .received_ms = event->position / 1000,
@@ -210,9 +57,9 @@ static void make_up_head(struct walker *walker, struct listed *listed)
     };
 }
 
-static void read_record(struct walker *walker, struct listed *listed, struct slice stored)
+static void read_record(struct walker *walker, const char *endpoint, struct stored_event *event,
+                        struct slice stored)
 {
-    struct stored_event *event = &listed->event;
     if (record_decode(stored, &event->record))
         return;
     event->remains[0] = stored;
@@ -220,16 +67,14 @@ static void read_record(struct walker *walker, struct listed *listed, struct sli
         event->damage = "its body fails its checksum";
     } else {
         event->damage = stored.bytes ? "its record fails its checksum" : "its record is missing";
-        make_up_head(walker, listed);
+        make_up_head(walker, endpoint, event);
     }
 }
 
 /* Returns 1, with a reply in body that the caller frees; 0 if the event has gone; or -1. */
-static int read_large_body(struct walker *walker, struct listed *listed, redisReply **body,
-                           struct error *err)
+static int read_large_body(struct walker *walker, const char *endpoint, struct stored_event *event,
+                           redisReply **body, struct error *err)
 {
-    struct stored_event *event = &listed->event;
-    const char *endpoint = listed->cursor->endpoint;
     struct body_key key = {client_config(walker->client)->redis_prefix, slice_of(endpoint),
                            event->token};
     *body = client_call(walker->client, large_body_read(key), err);
@@ -250,55 +95,143 @@ static int read_large_body(struct walker *walker, struct listed *listed, redisRe
 }
 
 static enum walk_step visit_loaded(struct walker *walker, struct stored_event *event,
-                                   event_visit_fn *visit, void *context, struct error *err)
+                                   struct error *err)
 {
     if (event->damage)
         event->record.body.data = NULL;
     if (!event->damage || walker->walk->parts & EVENT_DAMAGED)
-        return visit(context, event, err);
+        return walker->visit(walker->context, event, err);
     *err = events_explain_damage(event);
     return omissions_add(walker->walk->omissions, err) < 0 ? WALK_FAIL : WALK_ON;
 }
 
-/* An event that has been deleted since its page was read is passed over. */
-static enum walk_step visit_listed(struct walker *walker, struct listed *listed,
-                                   event_visit_fn *visit, void *context, struct error *err)
+/* Adds what takes a call of its own. Returns 1, or 0 if the event has gone, or -1. */
+static int complete(struct walker *walker, const char *endpoint, struct stored_event *event,
+                    redisReply **body, struct error *err)
 {
-    struct cursor *cursor = listed->cursor;
-    struct stored_event *event = &listed->event;
-    if (cursor->is_omitted)
-        return WALK_ON;
-    const redisReply *record = cursor->records->element[cursor->records_used++];
-    const redisReply *log = listed->log_bytes ? cursor->logs->element[cursor->logs_used++] : NULL;
-    if (!record->str && listed->record_bytes)
-        return WALK_ON;
-    if (log && log->str)
-        event->attempt_log = reply_slice(log);
-    read_record(walker, listed, record->str ? reply_slice(record) : slice_of(""));
-
-    redisReply *body = NULL;
-    bool needs_body =
-        walker->walk->parts & EVENT_BODY && (event->damage || !event->record.body.data);
-    int found = needs_body ? read_large_body(walker, listed, &body, err) : 1;
+    unsigned parts = walker->walk->parts;
+    int64_t found = 1;
+    if (event->damage && !event->remains[0].bytes)
+        found = events_position_of(walker->client, endpoint, event->token, err);
+    if (found > 0 && parts & EVENT_BODY && (event->damage || !event->record.body.data))
+        found = read_large_body(walker, endpoint, event, body, err);
     bool waits = event->state == STATE_PENDING || event->state == STATE_RETRYING;
-    if (found > 0 && waits && walker->walk->parts & EVENT_WAITING &&
-        waiting_read(walker->client, cursor->endpoint, event->token, &event->waiting, err) < 0)
-        found = -1;
-    enum walk_step step = found > 0 ? visit_loaded(walker, event, visit, context, err) : WALK_ON;
-    freeReplyObject(body);
-    return found < 0 && omit_cursor(walker, cursor, err) < 0 ? WALK_FAIL : step;
+    if (found > 0 && waits && parts & EVENT_WAITING &&
+        waiting_read(walker->client, endpoint, event->token, &event->waiting, err) < 0)
+        return -1;
+    return found > 0 ? 1 : (int)found;
 }
 
-static int walk_cursors(struct walker *walker, event_visit_fn *visit, void *context,
-                        struct error *err)
+static struct stored_event read_event(struct walker *walker, const struct event_batch *batch,
+                                      size_t at)
 {
-    enum walk_step step;
-    do {
-        step = fill_batch(walker, err) < 0 ? WALK_FAIL : WALK_ON;
-        for (size_t i = 0; i < walker->batch_count && step == WALK_ON; i++)
-            step = visit_listed(walker, &walker->batch[i], visit, context, err);
-        unload_cursors(walker);
-    } while (step == WALK_ON && walker->batch_count);
+    const struct row *row = &batch->entries[at].row;
+    struct stored_event event = {
+        .token = row->token, .position = row->position, .attempt_log = event_batch_log(batch, at)};
+    read_record(walker, cursor_endpoint(row->cursor), &event, event_batch_record(batch, at));
+    return event;
+}
+
+/* An event that has been deleted since its page was read, or has left the states, is passed over.
+ */
+static enum walk_step visit_entry(struct walker *walker, const struct event_batch *batch, size_t at,
+                                  struct error *err)
+{
+    struct cursor *cursor = batch->entries[at].row.cursor;
+    if (cursor_is_omitted(cursor))
+        return WALK_ON;
+    struct event_standing standing = event_batch_standing(batch, at);
+    if (standing.has_gone ||
+        (walker->walk->states && !(walker->walk->states & 1U << standing.state)))
+        return WALK_ON;
+    struct stored_event event = read_event(walker, batch, at);
+    event.state = standing.state;
+    event.version = standing.version;
+    event.attempts = standing.attempts;
+    *(event.state == STATE_RETRYING ? &event.due_ms : &event.finished_ms) = standing.timer_ms;
+
+    redisReply *body = NULL;
+    int found = complete(walker, cursor_endpoint(cursor), &event, &body, err);
+    enum walk_step step = found > 0 ? visit_loaded(walker, &event, err) : WALK_ON;
+    freeReplyObject(body);
+    return found < 0 && cursors_omit(walker->cursors, cursor, err) < 0 ? WALK_FAIL : step;
+}
+
+static enum walk_step visit_batch(struct walker *walker, const struct event_batch *batch,
+                                  struct error *err)
+{
+    enum walk_step step = WALK_ON;
+    for (size_t i = 0; i < batch->count && step == WALK_ON; i++)
+        step = visit_entry(walker, batch, i, err);
+    return step;
+}
+
+static bool sieve_keeps(struct walker *walker, const struct event_batch *batch, size_t at)
+{
+    if (cursor_is_omitted(batch->entries[at].row.cursor))
+        return false;
+    struct stored_event event = read_event(walker, batch, at);
+    return event.damage || (walker->walk->parts & EVENT_BODY && !event.record.body.data) ||
+           walker->walk->keeps(walker->context, &event);
+}
+
+/* What the sieve keeps is loaded again, so that its content is no older than its standing. */
+static enum walk_step sift_batch(struct walker *walker, const struct event_batch *batch,
+                                 struct error *err)
+{
+    const struct walk *walk = walker->walk;
+    struct event_batch *kept = &walker->kept;
+    event_batch_empty(kept);
+    for (size_t i = 0; i < batch->count; i++)
+        if (sieve_keeps(walker, batch, i))
+            event_batch_add(kept, &batch->entries[i].row);
+    if (kept->count &&
+        (event_batch_ask(kept, walker->client, walk->parts & EVENT_ATTEMPT_LOG, true, err) < 0 ||
+         event_batch_wait(kept, walker->client, walker->cursors, err) < 0))
+        return WALK_FAIL;
+    enum walk_step step = visit_batch(walker, kept, err);
+    if (step != WALK_ON || !walk->dropped || kept->count == batch->count)
+        return step;
+    return walk->dropped(walker->context, (int64_t)(batch->count - kept->count),
+                         batch->entries[batch->count - 1].row.position);
+}
+
+static int start_batch(struct walker *walker, struct event_batch *batch, size_t rows,
+                       struct error *err)
+{
+    const struct walk *walk = walker->walk;
+    int found = 1;
+    event_batch_empty(batch);
+    for (struct row row;
+         batch->count < rows && (found = cursors_next(walker->cursors, &row, err)) > 0;)
+        event_batch_add(batch, &row);
+    return found < 0 ? -1
+                     : event_batch_ask(batch, walker->client, walk->parts & EVENT_ATTEMPT_LOG,
+                                       !walk->keeps, err);
+}
+
+/* Asking each event's size would cost as much as loading it, so the last batch is the guide. Large
+ * bodies are no part of a batch, which limits the harm of a wrong guess. */
+static size_t next_batch_rows(size_t rows, int64_t bytes)
+{
+    size_t fitting = rows * BATCH_BYTES / ((size_t)bytes + 1) + 1;
+    return MIN(fitting, MIN(2 * rows, EVENT_BATCH_ROWS));
+}
+
+static int walk_batches(struct walker *walker, struct error *err)
+{
+    for (size_t i = 0; i < BATCHES - 1; i++)
+        if (start_batch(walker, &walker->batches[i], FIRST_BATCH_ROWS, err) < 0)
+            return -1;
+    enum walk_step step = WALK_ON;
+    for (size_t i = 0; step == WALK_ON && walker->batches[i % BATCHES].count; i++) {
+        struct event_batch *batch = &walker->batches[i % BATCHES];
+        struct event_batch *spare = &walker->batches[(i + BATCHES - 1) % BATCHES];
+        int64_t bytes = event_batch_wait(batch, walker->client, walker->cursors, err);
+        if (bytes < 0 || start_batch(walker, spare, next_batch_rows(batch->count, bytes), err) < 0)
+            return -1;
+        step = (walker->walk->keeps ? sift_batch : visit_batch)(walker, batch, err);
+    }
     return step == WALK_FAIL ? -1 : 0;
 }
 
@@ -310,25 +243,29 @@ int events_walk(struct client *client, const struct walk *walk, event_visit_fn *
     if (last < 0 ||
         (!walk->endpoint && !(names = omissions_read_names(walk->omissions, client, err))))
         return -1;
-
+    if (names)
+        words_keep_chosen(names, walk->patterns);
+    const char *const only[] = {walk->endpoint, NULL};
+    struct range range = {
+        .states = walk->states ? walk->states : STATES_ALL,
+        .after = walk->after,
+        .before = walk->before && walk->before <= last ? walk->before : last + 1,
+        .oldest_first = walk->oldest_first,
+    };
     struct walker *walker = memory_zeroed(sizeof *walker);
     walker->client = client;
     walker->walk = walk;
-    if (names)
-        words_keep_chosen(names, walk->patterns);
-    walker->cursor_count = names ? words_count(names) : 1;
-    walker->cursors = memory_zeroed((walker->cursor_count + 1) * sizeof *walker->cursors);
-    for (size_t i = 0; i < walker->cursor_count; i++)
-        walker->cursors[i] = (struct cursor){
-            .endpoint = names ? names[i] : walk->endpoint,
-            .after = walk->after,
-            .before = walk->before && walk->before <= last ? walk->before : last + 1,
-        };
+    walker->visit = visit;
+    walker->context = context;
+    walker->cursors =
+        cursors_new(client, names ? (const char *const *)names : only, range, walk->omissions);
 
-    int result = walk_cursors(walker, visit, context, err);
-    for (size_t i = 0; i < walker->cursor_count; i++)
-        freeReplyObject(walker->cursors[i].page);
-    free(walker->cursors);
+    int result = walk_batches(walker, err);
+    client_wait(client, NULL);
+    for (size_t i = 0; i < BATCHES; i++)
+        event_batch_empty(&walker->batches[i]);
+    event_batch_empty(&walker->kept);
+    cursors_free(walker->cursors);
     free(walker);
     words_free(names);
     return result;

@@ -27,11 +27,11 @@ static bool read_name(struct slice name, struct remembered *id)
 static int visit_step(const struct scan *scan, const redisReply *step, struct error *err)
 {
     int64_t now_ms = clock_wall_ms();
-    for (size_t i = 1; i < step->elements; i++) {
-        const redisReply *row = step->element[i];
-        int64_t left_ms = reply_number_at(row, 2);
-        struct remembered id = {.value = reply_number_at(row, 1), .expires_ms = now_ms + left_ms};
-        if (left_ms > 0 && read_name(reply_slice(row->element[0]), &id) &&
+    for (size_t i = 1; i < step->elements; i += 3) {
+        int64_t left_ms = reply_number_at(step, i + 2);
+        struct remembered id = {.value = reply_number_at(step, i + 1),
+                                .expires_ms = now_ms + left_ms};
+        if (left_ms > 0 && read_name(reply_slice(step->element[i]), &id) &&
             scan->visit(scan->context, &id, err) < 0)
             return -1;
     }

@@ -1,9 +1,9 @@
 -- One step of a scan for ids and guards. ARGV: the cursor, and a purpose. 'read' lists those of every
 -- endpoint, 'forget' deletes them, and 'orphans' lists this endpoint's ids whose events are gone.
--- Returns { the next cursor, { "ENDPOINT}:KIND:DIGEST", value, ms left }... }.
+-- Returns { the next cursor, "ENDPOINT}:KIND:DIGEST", value, ms left, "ENDPOINT}:... }.
 --include ids.values.lua
-local purpose, found = ARGV[2], { '0' }
-found[1] = scan_keys(ARGV[1], purpose == 'orphans', function(key, kind)
+local purpose, keys = ARGV[2], {}
+local found = { scan_keys(ARGV[1], purpose == 'orphans', function(key, kind)
   if purpose == 'forget' and kind == 'id_expiry' then
     call('DEL', key)
   elseif kind ~= 'id' and kind ~= 'guard' then
@@ -11,11 +11,15 @@ found[1] = scan_keys(ARGV[1], purpose == 'orphans', function(key, kind)
   elseif purpose == 'forget' then
     call('DEL', key)
     call('HDEL', store .. 'accounts', endpoint_name() .. ' ids')
-  else
-    local value = redis.pcall('GET', key) -- A key of another type is no id.
-    if type(value) == 'string' and (purpose == 'read' or (kind == 'id' and not token_of_id(value))) then
-      found[#found + 1] = { key:sub(#store + 2), value, call('PTTL', key) }
-    end
+  elseif purpose == 'read' or kind == 'id' then
+    keys[#keys + 1] = key
   end
-end)
+end) }
+
+for i, value in ipairs(keys[1] and call('MGET', unpack(keys)) or {}) do -- A key of another type is no id.
+  if value and (purpose == 'read' or not token_of_id(value)) then
+    local n = #found
+    found[n + 1], found[n + 2], found[n + 3] = keys[i]:sub(#store + 2), value, call('PTTL', keys[i])
+  end
+end
 return found

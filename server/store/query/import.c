@@ -5,11 +5,12 @@
 #include "store/shares/usage.h"
 
 enum {
-    BATCH_ITEMS = 300,
+    BATCH_ITEMS = 500, /* at most STEP in prelude.states.lua */
     BATCH_BYTES = 1 << 20,
 };
 
-/* A batch is one script call on one endpoint, so that a broken restore leaves no stray record. */
+/* A batch is one script call on one endpoint, so that a broken restore leaves no stray record.
+ * The next is put together while Redis takes one in. */
 struct import {
     struct client *client;
     bool merging;
@@ -17,6 +18,8 @@ struct import {
     struct buffer endpoint;
     struct command script;
     size_t item_count;
+    struct buffer sent_endpoint; /* empty while no batch is under way */
+    redisReply *added;
 };
 
 struct import *import_new(struct client *client, bool merging, int64_t largest_body_bytes)
@@ -29,6 +32,9 @@ struct import *import_new(struct client *client, bool merging, int64_t largest_b
 
 void import_free(struct import *import)
 {
+    client_wait(import->client, NULL);
+    freeReplyObject(import->added);
+    buffer_release(&import->sent_endpoint);
     buffer_release(&import->endpoint);
     buffer_release(&import->script.arguments);
     free(import);
@@ -53,19 +59,37 @@ static int check_memory(const struct import *import, struct error *err)
     return 0;
 }
 
-int import_flush(struct import *import, struct error *err)
+static int finish_batch(struct import *import, struct error *err)
+{
+    if (!import->sent_endpoint.bytes)
+        return 0;
+    client_wait(import->client, NULL);
+    if (client_check(import->client, import->added, err) < 0)
+        return omissions_add_endpoint(NULL, import->client, import->sent_endpoint.data, err);
+    import->events_added += reply_number(import->added);
+    freeReplyObject(import->added);
+    import->added = NULL;
+    buffer_clear(&import->sent_endpoint);
+    return 0;
+}
+
+static int send_batch(struct import *import, struct error *err)
 {
     if (!import->item_count)
         return 0;
-    if (check_memory(import, err) < 0)
+    if (finish_batch(import, err) < 0 || check_memory(import, err) < 0)
         return -1;
-    int64_t added = client_number(import->client, import->script, err);
+    int result = client_ask(import->client, import->script, &import->added, err);
+    client_push(import->client);
+    buffer_add_slice(&import->sent_endpoint, buffer_slice(&import->endpoint));
     import->script = (struct command){0};
     import->item_count = 0;
-    if (added < 0)
-        return omissions_add_endpoint(NULL, import->client, import->endpoint.data, err);
-    import->events_added += added;
-    return 0;
+    return result;
+}
+
+int import_flush(struct import *import, struct error *err)
+{
+    return send_batch(import, err) < 0 ? -1 : finish_batch(import, err);
 }
 
 static int make_room(struct import *import, struct slice endpoint, struct error *err)
@@ -73,7 +97,7 @@ static int make_room(struct import *import, struct slice endpoint, struct error 
     bool is_full =
         import->item_count >= BATCH_ITEMS || import->script.arguments.bytes >= BATCH_BYTES;
     bool is_same = slice_equal(endpoint, buffer_slice(&import->endpoint));
-    if ((is_full || !is_same) && import_flush(import, err) < 0)
+    if ((is_full || !is_same) && send_batch(import, err) < 0)
         return -1;
     if (!is_same) {
         buffer_clear(&import->endpoint);
@@ -130,6 +154,7 @@ int import_event(struct import *import, const struct stored_event *event, struct
     command_add_text(script, "event");
     command_add_number(script, event->token);
     command_add_record(script, record);
+    command_add_number(script, is_large ? (int64_t)record->body.bytes : 0);
     command_add_number(script, event->position);
     command_add_text(script,
                      state_names[event->state == STATE_RUNNING ? STATE_PENDING : event->state]);

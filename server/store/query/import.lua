@@ -1,13 +1,84 @@
 -- Takes in what a backup holds, for one endpoint. ARGV: whether to merge, then entries of two kinds:
---   'event', token, record, position, state, attempts, when due or finished, attempt log, key or '',
---            and for its id and then its guard, a key or '' and the ms left
+--   'event', token, record, the bytes of its large body or 0, position, state, attempts, when due or
+--            finished, attempt log, key or '', and for its id and then its guard, a key or '' and the
+--            ms left
 --   'id', key or '', ms left, value
 -- A large body has just been written. Returns how many events were added.
 --include ids.values.lua
 --include keys.types.lua
 local merging = ARGV[1] == '1'
 local last = tonumber(call('HGET', store .. 'meta', 'last_position') or 0)
-local bytes, new_ids = 0, {}
+local added, new_ids = 0, {}
+
+-- An id may belong to any endpoint. The sweep finds out when those that are counted here expire.
+local function create(key, left_ms, value)
+  if call('SET', key, value, 'NX', 'PX', left_ms) then
+    local start = key:sub(1, (key:find('}', #store, true)))
+    new_ids[start] = (new_ids[start] or 0) + 1
+    return true
+  end
+end
+
+-- Most ids have come with their events, and differ from those only by the time that a batch takes.
+local SAME_EXPIRY_MS = 100
+local function remember(key, left_ms, value)
+  if key ~= '' and call('PTTL', key) < math.max(left_ms - SAME_EXPIRY_MS, 0) and not create(key, left_ms, value) then
+    call('PEXPIRE', key, left_ms)
+  end
+end
+
+-- Events are gathered, and each key gets them in one call.
+local pairs_for, entering = { tries = {}, keys = {}, due = {}, history = {} }, {}
+
+local function gather(name, first, second)
+  local list = pairs_for[name]
+  list[#list + 1] = first
+  list[#list + 1] = second
+end
+
+local function write(verb, name)
+  if pairs_for[name][1] then
+    call(verb, endpoint .. name, unpack(pairs_for[name]))
+  end
+end
+
+local function enter_gathered()
+  write('HSET', 'tries')
+  write('HSET', 'keys')
+  write('ZADD', 'due')
+  for state, events in pairs(entering) do
+    enter_all(events.tokens, state, events.positions)
+    charge(weight_of_all(events.tokens))
+  end
+  write('ZADD', 'history')
+  pairs_for, entering = { tries = {}, keys = {}, due = {}, history = {} }, {}
+end
+
+local function add_event(token, record, body_bytes, place, state, tries, timer_ms, log, key, id_key, id_ms, guard_key, guard_ms)
+  if tries ~= '0' then
+    gather('tries', token, tries)
+  end
+  if log ~= '' then
+    call('SET', endpoint .. 'attempts:' .. token, log)
+  end
+  if key ~= '' then
+    gather('keys', token, key)
+  end
+  if state == 'retrying' or IS_HISTORY[state] then
+    gather(IS_HISTORY[state] and 'history' or 'due', timer_ms, token)
+  end
+  entering[state] = entering[state] or { tokens = {}, positions = {} }
+  local events, n = entering[state], #entering[state].tokens + 1
+  events.tokens[n], events.positions[n] = token, place
+  known_sizes[token] = #record + body_bytes + #log
+
+  if id_key ~= '' and not create(id_key, id_ms, place) then
+    call('SET', id_key, place, 'KEEPTTL') -- Events come oldest first, and an id names the newest that had it.
+    remember(id_key, id_ms, place)
+  end
+  remember(guard_key, guard_ms, place)
+  added, last = added + 1, math.max(last, place)
+end
 
 local function is_taken(position)
   for _, state in ipairs(STATES) do
@@ -17,79 +88,54 @@ local function is_taken(position)
   end
 end
 
--- An id may belong to any endpoint. The sweep finds out when those that are counted here expire.
-local function remember(key, left_ms, value)
-  if key == '' then
-    return
-  elseif call('SET', key, value, 'NX', 'PX', left_ms) then
-    local name = key:match('^{([^}]*)}', #store + 1)
-    new_ids[name] = (new_ids[name] or 0) + 1
-  elseif call('PTTL', key) < tonumber(left_ms) then
-    call('PEXPIRE', key, left_ms)
-  end
-end
-
-local function add_event(token, record, position, state, tries, timer_ms, log, key, id_key, id_ms, guard_key, guard_ms)
-  position = tonumber(position)
+-- The careful way, for a store that may hold the event already. Each event must see the one before.
+local function merge_event(token, record, body_bytes, position, state, tries, timer_ms, log, key, id_key, ...)
   local twin = merging and id_key ~= '' and call('GET', id_key)
-  call('HSET', endpoint .. 'events', token, record) -- This also mends a damaged one.
-  call('PERSIST', body_key(token))
   if state_of(token) then
-    return 0
+    return
   elseif twin and token_of_id(twin) then
-    delete_contents({ token })
-    return 0
+    return delete_contents({ token })
   end
   while merging and is_taken(position) do
     position = position + 1
   end
-
-  local place = digits(position)
-  if tries ~= '0' then
-    call('HSET', endpoint .. 'tries', token, tries)
-  end
-  if log ~= '' then
-    call('SET', endpoint .. 'attempts:' .. token, log)
-  end
-  if key ~= '' then
-    call('HSET', endpoint .. 'keys', token, key)
-  end
-  if state == 'retrying' then -- enter reads this.
-    call('ZADD', endpoint .. 'due', timer_ms, token)
-  end
-  enter(token, state, place)
-  if IS_HISTORY[state] then
-    call('ZADD', endpoint .. 'history', timer_ms, token)
-  end
-  if id_key ~= '' then -- Events come oldest first, and an id names the newest that had it.
-    call('SET', id_key, place, 'XX', 'KEEPTTL')
-  end
-  remember(id_key, id_ms, place)
-  remember(guard_key, guard_ms, place)
-  bytes, last = bytes + weight_of(token), math.max(last, position)
-  return 1
+  add_event(token, record, body_bytes, digits(position), state, tries, timer_ms, log, key, id_key, ...)
+  enter_gathered()
 end
 
 if wrong_key() then
   return redis.error_reply('WRONGTYPE ' .. wrong_key())
 end
 write_even_if_full() -- import.c checks the memory.
-local added, at = 0, 2
+local starts, records, at = {}, {}, 2
 while ARGV[at] do
   if ARGV[at] == 'event' then
-    added, at = added + add_event(unpack(ARGV, at + 1, at + 12)), at + 13
+    local n = #starts + 1
+    starts[n], records[2 * n - 1], records[2 * n] = at, ARGV[at + 1], ARGV[at + 2]
+    if ARGV[at + 3] ~= '0' then
+      call('PERSIST', body_key(ARGV[at + 1]))
+    end
+    at = at + 14
   else
-    remember(unpack(ARGV, at + 1, at + 3))
+    remember(ARGV[at + 1], ARGV[at + 2], ARGV[at + 3])
     at = at + 4
   end
 end
+if starts[1] then
+  local are_new = call('HSET', endpoint .. 'events', unpack(records)) == #starts -- This also mends damaged ones.
+  local add = are_new and not merging and add_event or merge_event
+  for _, start in ipairs(starts) do
+    add(unpack(ARGV, start + 1, start + 13))
+  end
+  enter_gathered()
+end
+
 register_endpoint()
-charge(bytes)
 if added > 0 then
   announce('changed')
 end
-for name, count in pairs(new_ids) do
-  use_endpoint(name)
+for start, count in pairs(new_ids) do
+  use_endpoint(start:sub(#store + 2, -2))
   register_endpoint()
   charge(count, 'ids')
 end

@@ -1,0 +1,139 @@
+#include "store/query/event_batch.h"
+
+/* What standing.lua says of each event. */
+enum {
+    STANDING_STATE,
+    STANDING_ATTEMPTS,
+    STANDING_TIMER_MS,
+    STANDING_VERSION,
+    STANDING_NUMBERS,
+};
+
+void event_batch_add(struct event_batch *batch, const struct row *row)
+{
+    struct event_group *group = batch->groups, *end = group + batch->group_count;
+    while (group < end && group->cursor != row->cursor)
+        group++;
+    if (group == end)
+        batch->groups[batch->group_count++] = (struct event_group){.cursor = row->cursor};
+    batch->entries[batch->count++] = (struct event_entry){*row, group, group->count++};
+}
+
+void event_batch_empty(struct event_batch *batch)
+{
+    for (size_t i = 0; i < batch->group_count; i++) {
+        freeReplyObject(batch->groups[i].standings);
+        freeReplyObject(batch->groups[i].records);
+    }
+    freeReplyObject(batch->logs);
+    batch->logs = NULL;
+    batch->count = batch->group_count = 0;
+}
+
+static struct command with_tokens(struct command command, const struct event_batch *batch,
+                                  const struct event_group *group, bool adds_states)
+{
+    for (const struct event_entry *e = batch->entries; e < batch->entries + batch->count; e++) {
+        if (e->group == group)
+            command_add_number(&command, e->row.token);
+        if (e->group == group && adds_states)
+            command_add_number(&command, e->row.state);
+    }
+    return command;
+}
+
+static int ask_for_group(struct event_batch *batch, struct event_group *group,
+                         struct client *client, struct error *err)
+{
+    const char *endpoint = cursor_endpoint(group->cursor);
+    if (batch->has_standings &&
+        client_ask(client,
+                   with_tokens(client_script(client, "standing", endpoint), batch, group, true),
+                   &group->standings, err) < 0)
+        return -1;
+    struct command records = client_key_command(client, "HMGET", endpoint, "events", 0);
+    return client_ask(client, with_tokens(records, batch, group, false), &group->records, err);
+}
+
+/* A log of the wrong type reads as absent. */
+static int ask_for_logs(struct event_batch *batch, struct client *client, struct error *err)
+{
+    struct command logs = command_of("MGET");
+    for (const struct event_entry *e = batch->entries; e < batch->entries + batch->count; e++)
+        command_add_key(&logs, client_config(client)->redis_prefix,
+                        slice_of(cursor_endpoint(e->row.cursor)), "attempts", e->row.token);
+    return client_ask(client, logs, &batch->logs, err);
+}
+
+/* The content comes through plain commands, since Lua would hash and copy every byte. */
+int event_batch_ask(struct event_batch *batch, struct client *client, bool wants_logs,
+                    bool wants_standings, struct error *err)
+{
+    batch->has_logs = wants_logs && batch->count;
+    batch->has_standings = wants_standings;
+    for (size_t i = 0; i < batch->group_count; i++)
+        if (ask_for_group(batch, &batch->groups[i], client, err) < 0)
+            return -1;
+    if (batch->has_logs && ask_for_logs(batch, client, err) < 0)
+        return -1;
+    client_push(client);
+    return 0;
+}
+
+static int64_t bytes_of(const redisReply *list)
+{
+    int64_t bytes = 0;
+    for (size_t i = 0; list && i < list->elements; i++)
+        bytes += (int64_t)list->element[i]->len;
+    return bytes;
+}
+
+int64_t event_batch_wait(struct event_batch *batch, struct client *client, struct cursors *cursors,
+                         struct error *err)
+{
+    client_wait(client,
+                batch->has_logs ? &batch->logs : &batch->groups[batch->group_count - 1].records);
+    if (batch->has_logs && client_check(client, batch->logs, err) < 0)
+        return -1;
+    int64_t bytes = bytes_of(batch->logs);
+    for (struct event_group *g = batch->groups; g < batch->groups + batch->group_count; g++) {
+        bool has_failed = (batch->has_standings && client_check(client, g->standings, err) < 0) ||
+                          client_check(client, g->records, err) < 0;
+        if (has_failed && !cursor_is_omitted(g->cursor) &&
+            cursors_omit(cursors, g->cursor, err) < 0)
+            return -1;
+        bytes += bytes_of(g->records);
+    }
+    return bytes;
+}
+
+static struct slice text_of(const redisReply *reply)
+{
+    return reply && reply->str ? reply_slice(reply) : slice_of("");
+}
+
+struct slice event_batch_record(const struct event_batch *batch, size_t at)
+{
+    const struct event_entry *entry = &batch->entries[at];
+    return text_of(entry->group->records->element[entry->index]);
+}
+
+struct slice event_batch_log(const struct event_batch *batch, size_t at)
+{
+    return text_of(batch->has_logs ? batch->logs->element[at] : NULL);
+}
+
+struct event_standing event_batch_standing(const struct event_batch *batch, size_t at)
+{
+    const struct event_entry *entry = &batch->entries[at];
+    const redisReply *numbers = entry->group->standings;
+    size_t first = entry->index * STANDING_NUMBERS;
+    int64_t state = reply_number_at(numbers, first + STANDING_STATE);
+    return (struct event_standing){
+        .has_gone = state < 0,
+        .state = state < 0 ? entry->row.state : (enum state)state,
+        .attempts = reply_number_at(numbers, first + STANDING_ATTEMPTS),
+        .timer_ms = reply_number_at(numbers, first + STANDING_TIMER_MS),
+        .version = reply_number_at(numbers, first + STANDING_VERSION),
+    };
+}

@@ -1,0 +1,51 @@
+/* event_batch.h: loads the records, attempt logs and standing of a few events, of any endpoints. */
+#ifndef STORE_QUERY_EVENT_BATCH_H
+#define STORE_QUERY_EVENT_BATCH_H
+#include "store/query/cursors.h"
+
+enum {
+    EVENT_BATCH_ROWS = 128
+};
+
+/* The replies for one endpoint's events. */
+struct event_group {
+    struct cursor *cursor;
+    redisReply *standings, *records;
+    size_t count;
+};
+
+/* Starts zeroed. */
+struct event_batch {
+    struct event_entry {
+        struct row row;
+        struct event_group *group;
+        size_t index; /* in its group */
+    } entries[EVENT_BATCH_ROWS];
+    struct event_group groups[EVENT_BATCH_ROWS];
+    size_t count, group_count;
+    redisReply *logs;
+    bool has_logs, has_standings;
+};
+
+struct event_standing {
+    bool has_gone;
+    enum state state;
+    int64_t attempts, timer_ms, version;
+};
+
+void event_batch_add(struct event_batch *batch, const struct row *row);
+void event_batch_empty(struct event_batch *batch); /* only after client_wait */
+
+/* Redis goes to work on it at once. The standing is read first, so a log is never behind it. */
+int event_batch_ask(struct event_batch *batch, struct client *client, bool wants_logs,
+                    bool wants_standings, struct error *err);
+/* For a batch that is not empty. Omits the endpoints that failed, and returns the bytes loaded, or
+ * -1. */
+int64_t event_batch_wait(struct event_batch *batch, struct client *client, struct cursors *cursors,
+                         struct error *err);
+
+/* These are for an event whose endpoint is not omitted. What is absent is empty. */
+struct slice event_batch_record(const struct event_batch *batch, size_t at);
+struct slice event_batch_log(const struct event_batch *batch, size_t at);
+struct event_standing event_batch_standing(const struct event_batch *batch, size_t at);
+#endif
