@@ -96,7 +96,7 @@ static void finish(struct forward_run *forward, struct outcome outcome)
     free(forward);
 }
 
-/* An error page often repeats the address that was asked for. */
+/* An error page often repeats the address that was asked for, or the token that it refused. */
 static void hide(struct buffer *text, const char *part)
 {
     size_t bytes = part ? strlen(part) : 0;
@@ -105,6 +105,13 @@ static void hide(struct buffer *text, const char *part)
     for (char *at = text->data;
          (at = memmem(at, (size_t)(text->data + text->bytes - at), part, bytes)); at += bytes)
         memset(at, '*', bytes);
+}
+
+/* Of "Authorization: Bearer TOKEN", that is the token. */
+static const char *last_word(const char *header)
+{
+    const char *space = strrchr(header, ' ');
+    return space ? space + 1 : NULL;
 }
 
 static struct outcome outcome_of(const struct http_reply *reply)
@@ -144,6 +151,8 @@ static void on_reply(void *context, const struct http_reply *reply)
     buffer_add_slice(&output, reply->start);
     hide(&output, target->path);
     hide(&output, target->query);
+    for (char **header = target->headers; header && *header; header++)
+        hide(&output, last_word(*header));
     struct outcome outcome = outcome_of(reply);
     outcome.detail = detail.data;
     outcome.output = buffer_slice(&output);
