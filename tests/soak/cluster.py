@@ -84,6 +84,7 @@ class Cluster(ExitStack):
         receiver.start(wait=False)
 
         def answers():
+            self.revive_redis()  # A killed one may not have been quite gone before.
             assert receiver.running, f"serve exited {receiver.process.returncode}"
             try:
                 return receiver.request("GET", "/healthz")
