@@ -71,6 +71,8 @@ def main(folder, page, receiver, redis):
     page.tick("dlv_sample_2000")
     page.press(Keys.TAB)
     save("focus", "/events", "Replay 1", ["light", "phone"])
+    receiver.run("alerts", "clear")
+    page.wait_for_all(".health", ["1 problem"])
     save("event", f"/events/forms-crm/{dead['token']}", "Form values")
     page.click("JSON")
     page.click("Delete")

@@ -69,7 +69,7 @@ def test_the_list_returns_after_a_failure_while_a_row_is_ticked(page, receiver, 
     relay.broken = "events/search"
     page.wait_for("Not up to date. A proxy answered 502")
     relay.broken = None
-    page.wait_for("updated live")
+    page.wait_for_all(".stale, .outdated", [])
     assert page.texts("tr:has(:checked) td.id") == ["lead"]
 
 

@@ -30,6 +30,7 @@ def test_a_delivery_is_followed_to_each_destination(page, receiver, app):
     page.sign_in(admin.url)
     page.wait_for_all('.card[aria-label="acme"] li h3 > a', ["acme-crm", "acme-mail", "acme-pages"])
     assert len(page.texts(".card")) == 1
+    page.wait_for("2 accepted", ".chart")
     page.click("1done")
     page.find("tbody a").click()
     fates = dict(page.table("Destinations"))
@@ -74,7 +75,7 @@ def test_an_endpoint_past_its_share_shows_what_it_holds_and_what_waits(page, rec
     page.sign_in(admin.url)
     for text in ("% of Redis)", "past its share", "events in the spool"):
         page.wait_for(text, ".card:first-child .share")
-    page.wait_for("Short of room at greedy", ".banner")
+    page.wait_for("greedy", ".banner:has(details)")
 
 
 def test_dates_choose_events_and_export_saves_those(page, receiver):

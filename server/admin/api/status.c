@@ -18,9 +18,24 @@ static const char *const kind_names[TRAFFIC_KINDS] = {
     [TRAFFIC_REFUSED] = "refused",
 };
 
+/* A delivery is counted at each endpoint that takes it, so a source needs its destinations' too. */
+static struct traffic traffic_of(const struct endpoint *endpoint, enum traffic_span span)
+{
+    int64_t now_ms = clock_wall_ms();
+    struct traffic sum = stats_traffic(stats_endpoint(endpoint->name), span, now_ms);
+    for (const struct endpoint *each = endpoint->first_destination; each;
+         each = each->next_destination) {
+        struct traffic part = stats_traffic(stats_endpoint(each->name), span, now_ms);
+        for (size_t kind = 0; kind < TRAFFIC_KINDS; kind++)
+            for (size_t slot = 0; slot < sum.slots; slot++)
+                sum.counts[kind][slot] += part.counts[kind][slot];
+    }
+    return sum;
+}
+
 static cJSON *traffic_json(const struct endpoint *endpoint, enum traffic_span span)
 {
-    struct traffic traffic = stats_traffic(stats_endpoint(endpoint->name), span, clock_wall_ms());
+    struct traffic traffic = traffic_of(endpoint, span);
     cJSON *object = cJSON_CreateObject();
     json_add_time(object, "start", traffic.start_ms);
     json_add_number(object, "slot_ms", traffic.slot_ms);

@@ -64,9 +64,12 @@ export function update(parent, ...children) {
   }
 }
 
+// Unlike :focus-within, this holds while another window is in front.
+export const hasFocus = (element) => element.contains(document.activeElement);
+
 // Whether the user is pointing at, reading or working in the element, so that it must not move.
 export function isInUse(element) {
-  return Boolean(element) && (element.matches(':focus-within') || element.getBoundingClientRect().top < 0
+  return Boolean(element) && (hasFocus(element) || element.getBoundingClientRect().top < 0
     || (element.matches(':hover') && !matchMedia('(pointer: coarse)').matches));
 }
 

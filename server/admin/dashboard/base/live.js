@@ -17,8 +17,8 @@ function rest(ms) {
   }).finally(() => done.abort());
 }
 
-// Calls load(signal) until signal aborts. Calls failed with what it throws, and also when it is
-// late or the connection is lost. A load that is slow twice running is repeated less often, so that an
+// Calls load(signal) until signal aborts. Calls failed with what it throws, and also when it is late
+// or the connection is lost. A load that is slow twice running is repeated less often, so that an
 // open tab never keeps the store busy. The urgent load is the one that watches the connection.
 export async function keepFresh(signal, load, failed, { isUrgent = false } = {}) {
   let isDue = false;

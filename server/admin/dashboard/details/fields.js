@@ -21,16 +21,17 @@ function value({ text, kind }) {
   return text === '' ? h('span.muted', 'empty') : folded(h(`bdi.${kind}`, inPieces(text)), text);
 }
 
-// groupOf(field) gives the title of its table, and how many steps of its path that title stands for.
-// fields may be long, so only its start is read.
+// groupOf(field) gives the title of its table, and how many steps of its path that title stands for; or
+// false to leave it out. fields may be long, so only its start is read.
 function tables(fields, groupOf = () => ['Fields', 0]) {
   const groups = new Map([['Form values', []]]);
   let count = 0;
   for (const field of fields) {
+    const [title, steps] = groupOf(field) || [];
+    if (!title) continue;
     if (++count > MAX_FIELDS) break;
-    const [title, steps] = groupOf(field);
     if (!groups.has(title)) groups.set(title, []);
-    if (field.path.length > steps || !steps) groups.get(title).push([visible(nameOf(field.path.slice(steps))), value(field)]);
+    groups.get(title).push([visible(nameOf(field.path.slice(steps))), value(field)]);
   }
   return [
     [...groups].map(([title, rows]) => rows.length > 0 && h('section.fields', h('h3', title), pairs(title, rows))),
@@ -44,5 +45,6 @@ export const pairFields = (list) => tables(list.map(([name, text]) => ({ path: [
 // tokens are those of a form in the receiver's one shape: { form, fields, meta, test }.
 export function formFields(tokens) {
   const groups = { fields: ['Form values', 1], meta: ['Other fields', 1] };
-  return tables(leavesOf(tokens), ({ path }) => groups[path[0]] ?? ['Other fields', 0]);
+  const isSet = (text) => !['', '{}', 'false'].includes(text); // The shape has these members even if nothing was sent.
+  return tables(leavesOf(tokens), ({ path, text }) => (path.length > 1 ? groups[path[0]] : isSet(text) && ['Other fields', 0]));
 }

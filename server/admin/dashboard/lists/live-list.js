@@ -1,5 +1,5 @@
 // A page of rows that follows the store, but holds still while the user is at it.
-import { h, isInUse, update } from '../base/dom.js';
+import { h, hasFocus, isInUse, update } from '../base/dom.js';
 import { dateAndTime, plural } from '../base/format.js';
 import { keepFresh, refreshNow } from '../base/live.js';
 import { icon } from '../parts/icons.js';
@@ -55,15 +55,16 @@ export function showList(list, { top, results }, view) {
     if (fault) return outdated(fault);
     if (page.isSearching) return 'Searching…';
     if (page.hasMore) return ['More have arrived. ', h('button.link', { onclick: startAfresh }, 'Show them')];
+    if (picked.size) return 'Selected rows are not updated.';
     return isSlow ? `As of ${dateAndTime(page.loadedMs)}.` : 'Newest first, updated live.';
   }
 
   function draw() {
-    const focusedRow = results.querySelector('tbody tr:focus-within')?.sectionRowIndex;
+    const focusedRow = [...results.querySelectorAll('tbody tr')].findIndex(hasFocus);
     update(top, heading(list.title, subtitle(), list.actions(page)));
     update(results, list.draw(page, picked, draw), pager(list, query, page));
     results.classList.toggle('stale', Boolean(fault));
-    if (focusedRow >= 0 && !results.matches(':focus-within')) {
+    if (focusedRow >= 0 && !hasFocus(results)) {
       const links = results.querySelectorAll('tbody .subject a');
       (links[focusedRow] ?? links[links.length - 1])?.focus({ preventScroll: true });
     }

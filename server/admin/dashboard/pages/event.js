@@ -37,7 +37,7 @@ function fates(event) {
   const fate = ({ endpoint, state, token, last_error: error }) => {
     if (!token) return [endpoint, h('span.muted', ABSENCES[state])];
     const name = endpoint === event.endpoint ? h('b', endpoint) : h('a', { href: link(['events', endpoint, token]) }, endpoint);
-    return [name, [badge(state), error && h('div.muted', h('bdi', brief(error)))]];
+    return [name, [badge(state), error && endpoint !== event.endpoint && h('div.muted', h('bdi', brief(error)))]];
   };
   return event.destinations.length > 1 && panel('Destinations', pairs('Destinations', event.destinations.map(fate)));
 }

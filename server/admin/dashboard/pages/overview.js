@@ -47,6 +47,13 @@ function summary(endpoints, memory) {
     memory && ` · Redis holds ${size(memory.used_bytes)}`, memory?.limit_bytes > 0 && ` of ${size(memory.limit_bytes)}`];
 }
 
+function footnote({ started_at: started, version }, groups) {
+  const charts = groups.length > MAX_CHARTS
+    ? 'Find an endpoint by its name to see its chart.'
+    : `Charts count what this receiver has seen since ${dateAndTime(Date.parse(started))}.`;
+  return h('p.muted', `${charts} Version ${version}.`);
+}
+
 async function loadTraffic(groups, signal) {
   const endpoint = groups.filter(({ source }) => source.path).map(({ source }) => source.endpoint).join();
   if (!endpoint || groups.length > MAX_CHARTS) return new Map();
@@ -75,16 +82,14 @@ function watch({ top, results }, view) {
     const traffic = await loadTraffic(groupsOf(endpoints, wanted, urgency), signal);
     if (!isInUse(results.querySelector('.cards'))) ranks.clear();
     const groups = groupsOf(endpoints, wanted, rank);
-    update(top, heading('Overview', summary(endpoints, status?.memory), traffic.size > 0 && choice('Span of the charts', SPANS, span, choose)));
+    const spans = traffic.size > 0 && choice('Span of the charts', SPANS, span, choose);
+    const cards = groups.slice(0, view.note).map((group) => card(group, traffic.get(group.source.endpoint), status?.memory));
+    update(top, heading('Overview', summary(endpoints, status?.memory), spans));
     update(results,
-      groups.length
-        ? h('div.cards', { 'data-key': 'cards' }, groups.slice(0, view.note).map((group) => card(group, traffic.get(group.source.endpoint), status?.memory)))
-        : empty('search', 'No endpoint matches', 'Type a part of its name.'),
-      groups.length > view.note && h('div.pager', h('span.muted', `${number(view.note)} of ${plural(groups.length, 'source')}`), button('Show more', 'events', showMore)),
-      h('p.muted', groups.length > MAX_CHARTS
-        ? 'Find an endpoint by its name to see its chart.'
-        : `Charts count what this receiver has seen since ${dateAndTime(Date.parse(receiver.started_at))}.`,
-      ` Version ${receiver.version}.`));
+      cards.length ? h('div.cards', { 'data-key': 'cards' }, cards) : empty('search', 'No endpoint matches', 'Type a part of its name.'),
+      groups.length > cards.length && h('div.pager',
+        h('span.muted', `${number(cards.length)} of ${plural(groups.length, 'source')}`), button('Show more', 'events', showMore)),
+      footnote(receiver, groups));
     results.classList.remove('stale');
     view.drawn();
   }, (error) => {

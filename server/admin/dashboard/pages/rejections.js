@@ -10,7 +10,7 @@ import { empty, link, time, withCode } from '../parts/widgets.js';
 function subject({ standing, cause, clock_error_ms: errorMs, event }) {
   if (standing === 'stale') return [`Signed with your secret, but ${duration(errorMs)} off`];
   if (standing === 'authentic') return ['Signed with your secret', 'It can be recovered.'];
-  if (standing !== 'recovered') return [capital(cause)];
+  if (standing !== 'recovered') return [capital(cause), standing === 'refused' && 'Anyone may have sent it.'];
   return ['Signed with your secret', h('a', { href: link(['events', event.endpoint, event.token]) }, 'Show its event')];
 }
 

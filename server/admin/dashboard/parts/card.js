@@ -12,11 +12,13 @@ const COUNTED_STATES = ['pending', 'running', 'retrying', 'dead', 'done'];
 const LABELS = { refused: 'Rejecting', unserved: 'No receiver runs it' };
 const MAX_ROWS = 20;
 
-function name({ endpoint, on, path, delivers, status, problems }) {
+// The link leads to its events, and to those of the others.
+function name({ endpoint, on, path, delivers, status, problems }, others = []) {
+  const shown = [endpoint, ...others.map((each) => each.endpoint)].join();
   const kinds = new Set([status?.paused && 'paused', !on && (path ? 'off' : 'removed'),
     on && delivers && status?.served === false && 'unserved', ...problems]);
   kinds.delete('dead'); // Its count shows that.
-  return [h('a', { href: link(['events'], { endpoint }) }, endpoint),
+  return [h('a', { href: link(['events'], { endpoint: shown }) }, endpoint),
     [...kinds].filter(Boolean).map((kind) => badge(kind, LABELS[kind]))];
 }
 
@@ -58,11 +60,12 @@ function summary({ endpoint, on, status }) {
 
 function row(each, memory) {
   const states = COUNTED_STATES.filter((state) => each.status?.[state]);
+  const note = each.status ? each.status.error ?? (!states.length && 'No events') : 'No counts without Redis';
   return h('li', { 'data-key': each.endpoint, 'aria-label': each.endpoint },
     icon(each.from ? 'branch' : 'inbox'),
     h('div',
       h('h3', name(each), each.forward && h('span.muted', `to ${each.forward}`)),
-      h('p.muted', states.length && !each.status.error ? counts(each, states) : h('span', each.status?.error ?? (each.status ? 'No events' : '–')), share(each, memory))),
+      h('p.muted', note ? h('span', note) : counts(each, states), share(each, memory))),
     h('div.actions', replayButton(each), pauseButton(each)));
 }
 
@@ -72,10 +75,10 @@ export function card({ source, destinations }, traffic, memory) {
   const rows = isLarge || source.delivers === false ? destinations : [source, ...destinations];
   return h('section.panel.card', { 'data-key': source.endpoint, 'aria-label': source.endpoint },
     h('header',
-      h('div', h('h2', name(source)), source.path && h('p.muted', `${source.sender} · ${source.path}`)),
+      h('div', h('h2', name(source, destinations)), source.path && h('p.muted', `${source.sender} · ${source.path}`)),
       h('div.actions', isLarge && pauseButton(source),
         source.delivers === false && source.status?.ignored > 0 && h('span.muted.tally', counts(source, ['ignored'])))),
-    traffic && chart(traffic),
+    traffic && chart(traffic, destinations.length > 0 && '(summed over destinations)'),
     isLarge && h('div.counts', counts(source, COUNTED_STATES)),
     isLarge && h('footer', h('div', h('div', summary(source)), share(source, memory)), replayButton(source)),
     rows.length > 0 && h('ul.takers', rows.slice(0, MAX_ROWS).map((each) => row(each, memory))),

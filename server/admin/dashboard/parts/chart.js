@@ -29,7 +29,7 @@ function bar(traffic, slot, peak) {
     stack);
 }
 
-export function chart(traffic) {
+export function chart(traffic, note) {
   const totals = traffic.accepted.map((_, slot) => sum(SERIES.map(({ name }) => traffic[name][slot])));
   const peak = Math.max(...totals);
   const minutes = traffic.slot_ms / 60000;
@@ -41,7 +41,7 @@ export function chart(traffic) {
   };
   return h('figure.chart',
     h('figcaption', SERIES.map(({ name, label }) => (
-      h(`span.${name}`, h('b', number(sum(traffic[name]))), ` ${label}`)))),
+      h(`span.${name}`, h('b', number(sum(traffic[name]))), ` ${label}`))), note),
     svg('svg', attributes, totals.map((_, slot) => bar(traffic, slot, peak))),
     h('div.axis',
       h('span', `${Math.round((totals.length * minutes) / 60)} h ago`),

@@ -3,6 +3,7 @@ import * as api from '../base/api.js';
 import { h, update } from '../base/dom.js';
 import { plural, sentence } from '../base/format.js';
 import { keepFresh, refreshNow } from '../base/live.js';
+import { icon } from './icons.js';
 import { banner, link, withCode } from './widgets.js';
 
 const UNFOLDED_PROBLEMS = 3;
@@ -21,17 +22,20 @@ const KINDS = {
   alerts: ['bad', 'Alerts cannot be sent'],
 };
 
+// One endpoint's problem may last for days, so it takes one line until it is opened.
 function problemBanner({ problem, endpoint, text }) {
   const [tone, title, section, filters] = KINDS[problem] ?? ['warn', problem];
-  return banner(tone, endpoint ? `${title} at ${endpoint}` : title, withCode(text), ' ',
-    section && endpoint && h('a', { href: link([section], { endpoint, ...filters }) }, 'Show'));
+  if (!endpoint) return banner(tone, title, withCode(text));
+  return h(`div.banner.${tone}`, { 'data-key': `${problem} ${endpoint}` }, icon('warning'),
+    h('details', h('summary', h('strong', title), ' ', withCode(text))),
+    section && h('a', { href: link([section], { endpoint, ...filters }) }, 'Show'));
 }
 
 function problemBanners(problems) {
   const folded = problems.slice(UNFOLDED_PROBLEMS);
   return [
     problems.slice(0, UNFOLDED_PROBLEMS).map(problemBanner),
-    folded.length > 0 && h('details', h('summary', plural(folded.length, 'more problem')),
+    folded.length > 0 && h('details.more', h('summary', plural(folded.length, 'more problem')),
       h('div.stack', folded.slice(0, MAX_PROBLEMS).map(problemBanner),
         folded.length > MAX_PROBLEMS && h('p.muted', withCode('`webhook-receiver status --check` prints the rest.')))),
   ];
