@@ -211,9 +211,13 @@ class Page:
     def focus(self):
         return self.run("const e = document.activeElement; return e.ariaLabel ?? e.textContent")
 
-    def tab_to(self, label):
+    def tab_to(self, label, backwards=False):
+        """Past the end of the page, Firefox gives the focus to its own toolbar."""
         for _ in range(40):
-            self.press(Keys.TAB)
+            keys = webdriver.ActionChains(self.driver)
+            if backwards:
+                keys.key_down(Keys.SHIFT)
+            keys.send_keys(Keys.TAB).key_up(Keys.SHIFT).perform()
             if self.focus == label:
                 return
         raise AssertionError(f"the keyboard cannot reach {label!r}")

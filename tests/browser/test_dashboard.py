@@ -82,7 +82,7 @@ def test_the_keyboard_is_enough_and_live_updates_keep_its_place(page, receiver):
     assert page.run("return getComputedStyle(document.activeElement).outlineStyle") == "solid"
 
     receiver.deliver("old", type="old.type")
-    page.tab_to("Events")
+    page.tab_to("Events", backwards=True)
     page.press(Keys.ENTER)
     page.wait_for_all(IDS, ["old"])
     page.tab_to("old.type")
