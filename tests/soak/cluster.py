@@ -7,7 +7,7 @@ from pathlib import Path
 
 from app import App
 from endpoints import ENDPOINTS, FAILING, HEALTHY, MEMORY, SENDERS, SOURCE, SPOOL_SIZE
-from harness import Receiver, RedisClient, RedisError, RedisServer, wait_until
+from harness import Receiver, RedisClient, RedisError, RedisServer, is_alive, wait_until
 from harness.aof import damage_notes
 from harness.disks import SmallDisk
 
@@ -84,7 +84,6 @@ class Cluster(ExitStack):
         receiver.start(wait=False)
 
         def answers():
-            self.revive_redis()  # A killed one may not have been quite gone before.
             assert receiver.running, f"serve exited {receiver.process.returncode}"
             try:
                 return receiver.request("GET", "/healthz")
@@ -122,7 +121,8 @@ class Cluster(ExitStack):
 
     def revive_redis(self):
         """As its service manager would. A private Redis is the receiver's business."""
-        if self.shared and self.shared.process.poll() is not None:
+        if self.shared and not is_alive(self.shared.process.pid):
+            self.shared.process.wait()  # Its other threads may still be ending.
             self.shared.start()
 
     def spooled_bytes(self, endpoint):
