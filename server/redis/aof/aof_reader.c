@@ -3,6 +3,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#define ODD_MULTIPLIER 0x9e3779b97f4a7c15 /* so that a changed number changes the checksum */
+
 enum {
     NUMBER_MAX_DIGITS = 10,
     NAMED_WORDS = 3,
@@ -47,8 +49,13 @@ static const char *take(struct cursor *cursor, off_t bytes)
     return data;
 }
 
-static char take_byte(struct cursor *cursor)
+/* This reads most of what Redis writes but the records, so the usual case is kept short. */
+static inline char take_byte(struct cursor *cursor)
 {
+    const struct aof_reader *reader = cursor->reader;
+    if (cursor->shape == AOF_WHOLE && cursor->at >= reader->window_start &&
+        cursor->at < MIN(reader->window_end, cursor->limit))
+        return reader->window[cursor->at++ - reader->window_start];
     const char *byte = take(cursor, 1);
     return *(byte ? byte : "");
 }
@@ -59,7 +66,7 @@ static void require(struct cursor *cursor, char byte, bool is_right)
         cursor->shape = byte ? AOF_MALFORMED : AOF_HOLE;
 }
 
-static void expect(struct cursor *cursor, char expected)
+static inline void expect(struct cursor *cursor, char expected)
 {
     char byte = take_byte(cursor);
     require(cursor, byte, byte == expected);
@@ -78,7 +85,7 @@ static off_t take_number(struct cursor *cursor, char mark, char least_digit)
         number = number * 10 + (byte - '0');
     }
     expect(cursor, '\n');
-    cursor->checksum = XXH3_64bits_withSeed(&number, sizeof number, cursor->checksum);
+    cursor->checksum = (cursor->checksum + (uint64_t)number) * ODD_MULTIPLIER;
     return cursor->shape == AOF_WHOLE ? number : 0;
 }
 
