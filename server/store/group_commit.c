@@ -14,6 +14,9 @@ enum {
     EVENT_WEIGHT = 8 << 10, /* an event costs about as much as this many bytes of body */
     MIN_THRESHOLD = 8 * EVENT_WEIGHT,
     MAX_THRESHOLD = 128 * EVENT_WEIGHT,
+    EVENT_US = 30, /* about what the senders, we and Redis spend on that weight */
+    SLOW_COMMIT_US = 2000,
+    MOST_GATHER_MS = 10,
     LOOK_AGAIN_MS = 100,
     LOW_DISK_BYTES = 1 << 20,
 };
@@ -23,7 +26,7 @@ struct submission {
     STAILQ_ENTRY(submission) next;
     struct group_commit *commit;
     struct account *account; /* while it has room reserved in Redis */
-    int64_t submitted_us;
+    int64_t submitted_us, sent_us;
     void (*done)(void *context, enum stored stored);
     void *context;
 };
@@ -41,7 +44,9 @@ struct group_commit {
     struct timer *flush;
     unsigned in_flight;
     size_t waiting_weight, sent_weight, threshold;
-    bool redis_fails; /* the last write to it failed */
+    int64_t commit_us;       /* what the quickest of the recent batches took */
+    int64_t gather_until_us; /* 0 unless the disk is what limits us */
+    bool redis_fails;        /* the last write to it failed */
     struct error failure;
 };
 
@@ -110,11 +115,33 @@ static void note_write(void *context, const char *failure)
 
 /* An idle Redis gets whatever waits. A busy one gets another batch when the waiting events weigh as
  * much as the threshold. That is half of all unfinished work, so that Redis can write one half of a
- * burst while we read the other half from the senders. */
-static void update_threshold(struct group_commit *commit)
+ * burst while we read the other half from the senders. Where an fsync takes longer than all that
+ * work, two halves would only pay for two. Then the next batch waits a moment for the senders who
+ * are being answered, since those who send in a burst come straight back. */
+static void update_threshold(struct group_commit *commit, int64_t took_us, int64_t now_us)
 {
-    size_t half = (commit->waiting_weight + commit->sent_weight) / 2;
-    commit->threshold = MIN(MAX(half, MIN_THRESHOLD), MAX_THRESHOLD);
+    size_t unfinished = commit->waiting_weight + commit->sent_weight;
+    commit->commit_us =
+        MIN(took_us, commit->commit_us + commit->commit_us / 8 + SLOW_COMMIT_US / 8);
+    bool gathers = unfinished >= MIN_THRESHOLD && commit->commit_us >= SLOW_COMMIT_US &&
+                   commit->commit_us > (int64_t)(unfinished / EVENT_WEIGHT) * EVENT_US;
+    commit->gather_until_us =
+        gathers ? now_us + MIN(commit->commit_us / 2, MOST_GATHER_MS * 1000) : 0;
+    commit->threshold =
+        gathers ? unfinished : MIN(MAX(unfinished / 2, MIN_THRESHOLD), MAX_THRESHOLD);
+}
+
+static int64_t gather_left_us(const struct group_commit *commit)
+{
+    return commit->gather_until_us ? commit->gather_until_us - clock_steady_us() : 0;
+}
+
+static bool is_batch_due(const struct group_commit *commit)
+{
+    if (STAILQ_EMPTY(&commit->waiting) || commit->in_flight == BATCHES_IN_FLIGHT)
+        return false;
+    return commit->waiting_weight >= commit->threshold ||
+           (commit->in_flight == 0 && gather_left_us(commit) <= 0);
 }
 
 static void on_batch(void *context, struct batch_item *const *items, size_t count,
@@ -123,7 +150,7 @@ static void on_batch(void *context, struct batch_item *const *items, size_t coun
     struct group_commit *commit = context;
     int64_t now_us = clock_steady_us();
     commit->in_flight--;
-    update_threshold(commit);
+    update_threshold(commit, now_us - ((struct submission *)items[0])->sent_us, now_us);
     note_write(commit, failure);
     for (size_t i = 0; i < count; i++) {
         struct submission *submission = (struct submission *)items[i];
@@ -144,6 +171,7 @@ static void send_batch(struct group_commit *commit, struct connection *connectio
 {
     struct batch *batch = batch_new(connection, link_config(commit->link));
     const char *expected = NULL;
+    STAILQ_FIRST(&commit->waiting)->sent_us = clock_steady_us();
     for (bool has_room = true; has_room && !STAILQ_EMPTY(&commit->waiting);) {
         struct submission *submission = dequeue(commit);
         struct batch_item *item = &submission->item;
@@ -198,9 +226,7 @@ static void route_deferred(struct group_commit *commit)
 static struct connection *send_batches(struct group_commit *commit)
 {
     struct connection *connection = link_connection(commit->link, CHANNEL_MAIN);
-    while (connection && !STAILQ_EMPTY(&commit->waiting) &&
-           (commit->in_flight == 0 ||
-            (commit->in_flight < BATCHES_IN_FLIGHT && commit->waiting_weight >= commit->threshold)))
+    while (connection && is_batch_due(commit))
         send_batch(commit, connection);
     return connection;
 }
@@ -212,7 +238,9 @@ static void flush(void *context)
     if (!send_batches(commit))
         spool_waiting(commit);
     /* A batch that is under way ends in a flush in any case, if only by its timeout. */
-    if (!STAILQ_EMPTY(&commit->deferred))
+    if (!STAILQ_EMPTY(&commit->waiting) && commit->in_flight == 0)
+        timer_start(commit->flush, gather_left_us(commit) / 1000 + 1);
+    else if (!STAILQ_EMPTY(&commit->deferred))
         timer_start(commit->flush, LOOK_AGAIN_MS);
 }
 
