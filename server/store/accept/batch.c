@@ -182,7 +182,9 @@ static void read_outcomes(struct batch *batch, const redisReply *reply)
         const char *outcomes = reply->type == REDIS_REPLY_ARRAY ? reply->element[g]->str : NULL;
         if (outcomes && *outcomes != '!') {
             for (size_t i = 0; i < group.count; i++)
-                group.items[i]->state = outcomes[i] == 'n' ? BATCH_ITEM_NEW : BATCH_ITEM_DUPLICATE;
+                group.items[i]->state = i < reply->element[g]->len && outcomes[i] == 'd'
+                                            ? BATCH_ITEM_DUPLICATE
+                                            : BATCH_ITEM_NEW;
             continue;
         }
         send_command(batch, item_group_delete(group), NULL);
