@@ -47,10 +47,12 @@ static bool matches_text(const char *pattern, const char *text)
 
 static bool matches_pattern(const char *pattern, struct slice value)
 {
-    if (!strpbrk(pattern, "*?[\\"))
-        return slice_is(value, pattern);
-    if (strcmp(pattern, "*") == 0)
-        return true;
+    struct slice plain = {pattern, strcspn(pattern, "*?[\\")};
+    if (pattern[plain.bytes] == '\0')
+        return slice_equal(value, plain);
+    if (strcmp(pattern + plain.bytes, "*") == 0)
+        return value.bytes >= plain.bytes &&
+               slice_equal((struct slice){value.data, plain.bytes}, plain);
     /* A NUL would end the text. A line break stands for it, since no pattern can hold one. */
     struct buffer text = {0};
     buffer_add_slice(&text, value);
