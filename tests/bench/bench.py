@@ -39,6 +39,8 @@ TARGETS = [
            0.7, 0.9),
     versus("a worker, one at a time, slow disk against fast", "ours one worker, slow disk",
            ["ours one worker"], 0.5, 0.8),
+    versus("the same, working off a backlog", "ours one worker, backlog, slow disk",
+           ["ours one worker, backlog"], 0.5, 0.8),
     versus("intake, 200 endpoints against one", "ours 1 KB, 200 endpoints", ["ours 1 KB"], 0.85, 0.95),
     versus("intake, five `when` lines and a `key` against none", "ours 1 KB, when and key", ["ours 1 KB"],
            0.85, 0.95),

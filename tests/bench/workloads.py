@@ -82,6 +82,16 @@ def our_hooks(deliveries=BURST["linkharbor"], **options):
     return to_last_hook(servers.ours(**options), deliveries)
 
 
+def our_backlog(**options):
+    """From the first hook to the last, of events that all wait already."""
+    BURST["linkharbor"].file()
+    with servers.ours(paused=True, **options) as receiver:
+        load = send(receiver.port, BURST["linkharbor"])
+        receiver.run("resume", "--all")
+        marks = servers.wait_for_marks(receiver.folder, load.replies)
+        return {"figure": load.replies / (max(marks) - min(marks))}
+
+
 def to_last_forward(start):
     """start takes the address to post to."""
     LONG_BURST.file()
@@ -150,6 +160,9 @@ MEASUREMENTS = {
     "ours one exec, slow disk": ("/s", lambda: our_hooks(slow_disk=True, **ONE_BY_ONE["exec"])),
     "ours one worker": ("/s", lambda: our_hooks(**ONE_BY_ONE["worker"])),
     "ours one worker, slow disk": ("/s", lambda: our_hooks(slow_disk=True, **ONE_BY_ONE["worker"])),
+    "ours one worker, backlog": ("/s", lambda: our_backlog(**ONE_BY_ONE["worker"])),
+    "ours one worker, backlog, slow disk": ("/s", lambda: our_backlog(slow_disk=True, **ONE_BY_ONE["worker"])),
+    "ours 1 KB, slow disk": ("/s", lambda: our_intake(SMALL["linkharbor"], slow_disk=True)),
     "ours forward": ("/s", lambda: to_last_forward(
         lambda url: servers.ours(hook=None, forward=url, concurrency=64))),
     "BullMQ forward": ("/s", lambda: to_last_forward(servers.bullmq)),
