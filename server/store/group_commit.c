@@ -167,21 +167,25 @@ static void on_batch(void *context, struct batch_item *const *items, size_t coun
     }
 }
 
+/* A claim that joins the batch saves an fsync, but keeps the senders waiting while Redis works on
+ * it. That gains only where the disk is what limits us. */
+static void tell_queue(void *context, struct slice endpoint)
+{
+    const struct group_commit *commit = context;
+    watch_expect(commit->watch, endpoint, commit->gather_until_us ? NEWS_ARRIVING : NEWS_ARRIVED);
+}
+
 static void send_batch(struct group_commit *commit, struct connection *connection)
 {
     struct batch *batch = batch_new(connection, link_config(commit->link));
-    const char *expected = NULL;
     STAILQ_FIRST(&commit->waiting)->sent_us = clock_steady_us();
     for (bool has_room = true; has_room && !STAILQ_EMPTY(&commit->waiting);) {
         struct submission *submission = dequeue(commit);
-        struct batch_item *item = &submission->item;
         commit->sent_weight += weight_of(submission);
-        if (item->record->endpoint.data != expected)
-            watch_expect(commit->watch, item->record->endpoint);
-        expected = item->record->endpoint.data;
-        has_room = batch_add(batch, item);
+        has_room = batch_add(batch, &submission->item);
     }
     commit->in_flight++;
+    batch_set_invite(batch, tell_queue);
     batch_send(batch, on_batch, commit);
 }
 

@@ -128,7 +128,7 @@ void watch_link_up(struct watch *watch)
     timer_start(watch->resume, 0);
 }
 
-void watch_expect(struct watch *watch, struct slice endpoint)
+void watch_expect(struct watch *watch, struct slice endpoint, enum news news)
 {
-    tell(index_find(&watch->by_endpoint, endpoint), NEWS_ARRIVED);
+    tell(index_find(&watch->by_endpoint, endpoint), news);
 }

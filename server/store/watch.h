@@ -7,8 +7,9 @@
 struct watch;
 
 enum news {
-    NEWS_ARRIVED, /* new events */
-    NEWS_CHANGED, /* anything else: a pause, a replay, a new connection */
+    NEWS_ARRIVING, /* new events, whose transaction takes along what is sent right now */
+    NEWS_ARRIVED,  /* new events */
+    NEWS_CHANGED,  /* anything else: a pause, a replay, a new connection */
 };
 
 struct watcher {
@@ -26,6 +27,6 @@ void watch_add(struct watch *watch, struct watcher *watcher);
 void watch_remove(struct watcher *watcher);
 
 void watch_link_up(struct watch *watch);
-/* Says that we are about to store an event there, so that its claim can share the same fsync. */
-void watch_expect(struct watch *watch, struct slice endpoint);
+/* Says that we are storing an event there, so that its claim need not wait for the news. */
+void watch_expect(struct watch *watch, struct slice endpoint, enum news news);
 #endif

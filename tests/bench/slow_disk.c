@@ -3,9 +3,13 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifndef DELAY_MS
+#define DELAY_MS 3
+#endif
+
 static int slowly(long call, int fd)
 {
-    nanosleep(&(struct timespec){.tv_nsec = 3000000}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = DELAY_MS * 1000000L}, NULL);
     return (int)syscall(call, fd);
 }
 

@@ -52,10 +52,54 @@ static void what_is_written_is_freed_though_redis_never_catches_up(void **state)
     close(ends[1]);
 }
 
+static struct buffer heard;
+
+static void hear(void *name, const redisReply *reply)
+{
+    buffer_format(&heard, "%s:%s ", (char *)name,
+                  !reply       ? "lost"
+                  : reply->str ? reply->str
+                               : "list");
+}
+
+/* Redis gives those replies to a command of the host's, two guests and EXEC, and then hangs up. */
+static void assert_guests_hear(const char *replies, const char *expected)
+{
+    int ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
+    struct connection *connection = connection_new(BIO_new_socket(ends[0], BIO_CLOSE), 1000);
+    struct command commands[] = {command_of("A"), command_of("B"), command_of("C"),
+                                 command_of("EXEC")};
+    connection_send(connection, &commands[0], NULL, NULL);
+    connection_admit_guests(connection, hear, "queued");
+    connection_send(connection, &commands[1], hear, "first");
+    connection_send(connection, &commands[2], hear, "second");
+    assert_int_equal(connection_end_guests(connection), 2);
+    connection_send(connection, &commands[3], hear, "host");
+    assert_int_equal(write(ends[1], replies, strlen(replies)), strlen(replies));
+    shutdown(ends[1], SHUT_WR);
+    connection_wait(connection, &(struct error){0});
+    assert_string_equal(heard.data, expected);
+    buffer_release(&heard);
+    connection_free(connection);
+    close(ends[1]);
+}
+
+static void guests_get_their_own_results_or_share_the_failure(void **state)
+{
+    (void)state;
+    assert_guests_hear("+Q\r\n+Q\r\n+Q\r\n*3\r\n+a\r\n+b\r\n-c\r\n",
+                       "queued:Q queued:Q first:b second:c host:list ");
+    assert_guests_hear("+Q\r\n+Q\r\n-OOM\r\n-ABORT\r\n",
+                       "queued:Q queued:OOM first:ABORT second:ABORT host:ABORT ");
+    assert_guests_hear("+Q\r\n+Q\r\n", "queued:Q queued:lost first:lost second:lost host:lost ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_is_written_is_freed_though_redis_never_catches_up),
+        cmocka_unit_test(guests_get_their_own_results_or_share_the_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

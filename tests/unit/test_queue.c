@@ -385,7 +385,7 @@ static void test_results_are_sent_until_redis_confirms_them(void **state)
     assert_int_equal(world.sync.result_count, 1);
     reply_to(&world.on_sync, NULL);
     assert_false(queue_is_settled(world.queue));
-    assert_syncs_after(2000);
+    assert_syncs_after(400);
     assert_int_equal(world.sync.result_count, 2);
     ANSWER(.claims = 0);
     assert_true(queue_is_settled(world.queue));
@@ -486,6 +486,27 @@ static void test_an_arrival_behind_the_reserve_does_not_wait_with_the_results(vo
     finish(40);
     finish(41);
     assert_non_null(world.on_sync);
+}
+
+static void test_a_sync_joins_a_transaction_and_goes_again_alone_if_that_is_refused(void **state)
+{
+    (void)state;
+    open_queue(1, (struct endpoint){0});
+    ANSWER(.claims = 0);
+    world.tell(world.queue, NEWS_ARRIVING);
+    assert_non_null(world.on_sync);
+    reply_to(&world.on_sync,
+             &(redisReply){.type = REDIS_REPLY_ERROR, .str = "EXECABORT discarded"});
+    assert_true(world.on_sync && world.sync.wanted == 1);
+}
+
+static void test_a_sync_that_missed_a_batch_waits_briefly_for_the_next(void **state)
+{
+    (void)state;
+    wanted_after_hooks(2, 10);
+    world.tell(world.queue, NEWS_ARRIVING);
+    ANSWER(.claims = 0);
+    assert_syncs_after(3 * 10);
 }
 
 static void test_strict_order_gets_no_reserve(void **state)
@@ -637,6 +658,8 @@ int main(void)
         TEST(test_quick_hooks_get_a_reserve_that_goes_back_when_they_stall),
         TEST(test_results_of_a_busy_queue_that_is_drained_wait_for_the_next_arrival),
         TEST(test_an_arrival_behind_the_reserve_does_not_wait_with_the_results),
+        TEST(test_a_sync_joins_a_transaction_and_goes_again_alone_if_that_is_refused),
+        TEST(test_a_sync_that_missed_a_batch_waits_briefly_for_the_next),
         TEST(test_strict_order_gets_no_reserve),
         TEST(test_a_shared_redis_gets_no_reserve),
         TEST(test_a_pause_puts_the_reserve_back_and_hears_of_starts),

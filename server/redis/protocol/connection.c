@@ -17,6 +17,8 @@ struct expectation {
     reply_fn *done;
     void *context;
     redisReply **keep; /* takes the reply over */
+    size_t
+        guests_left; /* for a guest: how many results of the transaction are its and later ones */
 };
 
 struct connection {
@@ -24,7 +26,8 @@ struct connection {
     int fd;
     redisReader *reader;
     struct evbuffer *output;
-    STAILQ_HEAD(, expectation) expected;
+    STAILQ_HEAD(, expectation) expected, guests;
+    struct expectation guest_queued; /* its callback is NULL unless guests are admitted */
     int64_t timeout_ms, heard_ms;
     int64_t replicas;
     void *watcher;
@@ -48,6 +51,7 @@ struct connection *connection_new(BIO *stream, int64_t timeout_ms)
     connection->output = memory_checked(evbuffer_new());
     connection->timeout_ms = timeout_ms;
     STAILQ_INIT(&connection->expected);
+    STAILQ_INIT(&connection->guests);
     return connection;
 }
 
@@ -100,8 +104,21 @@ bool connection_is_usable(const struct connection *connection)
     return !connection_failure(connection) && !connection->retirement.message[0];
 }
 
+static void answer_guests(struct connection *connection, const redisReply *reply)
+{
+    for (struct expectation *guest; (guest = STAILQ_FIRST(&connection->expected))->guests_left;
+         free(guest)) {
+        STAILQ_REMOVE_HEAD(&connection->expected, next);
+        bool has_results = reply && reply->elements >= guest->guests_left;
+        if (guest->done)
+            guest->done(guest->context,
+                        has_results ? reply->element[reply->elements - guest->guests_left] : reply);
+    }
+}
+
 static void answer_first(struct connection *connection, redisReply *reply)
 {
+    answer_guests(connection, reply);
     struct expectation *first = STAILQ_FIRST(&connection->expected);
     STAILQ_REMOVE_HEAD(&connection->expected, next);
     if (first->done)
@@ -263,6 +280,11 @@ static void enqueue(struct connection *connection, struct command *command,
         connection->heard_ms = clock_steady_ms();
     struct expectation *kept = memory_resize(NULL, 1, sizeof *kept);
     *kept = expectation;
+    if (connection->guest_queued.done) {
+        STAILQ_INSERT_TAIL(&connection->guests, kept, next);
+        kept = memory_resize(NULL, 1, sizeof *kept);
+        *kept = connection->guest_queued;
+    }
     STAILQ_INSERT_TAIL(&connection->expected, kept, next);
 }
 
@@ -276,6 +298,25 @@ void connection_send(struct connection *connection, struct command *command, rep
     if (!connection->has_deadline)
         timer_start(connection->deadline, connection->timeout_ms);
     connection->has_deadline = true;
+}
+
+void connection_admit_guests(struct connection *connection, reply_fn *queued, void *context)
+{
+    connection->guest_queued = (struct expectation){.done = queued, .context = context};
+}
+
+size_t connection_end_guests(struct connection *connection)
+{
+    size_t count = 0;
+    struct expectation *guest;
+    STAILQ_FOREACH (guest, &connection->guests, next)
+        count++;
+    size_t left = count;
+    STAILQ_FOREACH (guest, &connection->guests, next)
+        guest->guests_left = left--;
+    STAILQ_CONCAT(&connection->expected, &connection->guests);
+    connection->guest_queued.done = NULL;
+    return count;
 }
 
 void connection_push(struct connection *connection)

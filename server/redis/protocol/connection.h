@@ -39,6 +39,13 @@ void connection_send(struct connection *connection, struct command *command, rep
 void connection_push(struct connection *connection); /* lets them leave now */
 void connection_cancel(struct connection *connection, const void *context); /* its callbacks */
 
+/* The commands that are sent between these two join the transaction that is being queued, and so
+ * share its fsync. The next command must be its EXEC, whose last results are theirs. Each guest's
+ * callback gets its own result, or else the whole reply, and queued hears whether Redis has queued
+ * it. The second returns how many there are. */
+void connection_admit_guests(struct connection *connection, reply_fn *queued, void *context);
+size_t connection_end_guests(struct connection *connection);
+
 /* Gives the connection up, as if it had been lost. */
 void connection_fail(struct connection *connection, const char *why);
 /* From a callback: the same, once all is answered, so that what tidies up still gets there. */

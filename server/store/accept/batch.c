@@ -24,6 +24,8 @@ struct batch {
     const struct config *config;
     batch_done_fn *done;
     void *context;
+    batch_invite_fn *invite; /* or NULL */
+    size_t guest_count;      /* the commands that it has sent */
     enum step step;
     int64_t receipt;
     struct error failure; /* the first one since the last write began */
@@ -59,6 +61,11 @@ void batch_add_in_order(struct batch *batch, struct batch_item *items, size_t co
     _Static_assert((size_t)BATCH_MAX_BYTES <= (size_t)RECORD_PIECE_BYTES, "a piece fills a batch");
     for (size_t i = 0; i < count && batch_add(batch, &items[i]);)
         i++;
+}
+
+void batch_set_invite(struct batch *batch, batch_invite_fn *invite)
+{
+    batch->invite = invite;
 }
 
 static void group_by_endpoint(struct batch *batch)
@@ -126,6 +133,10 @@ static void queue_transaction(struct batch *batch)
         send_command(batch, item_group_write(batch->groups[i]), note_error);
     if (batch->group_count)
         send_command(batch, item_groups_accept(batch->groups, batch->group_count), note_error);
+    connection_admit_guests(batch->connection, note_error, batch);
+    for (size_t i = 0; batch->invite && i < batch->group_count; i++)
+        batch->invite(batch->context, batch->groups[i].items[0]->record->endpoint);
+    batch->guest_count = connection_end_guests(batch->connection);
 }
 
 static struct command command_for(struct batch *batch)
@@ -218,11 +229,11 @@ static enum step step_after(struct batch *batch, const redisReply *reply)
             return batch->redis_is_full ? STEP_SHED : replicate_if_needed(batch);
         batch->receipt = custody_receipt(batch->connection, reply);
         /* accept.lua finds out by itself whose records could not be written. */
-        for (size_t i = 0; i < reply->elements; i++)
+        for (size_t i = 0; i < reply->elements - batch->guest_count; i++)
             if (!reply_is_error(reply->element[i], "WRONGTYPE"))
                 note_error(batch, reply->element[i]);
         if (batch->group_count)
-            read_outcomes(batch, reply->element[reply->elements - 1]);
+            read_outcomes(batch, reply->element[reply->elements - batch->guest_count - 1]);
         return replicate_if_needed(batch);
     case STEP_SHED:
         if (reply->type == REDIS_REPLY_INTEGER && reply->integer > 0)

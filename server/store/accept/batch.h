@@ -18,5 +18,8 @@ struct batch *batch_new(struct connection *connection, const struct config *conf
 bool batch_add(struct batch *batch, struct batch_item *item);
 /* Adds as many of these as fit, from the first on, so that they are stored in their order. */
 void batch_add_in_order(struct batch *batch, struct batch_item *items, size_t count);
+/* invite is called for each endpoint while the transaction is queued. What it sends joins that. */
+typedef void batch_invite_fn(void *context, struct slice endpoint);
+void batch_set_invite(struct batch *batch, batch_invite_fn *invite); /* with batch_send's context */
 void batch_send(struct batch *batch, batch_done_fn *done, void *context);
 #endif

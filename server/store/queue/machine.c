@@ -8,7 +8,8 @@ enum {
     IDLE_MS = 300000,
     TRUSTED_MS = 9000, /* a renewal leaves at least 12 s of a lease, and ending a hook takes 1 s */
     BUSY_RENEWAL_MS = 250,
-    GATHER_MS = 48, /* results may wait this long while the hooks have a reserve to work on */
+    BATCH_SYNCS = 3, /* during a burst, the next batch comes within the time of so many syncs */
+    GATHER_MS = 48,  /* results may wait this long while the hooks have a reserve to work on */
 };
 
 static int64_t ahead(const struct machine *machine, int64_t now_ms)
@@ -77,10 +78,20 @@ static struct step begin_sync(struct machine *machine, int64_t now_ms)
     return (struct step){STEP_SYNC, .wanted = wanted(machine, now_ms), .renews = renews};
 }
 
+/* One sync that went alone would be under way during the next batch, and so would all after it. */
+struct step machine_join_batch(struct machine *machine, int64_t now_ms)
+{
+    if (ahead(machine, now_ms))
+        machine->batch_due_ms = now_ms + BATCH_SYNCS * machine->prefetch.sync_us / 1000;
+    bool is_due = machine->sync_state == SYNC_WAITING && machine->sync_due_ms <= now_ms;
+    return is_due ? begin_sync(machine, now_ms) : (struct step){STEP_WAIT};
+}
+
 void machine_fail_sync(struct machine *machine, int64_t now_ms)
 {
     machine->sync_state = SYNC_WAITING;
     machine->sync_due_ms = now_ms + FAILED_WAIT_MS;
+    machine->batch_due_ms = 0;
     prefetch_reset(&machine->prefetch);
 }
 
@@ -161,7 +172,8 @@ struct step machine_next(struct machine *machine, bool is_connected, int64_t now
     struct step step = hand_out(machine, held, now_ms);
     if (machine->stops_on_lapse && lapse_in_ms > 0)
         step.wait_ms = MIN(step.wait_ms, lapse_in_ms);
+    int64_t due_ms = MAX(machine->sync_due_ms, machine->batch_due_ms);
     if (machine->sync_state == SYNC_WAITING)
-        step.wait_ms = MIN(step.wait_ms, is_connected ? machine->sync_due_ms - now_ms : POLL_MS);
+        step.wait_ms = MIN(step.wait_ms, is_connected ? due_ms - now_ms : POLL_MS);
     return step.kind == STEP_WAIT && step.wait_ms <= 0 ? begin_sync(machine, now_ms) : step;
 }

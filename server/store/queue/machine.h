@@ -44,6 +44,7 @@ struct machine { /* starts zeroed, but for TAILQ_INIT */
     } state; /* as of the last sync that worked */
     enum sync_state sync_state;
     int64_t sync, sync_due_ms, renewing_ms, renewed_ms;
+    int64_t batch_due_ms; /* until then, a sync waits for a batch that it can join */
     int64_t revoked_sync; /* what it and earlier syncs claimed is put back, not started */
     TAILQ_HEAD(, held_claim) claims; /* in order, so those given to dispatch come first */
     int64_t claim_count, given_count, limit;
@@ -71,6 +72,8 @@ struct step {
 
 /* The caller must carry the step out, and ask again until it is told to wait. */
 struct step machine_next(struct machine *machine, bool is_connected, int64_t now_ms);
+/* Says that a batch can take a sync along right now. Returns a STEP_SYNC if one is due. */
+struct step machine_join_batch(struct machine *machine, int64_t now_ms);
 
 void machine_ask_for_sync(struct machine *machine);
 void machine_note_arrival(struct machine *machine, int64_t now_ms);

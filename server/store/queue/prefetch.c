@@ -4,7 +4,7 @@
 enum {
     QUICK_SYNCS =
         20, /* hooks that finish more than so many syncs apart lose little by waiting for one */
-    LEAST_STREAK = 32,
+    LEAST_STREAK = 8,
     MOST = 512,
     MOST_CLAIMS = 1024, /* results.c mirrors no more results than this */
     LULL_MS = 1000,

@@ -203,6 +203,11 @@ static void on_synced(void *context, const redisReply *reply)
     struct machine *machine = &queue->machine;
     int64_t now_ms = clock_steady_ms();
     timer_start(queue->timer, 0);
+    if (reply && reply_is_error(reply, "EXECABORT")) { /* as a full Redis does; alone it works */
+        machine_fail_sync(machine, now_ms);
+        machine_ask_for_sync(machine);
+        return;
+    }
     if (reply_blames_keys(reply) && !queue->is_failing)
         log_error("queue.failed", LOG_TEXT("endpoint", queue->endpoint),
                   LOG_TEXT("cause", reply->str));
@@ -284,6 +289,16 @@ static void take_steps(void *context)
     timer_start(queue->timer, step.wait_ms);
 }
 
+static void join_batch(struct queue *queue)
+{
+    struct connection *connection = link_connection(queue->store->link, CHANNEL_MAIN);
+    if (!connection)
+        return;
+    struct step step = machine_join_batch(&queue->machine, clock_steady_ms());
+    if (step.kind == STEP_SYNC)
+        send_sync(queue, connection, step);
+}
+
 static void on_news(void *context, enum news news)
 {
     struct queue *queue = context;
@@ -293,6 +308,8 @@ static void on_news(void *context, enum news news)
         machine_note_arrival(&queue->machine, clock_steady_ms());
     if (queue->machine.sync_due_ms == 0)
         timer_start(queue->timer, 0);
+    if (news == NEWS_ARRIVING)
+        join_batch(queue);
 }
 
 struct queue *queue_open(struct store *store, const struct endpoint *endpoint,

@@ -12,7 +12,7 @@ from harness import event_body, sign, wait_until
 from harness.wire import Wire, head
 
 COUNT = 1500
-# Claiming ahead starts after 32 hooks that are quick beside a sync. One at a time, a loaded machine
+# Claiming ahead starts after 8 hooks that are quick beside a sync. One at a time, a loaded machine
 # may never get there; with this many in the worker's input it always does.
 WIDE = 64
 # The worker stands at each of two events until a file appears, so the backlog cannot run out early.
