@@ -10,12 +10,14 @@
 enum {
     MAX_CONNECTIONS = 128,
     MAX_BODY_BYTES = 64 * 1024,
+    MAX_PARAMETERS = 64,
+    MAX_QUERY_BYTES = 16 * 1024,
 };
 
 struct peer {
     struct slot slot; /* first, so that a slot leads back here */
     int fd;
-    bool is_reading_body, is_too_large;
+    bool is_reading_body, is_too_large, is_query_too_long;
 };
 
 struct listener {
@@ -70,6 +72,23 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     pthread_mutex_unlock(&listener->lock);
 }
 
+/* The library goes on to take the query string apart, in this very buffer. If it runs out of memory
+ * for that, 0.9.75 never answers. */
+static void *on_request_line(void *context, const char *target, struct MHD_Connection *connection)
+{
+    (void)context;
+    struct peer *peer = peer_of(connection);
+    char *mark = target ? strchr(target, '?') : NULL;
+    size_t parameters = 0;
+    for (const char *at = mark; at; at = strchr(at + 1, '&'))
+        parameters++;
+    peer->is_query_too_long =
+        mark && (parameters > MAX_PARAMETERS || strlen(mark + 1) > MAX_QUERY_BYTES);
+    if (peer->is_query_too_long)
+        mark[1] = '\0';
+    return peer;
+}
+
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
                                   const char *data, size_t *bytes, void **request)
@@ -99,6 +118,10 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (peer->is_too_large)
         exchange_fail(&exchange, MHD_HTTP_CONTENT_TOO_LARGE, "a body may have at most %d bytes",
                       MAX_BODY_BYTES);
+    else if (peer->is_query_too_long)
+        exchange_fail(&exchange, MHD_HTTP_URI_TOO_LONG,
+                      "a query string may have at most %d parameters and %d bytes", MAX_PARAMETERS,
+                      MAX_QUERY_BYTES);
     else
         listener->answer(listener->context, &exchange);
     return exchange_send(&exchange);
@@ -130,7 +153,7 @@ static struct MHD_Daemon *start_daemon(struct listener *listener, int fd, int64_
         on_request, listener, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)(timeout_ms / 1000 + 1),
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, listener, MHD_OPTION_NOTIFY_COMPLETED,
-        on_completed, listener, MHD_OPTION_END);
+        on_completed, listener, MHD_OPTION_URI_LOG_CALLBACK, on_request_line, NULL, MHD_OPTION_END);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return daemon;
 }

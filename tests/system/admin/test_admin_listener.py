@@ -86,6 +86,14 @@ def test_serves_the_dashboard_alone_and_confined(receiver):
         assert admin.request("GET", path).status == 404
 
 
+def test_answers_a_long_query_string_at_once(receiver):
+    admin = Admin(receiver)
+    for query in "&".join(f"p{n}=1" for n in range(1000)), "q=" + "x" * 20000:
+        answer = admin.request("GET", f"/api/events?{query}")
+        assert answer.status == 414 and "at most" in answer.json["error"]
+    assert admin.request("GET", "/api/events?limit=1").status == 200
+
+
 def test_refuses_a_large_body(receiver):
     admin = Admin(receiver)
     assert admin.request("POST", "/api/events/search", b"{}".ljust(65536)).status == 200
