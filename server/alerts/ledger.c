@@ -51,8 +51,9 @@ static bool is_waiting_for_reminder(const struct ledger_entry *entry)
 }
 
 /* Returns whether the state has changed. */
-static bool note_open(struct entry_state *state, bool is_local, int64_t now_ms)
+static bool note_open(struct entry_state *state, const struct problem *problem, int64_t now_ms)
 {
+    bool is_local = problem->is_local;
     if (state->is_open)
         return false;
     if (state->owes[NEWS_CLEARED]) { /* Nobody has heard that it was gone. */
@@ -61,15 +62,21 @@ static bool note_open(struct entry_state *state, bool is_local, int64_t now_ms)
     } else if (!state->at_ms || now_ms - state->at_ms >= QUIET_MS) {
         *state = (struct entry_state){
             .is_open = true, .is_local = is_local, .owes[NEWS_OPEN] = true, .at_ms = now_ms};
+    } else if (problem->kind == PROBLEM_FULL && !state->was_back) {
+        /* However short it is, senders may get 503, and some never retry. */
+        state->is_local = is_local;
+        return state->was_back = true;
     }
     return state->is_open;
 }
 
 static bool note_gone(struct entry_state *state, int64_t now_ms)
 {
-    if (!state->is_open)
+    bool is_told_late = state->was_back && now_ms - state->at_ms >= QUIET_MS;
+    if (!state->is_open && !is_told_late)
         return false;
-    state->is_open = state->owes[NEWS_REMINDER] = false;
+    state->is_open = state->was_back = state->owes[NEWS_REMINDER] = false;
+    state->owes[NEWS_OPEN] |= is_told_late;
     state->owes[NEWS_CLEARED] = true;
     state->at_ms = now_ms;
     return true;
@@ -106,7 +113,7 @@ static void note_entry(struct ledger *ledger, struct ledger_entry *entry,
         *state = (struct entry_state){0};
     } else if (problem) {
         set_text(entry, problem->text);
-        ledger->has_changed |= note_open(state, problem->is_local, now_ms);
+        ledger->has_changed |= note_open(state, problem, now_ms);
     } else if (may_clear && (problems_are_complete(problems) || entry->kind == PROBLEM_DAMAGED)) {
         ledger->has_changed |= note_gone(state, now_ms);
     }
@@ -232,14 +239,16 @@ void ledger_write(const struct ledger *ledger, int64_t now_ms, struct buffer *ou
     for (enum problem_kind kind = 0; kind < ALERTED_KINDS; kind++) {
         for (size_t at = 0; (entry = index_next(&ledger->by_endpoint[kind], &at));) {
             const struct entry_state *state = &entry->state;
-            if (!state->is_open && owed(entry) == NEWS_NONE && now_ms - state->at_ms >= QUIET_MS)
+            if (!state->is_open && !state->was_back && owed(entry) == NEWS_NONE &&
+                now_ms - state->at_ms >= QUIET_MS)
                 continue;
-            buffer_format(out, "%s\t%s\t%" PRId64 "\t%s%s%s%s%s\t", problem_names[kind],
+            buffer_format(out, "%s\t%s\t%" PRId64 "\t%s%s%s%s%s%s\t", problem_names[kind],
                           entry->endpoint, state->at_ms, state->is_open ? "o" : "",
-                          state->is_local ? "l" : "", state->owes[NEWS_OPEN] ? "O" : "",
-                          state->owes[NEWS_REMINDER] ? "R" : "",
+                          state->is_local ? "l" : "", state->was_back ? "b" : "",
+                          state->owes[NEWS_OPEN] ? "O" : "", state->owes[NEWS_REMINDER] ? "R" : "",
                           state->owes[NEWS_CLEARED] ? "C" : "");
-            text_add_visible(out, slice_of(state->owes[NEWS_OPEN] ? entry->text : ""), "");
+            bool needs_text = state->owes[NEWS_OPEN] || state->was_back;
+            text_add_visible(out, slice_of(needs_text ? entry->text : ""), "");
             buffer_add_text(out, "\n");
         }
     }
@@ -257,6 +266,7 @@ void ledger_read(struct ledger *ledger, struct slice text)
             entry->state = (struct entry_state){
                 .is_open = strchr(marks, 'o'),
                 .is_local = strchr(marks, 'l'),
+                .was_back = strchr(marks, 'b'),
                 .owes = {strchr(marks, 'O'), strchr(marks, 'R'), strchr(marks, 'C')},
                 .at_ms = MAX(strtoll(time, NULL, 10), 0)};
             set_text(entry, rest);

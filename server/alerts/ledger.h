@@ -20,6 +20,7 @@ enum news {
 
 struct entry_state {
     bool is_open, is_local;
+    bool was_back;        /* in the quiet time, and is to be told even if it goes again */
     bool owes[NEWS_NONE]; /* in the order in which they are sent */
     int64_t at_ms;        /* when it opened, was last due a reminder, or cleared; 0 for never */
 };

@@ -20,7 +20,7 @@ enum {
 struct world {
     struct ledger ledger;
     bool is_open[ENDPOINTS], is_heard_open[ENDPOINTS];
-    bool is_redis_away, hook_fails;
+    bool is_redis_away, hook_fails, is_about_room;
     int alerts[NEWS_NONE];
 };
 
@@ -49,7 +49,8 @@ static int tick(struct world *world, int64_t now_ms)
         char name[16];
         snprintf(name, sizeof name, "%d", i);
         if (world->is_open[i])
-            problems_add(&problems, PROBLEM_DEAD, name, memory_copy_text("a text"));
+            problems_add(&problems, world->is_about_room ? PROBLEM_FULL : PROBLEM_DEAD, name,
+                         memory_copy_text("a text"));
     }
     ledger_note(&world->ledger, &problems, true, now_ms);
     problems_release(&problems);
@@ -92,6 +93,23 @@ static void a_problem_is_told_daily_and_reopens_only_after_an_hour(void **state)
     assert_int_equal(tick(&world, START + 2 * DAY + HOUR - 1), 0);
     assert_int_equal(tick(&world, START + 2 * DAY + HOUR), 1);
     assert_memory_equal(world.alerts, ((int[]){2, 1, 1}), sizeof world.alerts);
+    ledger_release(&world.ledger);
+}
+
+static void a_short_lack_of_room_in_the_quiet_hour_is_told_when_that_ends(void **state)
+{
+    (void)state;
+    struct world world = {.ledger = fresh_ledger(), .is_about_room = true};
+    for (int minute = 0; minute < 10; minute++) {
+        world.is_open[0] = minute % 2 == 0;
+        assert_int_equal(tick(&world, START + minute * MINUTE), minute < 2);
+    }
+    assert_int_equal(tick(&world, START + HOUR), 0);
+    restart(&world, START + HOUR + MINUTE);
+    assert_string_equal(ledger_entry(&world.ledger, PROBLEM_FULL, "0")->text, "a text");
+    assert_int_equal(tick(&world, START + HOUR + MINUTE), 2);
+    assert_int_equal(tick(&world, START + DAY), 0);
+    assert_memory_equal(world.alerts, ((int[]){2, 0, 2}), sizeof world.alerts);
     ledger_release(&world.ledger);
 }
 
@@ -184,6 +202,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_problem_is_told_daily_and_reopens_only_after_an_hour),
+        cmocka_unit_test(a_short_lack_of_room_in_the_quiet_hour_is_told_when_that_ends),
         cmocka_unit_test(a_clock_that_is_set_back_does_not_silence_a_problem),
         cmocka_unit_test(endpoints_that_fail_one_after_another_are_gathered),
         cmocka_unit_test(another_receivers_word_counts_as_ours),
