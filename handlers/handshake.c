@@ -4,6 +4,7 @@
 #include "handlers/signature.h"
 #include "handlers/token.h"
 #include <ctype.h>
+#include <stdlib.h>
 
 enum {
     ECHO_MAX_BYTES = 1024,
@@ -147,8 +148,18 @@ bool handshake_answer(const struct verifier *verifier, struct reading *reading,
     if (verifier->sender->handshake_count == 0)
         return false;
     return (verdict == VERDICT_AUTHENTIC &&
-            answer(HANDSHAKE_SIGNED, verifier, reading, handshake, &cause)) ||
+            (answer(HANDSHAKE_SIGNED, verifier, reading, handshake, &cause) ||
+             answer(HANDSHAKE_PROBE, verifier, reading, handshake, &cause))) ||
            answer_stranger(HANDSHAKE_UNSIGNED, verifier, reading->request, handshake, &cause);
+}
+
+bool handshake_is_probe(const struct verifier *verifier, const struct request *request)
+{
+    struct handshake unsent = {0};
+    const char *cause;
+    bool is_probe = answer_stranger(HANDSHAKE_PROBE, verifier, request, &unsent, &cause);
+    free(unsent.reply);
+    return is_probe;
 }
 
 bool handshake_answer_get(const struct verifier *verifier, const struct request *request,

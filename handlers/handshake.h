@@ -13,8 +13,11 @@ struct handshake {
 bool handshake_answer(const struct verifier *verifier, struct reading *reading,
                       enum verdict verdict, struct handshake *handshake);
 
-/* The same for a GET. If it is a handshake in all but its verify token, or its challenge cannot be
- * echoed, cause becomes a static phrase; otherwise NULL. */
+/* Could this POST, which is not authentic, be one that the sender signed wrongly on purpose? */
+bool handshake_is_probe(const struct verifier *verifier, const struct request *request);
+
+/* Like handshake_answer, for a GET. If it is a handshake in all but its verify token, or its
+ * challenge cannot be echoed, cause becomes a static phrase; otherwise NULL. */
 bool handshake_answer_get(const struct verifier *verifier, const struct request *request,
                           struct handshake *handshake, const char **cause);
 #endif

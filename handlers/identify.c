@@ -11,9 +11,7 @@ static struct digest digest_of(const struct slice *pieces, size_t count)
     return digest;
 }
 
-/* A source that was asked and found absent counts too: whoever replays can add that header, or may
- * be the one who removed it. */
-static bool needs_guard(const struct sender *sender, size_t sources_asked)
+static bool needs_guard(const struct sender *sender, bool is_id_signed)
 {
     if (sender_uses_token(sender))
         return false; /* whoever can replay a token can send anything */
@@ -21,15 +19,15 @@ static bool needs_guard(const struct sender *sender, size_t sources_asked)
         return true; /* moving bytes between the message's parts could change any id */
     bool wanted = sender->replay_guard == GUARD_ON ||
                   (sender->replay_guard == GUARD_WITH_TIMESTAMP && sender_has_timestamp(sender));
-    return wanted && !description_signs_id(sender, sources_asked);
+    return wanted && !is_id_signed;
 }
 
 bool identify_replay_can_change(const struct sender *sender, const struct source *list,
                                 size_t count)
 {
+    bool is_id_signed = description_signs_id(sender, sender->id.count);
     bool is_recognised =
-        needs_guard(sender, sender->id.count) ||
-        (!sender_uses_token(sender) && description_signs_id(sender, sender->id.count));
+        needs_guard(sender, is_id_signed) || (!sender_uses_token(sender) && is_id_signed);
     return is_recognised && !description_signs_sources(sender, list, count);
 }
 
@@ -58,6 +56,14 @@ static char *new_id(uint64_t arrival)
     return hex.data;
 }
 
+static bool lacks_what_id_needs(struct reading *reading)
+{
+    const struct sources *needs = &reading->sender->id_needs;
+    struct value value;
+    reading_value(reading, needs->list, needs->count, &value);
+    return needs->count && value.count == 0;
+}
+
 void identify(const struct verifier *verifier, struct reading *reading, struct identity *identity)
 {
     static const struct source body_digest = {.kind = SOURCE_SHA256};
@@ -67,9 +73,13 @@ void identify(const struct verifier *verifier, struct reading *reading, struct i
     *identity = (struct identity){0};
 
     reading_value(reading, id->list, id->count, &value);
-    identity->guarded = needs_guard(sender, value.sources_asked) &&
+    identity->is_new =
+        (value.count == 0 && description_ends_id_in_none(sender)) || lacks_what_id_needs(reading);
+    /* A source that was asked and found absent counts too: whoever replays can add that header, or
+     * may be the one who removed it. */
+    bool is_id_signed = !identity->is_new && description_signs_id(sender, value.sources_asked);
+    identity->guarded = needs_guard(sender, is_id_signed) &&
                         read_guard(verifier, reading->request, &identity->guard);
-    identity->is_new = value.count == 0 && sender_may_lack_id(sender);
     if (value.count == 0 && !identity->is_new)
         reading_value(reading, &body_digest, 1, &value);
     identity->id = identity->is_new ? new_id(reading->request->arrival) : value_unique_text(&value);

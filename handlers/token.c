@@ -125,38 +125,58 @@ bool token_is_parameter(const struct sender *sender, const char *name)
            (sender->token_parameter && strcasecmp(name, sender->token_parameter) == 0);
 }
 
-static bool is_token_pair(const struct sender *sender, struct pair pair)
+/* People put a token under the wrong name, so it is also recognised by itself. */
+static bool holds_token(const struct verifier *verifier, struct slice text)
 {
-    struct buffer name = {0};
-    urlencoded_decode(&name, pair.name);
-    bool is_token = token_is_parameter(sender, name.data);
-    buffer_release(&name);
+    for (size_t i = 0; sender_uses_token(verifier->sender) && i < verifier->secret_count; i++) {
+        struct slice token = secret_text(verifier->secrets[i]);
+        for (size_t at = 0; at + token.bytes <= text.bytes; at++)
+            if (CRYPTO_memcmp(text.data + at, token.data, token.bytes) == 0)
+                return true;
+    }
+    return false;
+}
+
+static struct slice text_of(struct pair pair)
+{
+    return (struct slice){pair.name.data,
+                          (size_t)(pair.value.data + pair.value.bytes - pair.name.data)};
+}
+
+static bool is_token_pair(const struct verifier *verifier, struct pair pair)
+{
+    struct buffer decoded = {0};
+    urlencoded_decode(&decoded, pair.name);
+    bool is_token = token_is_parameter(verifier->sender, decoded.data);
+    urlencoded_decode(&decoded, pair.value);
+    is_token = is_token || holds_token(verifier, buffer_slice(&decoded)) ||
+               holds_token(verifier, text_of(pair));
+    buffer_release(&decoded);
     return is_token;
 }
 
-void token_strip_query(const struct sender *sender, struct slice query, struct buffer *out)
+void token_strip_query(const struct verifier *verifier, struct slice query, struct buffer *out)
 {
     const char *separator = "";
     for (struct pair pair; urlencoded_next(&query, &pair);) {
-        if (is_token_pair(sender, pair))
+        if (is_token_pair(verifier, pair))
             continue;
         buffer_add_text(out, separator);
-        buffer_add(out, pair.name.data,
-                   (size_t)(pair.value.data + pair.value.bytes - pair.name.data));
+        buffer_add_slice(out, text_of(pair));
         separator = "&";
     }
 }
 
-bool token_is_in_header(const struct sender *sender, const struct header *header)
+bool token_is_in_header(const struct verifier *verifier, const struct header *header)
 {
-    if (!sender_uses_token(sender))
-        return false;
+    const struct sender *sender = verifier->sender;
     struct slice query = header->value;
     slice_take_until(&query, '?');
     for (struct pair pair; urlencoded_next(&query, &pair);)
-        if (is_token_pair(sender, pair))
+        if (is_token_pair(verifier, pair))
             return true;
-    return sender_is_signature_header(sender, header->name);
+    return sender_uses_token(sender) && (sender_is_signature_header(sender, header->name) ||
+                                         holds_token(verifier, header->value));
 }
 
 bool token_header_was_sent(const struct request *request, const char *name)

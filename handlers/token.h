@@ -15,12 +15,12 @@ bool token_is_credential(struct slice header_name);
 bool token_is_secret_header(const struct sender *sender, struct slice name);
 
 /* Must this query parameter, or this header, never be stored? The header may be one in which a
- * proxy repeats the address. */
+ * proxy repeats the address, or any that holds the endpoint's token. */
 bool token_is_parameter(const struct sender *sender, const char *name);
-bool token_is_in_header(const struct sender *sender, const struct header *header);
+bool token_is_in_header(const struct verifier *verifier, const struct header *header);
 
 /* Adds the query string without its tokens. */
-void token_strip_query(const struct sender *sender, struct slice query, struct buffer *out);
+void token_strip_query(const struct verifier *verifier, struct slice query, struct buffer *out);
 
 /* These add what a kept rejection needs in request.token_digests, so that it can still be verified
  * when the query string's tokens, or that header, have been left out. */

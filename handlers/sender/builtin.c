@@ -72,8 +72,10 @@ const struct builtin builtins[] = {
         {"id", "header:X-Request-UUID header:X-Request-Id"},
         {"type", "header:X-Event-Key"},
         {"handshake", "unsigned header:X-Event-Key == diagnostics:ping"}),
+    /* A custom template may leave out all that tells two events apart. */
     SENDER("calcom",
         {"signature_header", "X-Cal-Signature-256"},
+        {"id_needs", "json:createdAt urlencoded:createdAt"},
         {"type", "json:triggerEvent"},
         {"dedup_ttl", "400d"}),
     SENDER("calendly",
@@ -89,8 +91,8 @@ const struct builtin builtins[] = {
         {"timestamp", "header:X-Signature-Timestamp"},
         {"tolerance", "15m"},
         {"type", "json:event.type json:type"},
-        {"handshake", "signed json:type == 0"},
-        {"handshake", "signed json:type == 1 and json:event != * reply {\"type\":1}"},
+        {"handshake", "probe json:type == 0"},
+        {"handshake", "probe json:type == 1 and json:event != * reply {\"type\":1}"},
         {"reply", "no-content"}),
     /* Every change to one account has the same body. */
     SENDER("dropbox",
@@ -118,7 +120,7 @@ const struct builtin builtins[] = {
         {"algorithm", "token"},
         {"id", "header:Idempotency-Key header:webhook-id none"},
         {"type", "json:object_kind header:X-Gitlab-Event"}),
-    /* The body is a list of events, which may be of several types. */
+    /* The body is a list of events, which may be of several types. A workflow sends its own. */
     SENDER("hubspot",
         {"signature_header", "X-HubSpot-Signature-v3"},
         {"encoding", "base64"},
@@ -127,7 +129,8 @@ const struct builtin builtins[] = {
         {"secret_form", "the app's client secret, not an access token"},
         {"wrong_secret_pattern", "^pat-[a-z]+[0-9]-"},
         {"timestamp", "header:X-HubSpot-Request-Timestamp"},
-        {"timestamp_unit", "ms"}),
+        {"timestamp_unit", "ms"},
+        {"id_needs", "json:0.eventId"}),
     SENDER("lemonsqueezy",
         {"signature_header", "X-Signature"},
         {"type", "json:meta.event_name"},
@@ -283,7 +286,7 @@ const struct builtin builtins[] = {
     SENDER("xero",
         {"signature_header", "X-Xero-Signature"},
         {"encoding", "base64"},
-        {"handshake", "signed json:lastEventSequence == 0 and json:events != *"},
+        {"handshake", "probe json:lastEventSequence == 0 and json:events != *"},
         {"reply", "always-empty"},
         {"dedup_ttl", "400d"}),
     /* Its retries keep the first timestamp, and the last comes after 85 minutes. */

@@ -112,6 +112,7 @@ static void add_paths(const struct sources *sources, struct json_paths *paths)
 void description_add_paths(const struct sender *sender, struct json_paths *paths)
 {
     add_paths(&sender->id, paths);
+    add_paths(&sender->id_needs, paths);
     add_paths(&sender->type, paths);
     add_paths(&sender->timestamp, paths);
     for (size_t i = 0; i < sender->piece_count; i++)

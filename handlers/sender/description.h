@@ -73,7 +73,7 @@ struct sender {
     enum key_form key;
     const char *secret_form, *secret_pattern, *wrong_secret_pattern;
 
-    struct sources timestamp, id, type;
+    struct sources timestamp, id, id_needs, type;
     enum timestamp_unit timestamp_unit;
     const char *types;
     const char *json_field;
@@ -108,6 +108,11 @@ bool description_signs_id(const struct sender *sender, size_t count);
 static inline int64_t description_unit_ms(const struct sender *sender)
 {
     return sender->timestamp_unit == TIMESTAMP_SECONDS ? 1000 : 1;
+}
+
+static inline bool description_ends_id_in_none(const struct sender *sender)
+{
+    return sender->id.count && sender->id.list[sender->id.count - 1].kind == SOURCE_NONE;
 }
 
 static inline bool source_is_in_body(const struct source *source)

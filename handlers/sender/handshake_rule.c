@@ -57,7 +57,7 @@ bool handshake_rule_replies_json(const struct handshake_rule *rule)
 
 static int check_reply(const struct handshake_rule *rule, struct error *err)
 {
-    bool is_signed = rule->kind == HANDSHAKE_SIGNED;
+    bool is_signed = rule->kind == HANDSHAKE_SIGNED || rule->kind == HANDSHAKE_PROBE;
     struct reply_piece piece;
     for (const char *rest = rule->reply; *rest;) {
         if (reply_piece_take(&rest, &piece, err) < 0)
@@ -78,13 +78,15 @@ static int check_reply(const struct handshake_rule *rule, struct error *err)
 
 int handshake_rule_parse(const char *text, struct handshake_rule *rule, struct error *err)
 {
-    static const char *const kinds[] = {
-        [HANDSHAKE_SIGNED] = "signed", [HANDSHAKE_UNSIGNED] = "unsigned", [HANDSHAKE_GET] = "get"};
+    static const char *const kinds[] = {[HANDSHAKE_SIGNED] = "signed",
+                                        [HANDSHAKE_PROBE] = "probe",
+                                        [HANDSHAKE_UNSIGNED] = "unsigned",
+                                        [HANDSHAKE_GET] = "get"};
     struct slice word = take_word(&text);
     *rule = (struct handshake_rule){0};
     while (!slice_is_any_case(word, kinds[rule->kind]))
         if (++rule->kind == COUNT_OF(kinds))
-            return error_set(err, "it starts with signed, unsigned or get, as in: "
+            return error_set(err, "it starts with signed, probe, unsigned or get, as in: "
                                   "get query:challenge == * reply {query:challenge}");
     do {
         if (rule->condition_count == MAX_CONDITIONS)

@@ -10,6 +10,7 @@ enum {
 
 enum handshake_kind {
     HANDSHAKE_SIGNED,
+    HANDSHAKE_PROBE, /* signed, but also sent with a wrong signature, to see that it is refused */
     HANDSHAKE_UNSIGNED,
     HANDSHAKE_GET,
 };

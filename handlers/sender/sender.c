@@ -160,6 +160,7 @@ static const struct setting settings[] = {
            {"rfc3339", TIMESTAMP_RFC3339})},
     {"tolerance", parse_duration, AT(tolerance_ms)},
     {"id", parse_sources, AT(id), .sources = SOURCES_OF_SENDER | 1 << SOURCE_NONE},
+    {"id_needs", parse_sources, AT(id_needs), .sources = 1 << SOURCE_JSON | 1 << SOURCE_URLENCODED},
     {"type", parse_sources, AT(type), .sources = SOURCES_OF_SENDER},
     {"types", parse_text, AT(types)},
     {"json_field", parse_text, AT(json_field)},
@@ -313,7 +314,7 @@ bool sender_signs_url(const struct sender *sender)
 
 bool sender_may_lack_id(const struct sender *sender)
 {
-    return sender->id.count && sender->id.list[sender->id.count - 1].kind == SOURCE_NONE;
+    return sender->id_needs.count || description_ends_id_in_none(sender);
 }
 
 bool sender_needs_verify_token(const struct sender *sender)

@@ -101,12 +101,13 @@ struct record record_stub(const struct record *record)
     return stub;
 }
 
-void record_add_headers(struct buffer *out, const struct sender *sender,
+void record_add_headers(struct buffer *out, const struct verifier *verifier,
                         const struct request *request)
 {
     for (size_t i = 0; i < request->header_count; i++) {
         const struct header *header = &request->headers[i];
-        if (token_is_secret_header(sender, header->name) || token_is_in_header(sender, header))
+        if (token_is_secret_header(verifier->sender, header->name) ||
+            token_is_in_header(verifier, header))
             continue;
         buffer_add_slice(out, header->name);
         buffer_add_text(out, ": ");

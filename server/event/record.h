@@ -37,7 +37,7 @@ void record_move_to(struct record *record, const struct endpoint *endpoint, bool
 /* What erasure leaves of it: enough to keep blocking the event's duplicates. */
 struct record record_stub(const struct record *record);
 /* Writes the headers for record_of. */
-void record_add_headers(struct buffer *out, const struct sender *sender,
+void record_add_headers(struct buffer *out, const struct verifier *verifier,
                         const struct request *request);
 
 static inline bool record_has_large_body(const struct record *record)

@@ -29,13 +29,30 @@ static void count(const char *endpoint, enum reply_kind kind, int64_t now_ms)
         stats_count_unrouted();
 }
 
-/* A scanner sends no signature header, so its requests are no problem. */
+/* A scanner sends no signature header, and a probe is meant to fail, so neither is a problem. */
 static void note_refusal(const struct delivery *delivery, const struct endpoint *endpoint,
                          const char *cause)
 {
-    if (signature_is_present(endpoint->verifier.sender, &delivery->request))
+    if (signature_is_present(endpoint->verifier.sender, &delivery->request) &&
+        !(endpoint_is_on(endpoint) && handshake_is_probe(&endpoint->verifier, &delivery->request)))
         stats_note_refusal(stats_endpoint(endpoint->name), cause, !endpoint_is_on(endpoint),
                            clock_wall_ms());
+}
+
+/* A mistaken address, such as /build&token=TOKEN or /build/TOKEN, has its token in the path. */
+static struct slice path_to_log(const struct delivery *delivery)
+{
+    struct slice path = {delivery->path, strcspn(delivery->path, "=")};
+    const char *slash = memrchr(path.data, '/', path.bytes);
+    if (!slash)
+        return path;
+    struct slice parent = {path.data, (size_t)(slash - path.data)};
+    char *parent_text = memory_copy_slice(parent);
+    const struct endpoint *above = route_find(delivery->config, parent_text).first;
+    free(parent_text);
+    if (above && sender_uses_token(above->verifier.sender))
+        path.bytes = parent.bytes + 1;
+    return path;
 }
 
 static void report_refusal(const struct delivery *delivery, const struct endpoint *endpoint,
@@ -46,7 +63,8 @@ static void report_refusal(const struct delivery *delivery, const struct endpoin
     count(endpoint && endpoint_is_on(endpoint) ? endpoint->name : NULL, kind, clock_wall_ms());
     if (log_limit_allows(&delivery->context->refusal_lines, REFUSAL_LINES_A_SECOND))
         log_warn("delivery.refused",
-                 endpoint ? LOG_TEXT("endpoint", endpoint->name) : LOG_TEXT("path", delivery->path),
+                 endpoint ? LOG_TEXT("endpoint", endpoint->name)
+                          : LOG_SLICE("path", path_to_log(delivery)),
                  LOG_NUMBER("status", status), LOG_TEXT("cause", logged_cause),
                  LOG_TEXT("client", delivery->client.text));
 }

@@ -120,20 +120,21 @@ struct cleaned {
     struct buffer headers, query, digests;
 };
 
-static struct request clean(const struct sender *sender, struct request request,
+static struct request clean(const struct verifier *verifier, struct request request,
                             struct cleaned *room)
 {
+    const struct sender *sender = verifier->sender;
     for (const struct header *header = request.headers;
          header < request.headers + request.header_count; header++) {
         bool is_own = sender_is_signature_header(sender, header->name);
         if (is_own ? sender_uses_token(sender) : token_is_credential(header->name))
             token_digest_header(sender, header, &room->digests);
-        else if (!token_is_in_header(sender, header))
+        else if (!token_is_in_header(verifier, header))
             buffer_add(&room->headers, header, sizeof *header);
     }
     if (!sender_signs_url(sender)) { /* recovery needs a signed address whole */
         token_digest_query(sender, request.query, &room->digests);
-        token_strip_query(sender, request.query, &room->query);
+        token_strip_query(verifier, request.query, &room->query);
         request.query = buffer_slice(&room->query);
     }
     request.headers = (const void *)room->headers.data;
@@ -203,7 +204,7 @@ void rejections_keep(struct rejections *rejections, const struct endpoint *endpo
         return;
     struct cleaned room = {0};
     struct rejection cleaned = *rejection;
-    cleaned.request = clean(endpoint->verifier.sender, rejection->request, &room);
+    cleaned.request = clean(&endpoint->verifier, rejection->request, &room);
     enqueue(rejections, current, &cleaned);
     buffer_release(&room.headers);
     buffer_release(&room.query);

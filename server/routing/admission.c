@@ -27,9 +27,9 @@ static void describe_event(struct routing *routing, const struct endpoint *endpo
     if (!request->arrival && sender_may_lack_id(sender))
         request->arrival = random_bits();
     identify(&endpoint->verifier, &routing->reading, &admission->identity);
-    record_add_headers(&admission->headers, sender, request);
+    record_add_headers(&admission->headers, &endpoint->verifier, request);
     if (request->query.bytes)
-        token_strip_query(sender, request->query, &admission->query);
+        token_strip_query(&endpoint->verifier, request->query, &admission->query);
     routing->record = record_of(endpoint, request, &admission->identity,
                                 buffer_slice(&admission->headers), routing->received_ms);
     routing->record.query = buffer_slice(&admission->query);

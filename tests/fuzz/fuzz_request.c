@@ -32,15 +32,16 @@ static void read_as_authentic(const struct verifier *verifier, const struct requ
     reading_release(&reading);
 }
 
-static void hide_tokens(const struct sender *sender, const struct request *request)
+static void hide_tokens(const struct verifier *verifier, const struct request *request)
 {
+    const struct sender *sender = verifier->sender;
     struct buffer query = {0}, digests = {0};
-    token_strip_query(sender, request->query, &query);
+    token_strip_query(verifier, request->query, &query);
     token_digest_query(sender, buffer_slice(&query), &digests);
     if (digests.bytes)
         abort();
     for (size_t i = 0; i < request->header_count; i++)
-        if (token_is_in_header(sender, &request->headers[i]))
+        if (token_is_in_header(verifier, &request->headers[i]))
             token_digest_header(sender, &request->headers[i], &digests);
     buffer_release(&query);
     buffer_release(&digests);
@@ -71,7 +72,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     if (verify(&verifier, &request, now_ms, &cause) == VERDICT_AUTHENTIC)
         abort();
     read_as_authentic(&verifier, &request);
-    hide_tokens(verifier.sender, &request);
+    handshake_is_probe(&verifier, &request);
+    hide_tokens(&verifier, &request);
     if (data[0] >= 192 && bytes % 8 == 0) /* it takes as long as all the rest many times over */
         free(explain(&verifier, NULL, 0, &request, now_ms));
     return 0;

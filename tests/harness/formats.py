@@ -46,7 +46,7 @@ def make(sender, id, now=None, secret=SHOWN):
     action = dump({"type": "thing", "action": "made", "n": id, "webhookTimestamp": ts * 1000})
     gitlab = dump({"object_kind": kind})
     lemon = dump({"meta": {"event_name": kind}, "n": id})
-    booking = dump({"triggerEvent": kind, "n": id})
+    booking = dump({"triggerEvent": kind, "createdAt": "2025-07-12T08:00:00.000Z", "n": id})
     batch = dump([{"type": kind, "n": id}])
     return Delivery(*{
         "bitbucket": (plain, {"X-Hub-Signature": "sha256=" + hex_mac(plain), "X-Request-UUID": id,

@@ -30,8 +30,7 @@ def test_each_way_to_show_a_token(make_receiver):
     for query, headers in [("", {}), ("?token=", {}), (f"?token={TOKEN}x", {}), (f"?key={TOKEN}", {}),
                            (f"?token={TOKEN[:-1]}", {}), ("", {"X-Gitlab-Token": TOKEN}),
                            ("", {"Authorization": "Basic " + b64(f"{TOKEN}:".encode())})]:
-        assert receiver.post("/main" + query.replace("key", "access_token"), b"{}", headers
-                             ).outcome == REFUSED, (query, headers)
+        assert receiver.post("/main" + query, b"{}", headers).outcome == REFUSED, (query, headers)
     keyed = {"Authorization": f"Bearer {TOKEN}", "Idempotency-Key": "k1"}
     assert [receiver.post("/main", b"{}", keyed).outcome for _ in range(2)] == [ACCEPTED, DUPLICATE]
     runs = receiver.hook.wait_for(len(WAYS) + 3)
@@ -39,6 +38,29 @@ def test_each_way_to_show_a_token(make_receiver):
     wait_until(lambda: len(receiver.json("rejected", "list")) == 7, "the rejections")
     assert_no_token(receiver, *(receiver.run("events", "show", "main", run.id, "--json").stdout
                                 for run in runs))
+
+
+def test_a_token_in_the_wrong_place_is_not_kept(make_receiver):
+    receiver = make_receiver(sender="token", secret=TOKEN).start()
+    escaped = "".join(f"%{byte:02x}" for byte in TOKEN.encode())
+    query = f"?a=1&secret={TOKEN}&{TOKEN}&escaped={escaped}"
+    headers = {"Token": TOKEN, "X-Auth": f"Bearer {TOKEN}", "X-Other": "kept"}
+    assert receiver.post("/main" + query, b"{}", headers).outcome == REFUSED
+    assert receiver.post(f"/main{query}&token={TOKEN}", b"{}", headers).outcome == ACCEPTED
+    for mistyped in "&token=", "%3Ftoken=", "/":
+        assert receiver.post(f"/main{mistyped}{TOKEN}", b"{}", {}).status == 404
+    shown = receiver.run("events", "show", "main", receiver.hook.wait_for()[0].id, "--json").stdout
+    assert "a=1" in shown and "kept" in shown and escaped not in shown
+    wait_until(lambda: receiver.json("rejected", "list"), "the rejection")
+    assert_no_token(receiver, shown)
+
+
+def test_a_proxy_repeats_the_token_to_an_endpoint_with_the_wrong_sender(make_receiver):
+    receiver = make_receiver(sender="github", secret="another-secret-altogether").start()
+    address = f"/main?token={TOKEN}"
+    assert receiver.post(address, b"{}", {"X-Original-URI": address}).outcome == REFUSED
+    wait_until(lambda: receiver.json("rejected", "list"), "the rejection")
+    assert_no_token(receiver)
 
 
 def test_a_rejection_keeps_a_digest_that_only_recovery_takes(make_receiver):
