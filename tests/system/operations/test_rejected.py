@@ -1,4 +1,4 @@
-"""Refusals: what is kept, how it is shown, and what recovery lets through."""
+"""Rejected requests: what is kept, how it is shown, and what recovery lets through."""
 import json
 import os
 import shutil
@@ -15,7 +15,7 @@ RENEWED = "fedcba9876543210fedcba9876543210"
 
 
 def kept(receiver, count, *arguments):
-    """Refusals are written after their reply."""
+    """Rejected requests are written after their reply."""
     return wait_until(lambda: len(rows := receiver.json("rejected", "list", *arguments)) == count
                       and rows, f"{count} refusals")
 
@@ -210,7 +210,7 @@ def test_a_burst_is_kept_whole_and_recovered_in_order(receiver):
     receiver.deliver("large", secret=RENEWED, data={"text": "x" * (20 << 20)})
     kept(receiver, 301)
     everything = receiver.json("rejected", "list")
-    for limit in (1, 2, 3, 7, 300, 301, 302):  # some cut between refusals of one millisecond
+    for limit in (1, 2, 3, 7, 300, 301, 302):  # some cut between requests of one millisecond
         assert receiver.json("rejected", "list", "--limit", limit) == everything[:limit]
     receiver.configure(secret=RENEWED)
     assert recover(receiver) == {"recovered": 301}
