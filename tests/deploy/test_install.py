@@ -49,7 +49,8 @@ def options(help):
 def man(prefix, page):
     """The page as a reader sees it, with each run of white space made one space."""
     shown = subprocess.run(["man", "--warnings", "--no-hyphenation", "-M", prefix / "share/man", page],
-                           capture_output=True, text=True, env=os.environ | {"LC_ALL": "C.UTF-8"})
+                           capture_output=True, text=True,
+                           env=os.environ | {"LC_ALL": "C.UTF-8", "MANWIDTH": "1000"})  # no broken lines
     assert (shown.returncode, shown.stderr) == (0, "")
     return " ".join(shown.stdout.split())
 
