@@ -15,6 +15,7 @@ struct drain_state {
     const char *endpoint;
     size_t batch_limit; /* small after a setback, so that little is read in vain */
     int64_t wait_ms, next_turn_ms, next_warning_ms;
+    int64_t revived_position; /* see revive.lua */
     bool is_stalled;
     struct error failure;         /* of its own keys, or empty */
     uint64_t drained, duplicates; /* since its part of the spool was last empty */
@@ -61,6 +62,7 @@ static void end_turn(struct drain *drain, const char *failure)
         log_info("spool.drained", LOG_TEXT("endpoint", turn->endpoint),
                  LOG_NUMBER("events", turn->drained), LOG_NUMBER("duplicates", turn->duplicates));
         turn->drained = turn->duplicates = 0;
+        turn->revived_position = 0;
     }
     /* A turn moves nothing after a failure, without room, or while the record is being written. */
     turn->wait_ms = after < before ? 0
@@ -114,6 +116,38 @@ static void send_next(struct drain *drain)
     batch_send(batch, on_stored, drain);
 }
 
+static void revive_ids(struct drain *drain);
+
+/* A failure is left for the batch to meet, which knows what each kind means. */
+static void on_revived(void *context, const redisReply *reply)
+{
+    struct drain *drain = context;
+    bool has_worked = reply && reply->type == REDIS_REPLY_ARRAY;
+    if (has_worked)
+        drain->turn->revived_position = reply_number_at(reply, 0);
+    if (has_worked && reply_number_at(reply, 1))
+        revive_ids(drain);
+    else
+        send_next(drain);
+}
+
+static void revive_ids(struct drain *drain)
+{
+    struct connection *connection =
+        drain->halted ? NULL : link_connection(drain->link, CHANNEL_MAIN);
+    if (!connection || drain->count == 0) {
+        send_next(drain);
+        return;
+    }
+    const struct record *oldest = drain->items[0].record;
+    struct command revive =
+        command_script("revive", link_config(drain->link)->redis_prefix, oldest->endpoint);
+    command_add_number(&revive, MAX(clock_wall_ms() - oldest->received_ms, 0));
+    command_add_number(&revive, oldest->dedup_ttl_ms);
+    command_add_number(&revive, drain->turn->revived_position);
+    connection_send(connection, &revive, on_revived, drain);
+}
+
 static void on_read(void *context, const struct record *records, size_t count)
 {
     struct drain *drain = context;
@@ -124,7 +158,7 @@ static void on_read(void *context, const struct record *records, size_t count)
         if (!shares_reserve(drain->shares, item->record, &item->may_overfill))
             break;
     }
-    send_next(drain);
+    revive_ids(drain);
 }
 
 static struct drain_state *state_of(struct drain *drain, const char *endpoint)

@@ -2,6 +2,7 @@
 -- Returns { the next cursor, whether there is more to do at once, whether Redis's file should be
 -- rewritten, { endpoint, records deleted, events queued again }... }.
 --include ids.values.lua
+--include record.ids.lua
 local DAY_MS = 86400000
 local has_more = false
 
@@ -23,22 +24,11 @@ local function forget_expired_ids(dedup_ms)
   end
 end
 
-local function id_key_of(record)
-  local LETTERS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/'
-  local digest, text = record:sub(27, 42) .. string.rep('\0', 18), ''
-  for i = 0, 21 do
-    local first = math.floor(i * 6 / 8) + 1
-    local index = bit.band(bit.rshift(digest:byte(first) * 256 + digest:byte(first + 1), 10 - i * 6 % 8), 63) + 1
-    text = text .. LETTERS:sub(index, index)
-  end
-  return endpoint .. 'id:' .. text
-end
-
 -- A record in no state was nearly always written by a transaction whose script did not run, and so
 -- was never acknowledged. But if its id is remembered and no held event has that id, it was accepted,
 -- and another program has destroyed its state's set. Then it gets its old position back.
 local function lost_position(token, record)
-  local value = call('GET', id_key_of(record))
+  local value = call('GET', (id_keys_of(record)))
   if not value or token_of_id(value) or call('ZSCORE', endpoint .. 'history', token) then
     return nil
   elseif is_format_1(value) then

@@ -44,6 +44,21 @@ def test_copies_merge_by_their_arrival_however_late_they_drain(make_receiver, re
     assert (ids(receiver).count("apart"), ids(receiver).count(close)) == (2, 1)
 
 
+@pytest.mark.parametrize("sender, second_id", [("linkharbor", "first"), ("lobsite", "replayed")])
+def test_a_copy_in_the_spool_merges_though_the_first_id_has_expired(make_receiver, redis, sender, second_id):
+    receiver = make_receiver(server={"redis": redis.url}, sender=sender, tolerance="1s",
+                             dedup_ttl="2s").start()
+    signed = int(time.time()) + 1
+    assert receiver.deliver("a", delivery_id="first", timestamp=signed).word == "accepted"
+    stored = time.time()
+    redis.kill()
+    assert receiver.deliver("a", delivery_id=second_id, timestamp=signed).word == "accepted"
+    wait_until(lambda: time.time() > stored + 3.1, "the id and the guard to expire")
+    redis.start()
+    receiver.wait_for_log("spool.drained", "duplicates=1")
+    assert len(ids(receiver)) == 1
+
+
 def test_a_removed_endpoint_loses_its_history_at_the_age_that_was_set(make_receiver, redis):
     receiver = make_receiver(server={"redis": redis.url}, history="2s").start()
     accept(receiver, "old")
