@@ -4,11 +4,16 @@
 OTHERS := $(abspath build/others/conda)
 SERVERS := $(abspath build/others/servers)
 
+# The tests that lean most on Redis and on HTTP.
+OTHER_TESTS := $(addprefix tests/system/,admin intake operations redis released store \
+                           dispatch/test_keys.py)
+
 .PHONY: test-others
 test-others: $(OTHERS)/path/redis-server $(foreach n,6 7 8,$(SERVERS)/redis-$(n)/bin/redis-server)
 	@ln -sfn $(OTHERS) $(SERVERS)/valkey
 	@OTHER_SERVERS=$(SERVERS) PATH=$(OTHERS)/path:$$PATH PKG_CONFIG_PATH=$(OTHERS)/lib/pkgconfig \
-	    $(SUBMAKE) BUILD=build/others CPPFLAGS=-Werror LDFLAGS=-Wl,-rpath,$(OTHERS)/lib test-built
+	    $(SUBMAKE) BUILD=build/others CPPFLAGS=-Werror LDFLAGS=-Wl,-rpath,$(OTHERS)/lib \
+	    SYSTEM_TESTS='$(OTHER_TESTS)' test-built
 
 $(OTHERS)/path/redis-server:
 	@command -v micromamba >/dev/null || { echo "test-others needs micromamba." >&2; exit 1; }

@@ -2,6 +2,7 @@
 PYTHON       ?= /usr/bin/python3
 JOBS         ?= $(shell nproc)
 PYTEST       ?= WEBHOOK_RECEIVER=$(abspath $(PROGRAM)) $(PYTHON) -m pytest -q
+SYSTEM_TESTS ?= tests/system
 FUZZ_SECONDS ?= 10
 SANITIZE     := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 SUBMAKE       = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
@@ -28,7 +29,7 @@ test-unit: $(UNIT_TESTS)
 
 # Tests wait much of their time, so there are more workers than cores.
 test-system: $(PROGRAM)
-	$(PYTEST) -n $$((3 * $(JOBS))) tests/system $(PYTEST_ARGS)
+	$(PYTEST) -n $$((4 * $(JOBS))) $(SYSTEM_TESTS) $(PYTEST_ARGS)
 
 test-sanitized:
 	@scripts/install-packages.sh build run test
@@ -64,11 +65,15 @@ SHELL_FILES  = $(sort $(filter %.sh %.bash,$(FILES)) $(call SCRIPTS,sh$$))
 PYTHON_FILES = $(sort $(filter %.py,$(FILES)) $(call SCRIPTS,python))
 
 TIDY_CHECKS := $(addprefix tidy/,$(SOURCES) $(wildcard tests/*/*.c))
-.PHONY: lint-layers lint-format lint-shell lint-python $(TIDY_CHECKS)
+.PHONY: check-types lint-layers lint-format lint-shell lint-python $(TIDY_CHECKS)
 
 lint:
 	@scripts/install-packages.sh build test lint
 	@$(SUBMAKE) -k lint-layers lint-format lint-shell lint-python $(TIDY_CHECKS)
+
+# The compiler's own checks, on the source alone.
+check-types:
+	@$(CC) $(COMPILE) $(WARNINGS) -Werror -fsyntax-only $(SOURCES)
 
 lint-layers: $(OBJECTS)
 	@$(PYTHON) scripts/check-layers $(BUILD)
