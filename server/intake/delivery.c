@@ -33,7 +33,7 @@ static void count(const char *endpoint, enum reply_kind kind, int64_t now_ms)
 static void note_refusal(const struct delivery *delivery, const struct endpoint *endpoint,
                          const char *cause)
 {
-    if (signature_is_present(endpoint->verifier.sender, &delivery->request) &&
+    if (endpoint && signature_is_present(endpoint->verifier.sender, &delivery->request) &&
         !(endpoint_is_on(endpoint) && handshake_is_probe(&endpoint->verifier, &delivery->request)))
         stats_note_refusal(stats_endpoint(endpoint->name), cause, !endpoint_is_on(endpoint),
                            clock_wall_ms());
@@ -58,7 +58,7 @@ static struct slice path_to_log(const struct delivery *delivery)
 static void report_refusal(const struct delivery *delivery, const struct endpoint *endpoint,
                            enum reply_kind kind, unsigned status, const char *logged_cause)
 {
-    if (endpoint && kind == REPLY_TOO_LARGE)
+    if (kind == REPLY_TOO_LARGE)
         note_refusal(delivery, endpoint, is_too_large);
     count(endpoint && endpoint_is_on(endpoint) ? endpoint->name : NULL, kind, clock_wall_ms());
     if (log_limit_allows(&delivery->context->refusal_lines, REFUSAL_LINES_A_SECOND))
