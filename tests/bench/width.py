@@ -2,29 +2,18 @@
 import argparse
 import json
 import re
-import statistics
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import servers
-from harness import SENDERS, event_body, free_port, wait_until
+from features import crowd, hooks
+from harness import SENDERS, free_port, wait_until
+from large_store import backlog, release
 from load import HERE, WORK, Deliveries, send
+from tables import row, table
 
 SECONDS = 2
-BACKLOG = 1_000_000
 MB = 1 << 20
-
-
-def row(title, *cells):
-    print(f"| {title} | {' | '.join(cells)} |", flush=True)
-
-
-def table(*titles):
-    print()
-    row(*titles)
-    print("|---" * len(titles) + "|")
 
 
 def show(title, load, deliveries):
@@ -157,68 +146,17 @@ def bytes_when_failed(page, attempts):
         return f"{held / deliveries.count:,.0f}"
 
 
-def timed(action):
-    began = time.monotonic()
-    action()
-    return f"{time.monotonic() - began:.3f}"
+def main():
+    parts = {"inputs": inputs, "neighbours": neighbours, "capacity": capacity, "crowd": crowd,
+             "hooks": hooks, "release": lambda: release(options.events),
+             "backlog": lambda: backlog(options.events)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help=f"a pattern for: {', '.join(parts)}")
+    parser.add_argument("--events", type=int, default=1_000_000, help="for release and backlog")
+    options = parser.parse_args()
+    for name, part in parts.items():
+        if re.search(options.only, name):
+            part()
 
 
-def command_times(receiver, count):
-    last_id = f"00000000-0000-4000-8000-{count - 1:012d}"
-    body = receiver.folder / "body"
-    body.write_bytes(event_body("linkharbor", "e1"))
-    commands = {
-        "check": ["check"], "status": ["status"], "events list": ["events", "list"],
-        "events show": ["events", "show", "main", last_id],
-        "events list --search, no match": ["events", "list", "--search", "nobody"],
-        "erase, one match": ["erase", "--search", last_id, "--yes"],
-        "backup": ["backup", "copy"], "pause": ["pause", "main"], "reload": ["reload"],
-        "send": ["send", "main"], "verify": ["verify", "main", "--body", body],
-    }
-    times = {title: timed(lambda: receiver.run(*words, status=None if title == "verify" else 0,
-                                               timeout=600))
-             for title, words in commands.items()}
-    with servers.ours(server={"memory": "8G"}) as other:
-        times["restore"] = timed(lambda: other.run("restore", receiver.folder / "copy", timeout=600))
-    (receiver.folder / "copy").unlink()
-    receiver.stop()
-    times["start, to the first reply"] = timed(lambda: (receiver.start(), receiver.deliver()))
-    times["and on, until Redis has loaded"] = timed(
-        lambda: receiver.wait_for_log("redis.up", count=2, timeout=600))
-    return times
-
-
-def resident_mb(receiver):
-    return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{receiver.pid}/status").read_text())[1]) / 1024
-
-
-def backlog():
-    columns = []
-    for count in BACKLOG // 10, BACKLOG:
-        with servers.ours(paused=True, server={"memory": "8G"}, **servers.WORKER) as receiver:
-            for first in range(0, count, 100_000):
-                send(receiver.port, Deliveries(100_000, first=first))
-            column = {"the receiver's MB, once stored": f"{resident_mb(receiver):.0f}"}
-            column |= {f"{title}, s": seconds for title, seconds in command_times(receiver, count).items()}
-            receiver.run("resume", "main")
-            marks = servers.wait_for_marks(receiver.folder, count + 1)
-            tenth = count // 10
-            rates = [tenth / (marks[start + tenth] - marks[start]) for start in range(0, count, tenth)]
-            column["drained a second, first tenth"] = f"{rates[0]:,.0f}"
-            column["drained a second, median tenth"] = f"{statistics.median(rates):,.0f}"
-            column["drained a second, last tenth"] = f"{rates[-1]:,.0f}"
-            column["the receiver's peak MB while draining"] = f"{servers.peak_mb(receiver.pid):.0f}"
-            columns.append(column)
-    table("with a backlog of 1 KB events", f"{BACKLOG // 10:,}", f"{BACKLOG:,}")
-    for title in columns[0]:
-        row(title, *(column[title] for column in columns))
-
-
-PARTS = {part.__name__: part for part in (inputs, neighbours, capacity, backlog)}
-
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--only", default="", help=f"a pattern for: {', '.join(PARTS)}")
-pattern = parser.parse_args().only
-for name, part in PARTS.items():
-    if re.search(pattern, name):
-        part()
+main()
