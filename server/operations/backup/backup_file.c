@@ -107,5 +107,5 @@ int backup_file_each(FILE *file,
     for (struct item item = {0}; result == 0 && item.kind != ITEM_END;)
         result = read_item(&reader, &item, err) < 0 ? -1 : visit(context, &item, err);
     buffer_release(&reader.frame);
-    return result;
+    return result < 0 ? -1 : 0;
 }

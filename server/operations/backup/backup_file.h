@@ -14,7 +14,7 @@ struct backup_writer {
 int backup_file_add(struct backup_writer *writer, const struct item *item, struct error *err);
 
 /* Visits each item from the start of the file, after checking it, and fails unless the file is
- * whole. visit fails with -1 and err. */
+ * whole. visit fails with -1 and err, or returns 1 to leave the rest unread. */
 int backup_file_each(FILE *file,
                      int (*visit)(void *context, const struct item *item, struct error *err),
                      void *context, struct error *err);

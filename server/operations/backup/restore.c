@@ -102,6 +102,7 @@ struct pass {
     struct restore *restore;
     struct client *client;
     enum item_kind kind;
+    int64_t left; /* of that kind */
     struct import *import;
     struct placement *placement;
     struct record_batch batch; /* of rejections */
@@ -126,12 +127,8 @@ static int flush(struct pass *pass, struct error *err)
     return result;
 }
 
-static int restore_item(void *context, const struct item *item, struct error *err)
+static int add_item(struct pass *pass, const struct item *item, struct error *err)
 {
-    struct pass *pass = context;
-    if (item->kind != pass->kind)
-        return item->kind == ITEM_END ? flush(pass, err) : 0;
-    progress_add(pass->restore->progress, 1);
     if (item->kind == ITEM_EVENT)
         return import_event(pass->import, &item->event, err);
     if (item->kind == ITEM_ID)
@@ -139,6 +136,19 @@ static int restore_item(void *context, const struct item *item, struct error *er
     if (item->kind == ITEM_SPOOLED)
         return placement_add(pass->placement, &item->spooled, err);
     return record_batch_add(&pass->batch, item->rejection) ? 0 : flush(pass, err);
+}
+
+static int restore_item(void *context, const struct item *item, struct error *err)
+{
+    struct pass *pass = context;
+    if (item->kind == ITEM_END)
+        return error_set(err, "the backup has changed since it was checked");
+    if (item->kind != pass->kind)
+        return 0;
+    progress_add(pass->restore->progress, 1);
+    if (add_item(pass, item, err) < 0 || (--pass->left == 0 && flush(pass, err) < 0))
+        return -1;
+    return pass->left == 0;
 }
 
 static int restore_kind(struct restore *restore, struct client *client, enum item_kind kind,
@@ -150,6 +160,7 @@ static int restore_kind(struct restore *restore, struct client *client, enum ite
         .restore = restore,
         .client = client,
         .kind = kind,
+        .left = restore->counts[kind],
         .import = import_new(client, restore->mode == RESTORE_MERGES, restore->largest_body_bytes),
         .placement = placement_new(client, &restore->from_spool)};
     progress_begin(restore->progress, stage, restore->counts[kind]);

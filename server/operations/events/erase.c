@@ -143,11 +143,10 @@ static bool holds_text(void *context, const struct stored_event *event)
            search_finds_in_attempt_log(search, event->attempt_log);
 }
 
-static enum walk_step note_dropped(void *context, int64_t count, int64_t position)
+static void note_passed(void *context, int64_t count, int64_t position)
 {
     (void)position;
     progress_add(((struct eraser *)context)->erasure->progress, count);
-    return WALK_ON;
 }
 
 static struct eraser eraser_for(const struct config *config, struct client *client,
@@ -200,7 +199,7 @@ int erase_from_redis(struct client *client, const struct erasure *erasure, struc
                         .parts = EVENT_BODY | EVENT_ATTEMPT_LOG | EVENT_DAMAGED,
                         .omissions = erasure->omissions,
                         .keeps = holds_text,
-                        .dropped = note_dropped};
+                        .passed = note_passed};
     progress_begin(erasure->progress, "searching events", 0);
     int result = mark_queues(&eraser, names, id, true, err);
     if (result == 0)

@@ -64,12 +64,11 @@ static bool may_fit(void *lister, const struct stored_event *event)
            (period_includes(period, event->record.received_ms) && fits(lister, event));
 }
 
-static enum walk_step note_dropped(void *context, int64_t count, int64_t position)
+static void note_passed(void *context, int64_t count, int64_t position)
 {
     struct lister *lister = context;
     progress_add(lister->listing->progress, count);
     lister->reached = position;
-    return WALK_ON;
 }
 
 static enum walk_step consider(void *context, const struct stored_event *event, struct error *err)
@@ -110,7 +109,7 @@ int listing_run(struct client *client, const struct listing *listing, event_visi
             listing->parts | EVENT_DAMAGED | (listing->search ? EVENT_BODY | EVENT_ATTEMPT_LOG : 0),
         .omissions = listing->omissions,
         .keeps = listing->search || listing->type ? may_fit : NULL,
-        .dropped = note_dropped,
+        .passed = note_passed,
     };
     struct lister lister = {
         .listing = listing,

@@ -82,6 +82,7 @@ static int ask_for_page(struct cursors *cursors, struct cursor *cursor, struct e
     command_add_number(&page, cursor->unread.before);
     command_add_number(&page, cursor->unread.oldest_first);
     command_add_number(&page, (int64_t)cursor->page_rows);
+    command_add_number(&page, cursor->unread.is_rough);
     cursor->has_asked = true;
     return client_ask(cursors->client, page, &cursor->next_page, err);
 }
@@ -95,23 +96,23 @@ static int64_t take_number(struct slice *words)
 
 static void read_page(struct cursor *cursor, const redisReply *page)
 {
+    int64_t *start = cursor->unread.oldest_first ? &cursor->unread.after : &cursor->unread.before;
     struct buffer rows = {0};
     for (enum state state = 0; state < STATES; state++)
         for (struct slice words = reply_slice(page->element[1 + state]); words.bytes;) {
             struct row row = {.token = take_number(&words), .state = state, .cursor = cursor};
-            row.position = take_number(&words);
+            row.position = cursor->unread.is_rough ? *start : take_number(&words);
             buffer_add(&rows, &row, sizeof row);
         }
     free(cursor->rows);
     cursor->rows = (struct row *)rows.data;
     cursor->row_count = rows.bytes / sizeof(struct row);
     cursor->rows_taken = 0;
-    if (cursor->rows)
+    if (cursor->rows && !cursor->unread.is_rough)
         qsort(cursor->rows, cursor->row_count, sizeof(struct row), sort_by_number);
 
-    int64_t reached = reply_number_at(page, 0);
-    *(cursor->unread.oldest_first ? &cursor->unread.after : &cursor->unread.before) = reached;
-    cursor->has_last_page = !reached;
+    *start = reply_number_at(page, 0);
+    cursor->has_last_page = !*start;
 }
 
 static int turn_page(struct cursors *cursors, struct cursor *cursor, struct error *err)
@@ -147,7 +148,8 @@ static const struct row *next_row(const struct cursor *cursor)
 
 static bool comes_before(const struct cursor *a, const struct cursor *b)
 {
-    return (next_row(a)->position < next_row(b)->position) == a->unread.oldest_first;
+    int64_t first = next_row(a)->position, second = next_row(b)->position;
+    return a->unread.oldest_first ? first < second : first > second;
 }
 
 static void sift_down(struct cursors *cursors, size_t at)

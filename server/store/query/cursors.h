@@ -11,6 +11,9 @@ struct range {
     unsigned states;
     int64_t after, before; /* positions, not included */
     bool oldest_first;
+    /* Costs half as much. A row's position is then only a bound: it and all later rows lie past it.
+     */
+    bool is_rough;
 };
 
 struct row {

@@ -3,6 +3,7 @@
 /* What standing.lua says of each event. */
 enum {
     STANDING_STATE,
+    STANDING_POSITION,
     STANDING_ATTEMPTS,
     STANDING_TIMER_MS,
     STANDING_VERSION,
@@ -16,6 +17,7 @@ void event_batch_add(struct event_batch *batch, const struct row *row)
         group++;
     if (group == end)
         batch->groups[batch->group_count++] = (struct event_group){.cursor = row->cursor};
+    group->has_waiting |= row->state == STATE_PENDING || row->state == STATE_RETRYING;
     batch->entries[batch->count++] = (struct event_entry){*row, group, group->count++};
 }
 
@@ -23,6 +25,7 @@ void event_batch_empty(struct event_batch *batch)
 {
     for (size_t i = 0; i < batch->group_count; i++) {
         freeReplyObject(batch->groups[i].standings);
+        freeReplyObject(batch->groups[i].reasons);
         freeReplyObject(batch->groups[i].records);
     }
     freeReplyObject(batch->logs);
@@ -42,14 +45,25 @@ static struct command with_tokens(struct command command, const struct event_bat
     return command;
 }
 
+static bool wants_reasons(const struct event_batch *batch, const struct event_group *group)
+{
+    return batch->parts & BATCH_REASONS && group->has_waiting;
+}
+
 static int ask_for_group(struct event_batch *batch, struct event_group *group,
                          struct client *client, struct error *err)
 {
     const char *endpoint = cursor_endpoint(group->cursor);
-    if (batch->has_standings &&
+    if (batch->parts & BATCH_STANDINGS &&
         client_ask(client,
                    with_tokens(client_script(client, "standing", endpoint), batch, group, true),
                    &group->standings, err) < 0)
+        return -1;
+    if (wants_reasons(batch, group) &&
+        client_ask(
+            client,
+            with_tokens(waiting_command(client, endpoint, group->count), batch, group, false),
+            &group->reasons, err) < 0)
         return -1;
     struct command records = client_key_command(client, "HMGET", endpoint, "events", 0);
     return client_ask(client, with_tokens(records, batch, group, false), &group->records, err);
@@ -66,15 +80,14 @@ static int ask_for_logs(struct event_batch *batch, struct client *client, struct
 }
 
 /* The content comes through plain commands, since Lua would hash and copy every byte. */
-int event_batch_ask(struct event_batch *batch, struct client *client, bool wants_logs,
-                    bool wants_standings, struct error *err)
+int event_batch_ask(struct event_batch *batch, struct client *client, unsigned parts,
+                    struct error *err)
 {
-    batch->has_logs = wants_logs && batch->count;
-    batch->has_standings = wants_standings;
+    batch->parts = batch->count ? parts : 0;
     for (size_t i = 0; i < batch->group_count; i++)
         if (ask_for_group(batch, &batch->groups[i], client, err) < 0)
             return -1;
-    if (batch->has_logs && ask_for_logs(batch, client, err) < 0)
+    if (batch->parts & BATCH_LOGS && ask_for_logs(batch, client, err) < 0)
         return -1;
     client_push(client);
     return 0;
@@ -91,14 +104,16 @@ static int64_t bytes_of(const redisReply *list)
 int64_t event_batch_wait(struct event_batch *batch, struct client *client, struct cursors *cursors,
                          struct error *err)
 {
-    client_wait(client,
-                batch->has_logs ? &batch->logs : &batch->groups[batch->group_count - 1].records);
-    if (batch->has_logs && client_check(client, batch->logs, err) < 0)
+    client_wait(client, batch->parts & BATCH_LOGS ? &batch->logs
+                                                  : &batch->groups[batch->group_count - 1].records);
+    if (batch->parts & BATCH_LOGS && client_check(client, batch->logs, err) < 0)
         return -1;
     int64_t bytes = bytes_of(batch->logs);
     for (struct event_group *g = batch->groups; g < batch->groups + batch->group_count; g++) {
-        bool has_failed = (batch->has_standings && client_check(client, g->standings, err) < 0) ||
-                          client_check(client, g->records, err) < 0;
+        bool has_failed =
+            (batch->parts & BATCH_STANDINGS && client_check(client, g->standings, err) < 0) ||
+            (wants_reasons(batch, g) && client_check(client, g->reasons, err) < 0) ||
+            client_check(client, g->records, err) < 0;
         if (has_failed && !cursor_is_omitted(g->cursor) &&
             cursors_omit(cursors, g->cursor, err) < 0)
             return -1;
@@ -120,7 +135,7 @@ struct slice event_batch_record(const struct event_batch *batch, size_t at)
 
 struct slice event_batch_log(const struct event_batch *batch, size_t at)
 {
-    return text_of(batch->has_logs ? batch->logs->element[at] : NULL);
+    return text_of(batch->parts & BATCH_LOGS ? batch->logs->element[at] : NULL);
 }
 
 struct event_standing event_batch_standing(const struct event_batch *batch, size_t at)
@@ -132,8 +147,19 @@ struct event_standing event_batch_standing(const struct event_batch *batch, size
     return (struct event_standing){
         .has_gone = state < 0,
         .state = state < 0 ? entry->row.state : (enum state)state,
+        .position = reply_number_at(numbers, first + STANDING_POSITION),
         .attempts = reply_number_at(numbers, first + STANDING_ATTEMPTS),
         .timer_ms = reply_number_at(numbers, first + STANDING_TIMER_MS),
         .version = reply_number_at(numbers, first + STANDING_VERSION),
     };
+}
+
+struct waiting event_batch_waiting(const struct event_batch *batch, size_t at,
+                                   const struct config *config)
+{
+    const struct event_entry *entry = &batch->entries[at];
+    if (!wants_reasons(batch, entry->group))
+        return (struct waiting){WAITING_NONE, 0};
+    return waiting_read(config, cursor_endpoint(entry->row.cursor),
+                        entry->group->reasons->element[entry->index]);
 }

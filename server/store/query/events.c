@@ -1,5 +1,6 @@
 #include "store/query/events.h"
 #include "base/memory.h"
+#include "base/sort.h"
 #include "base/words.h"
 #include "store/body/large_body.h"
 #include "store/query/event_batch.h"
@@ -24,8 +25,12 @@ struct walker {
     void *context;
     struct cursors *cursors;
     struct event_batch batches[BATCHES];
-    struct event_batch kept;                         /* by the sieve */
     char stand_in[sizeof "damaged-" + NUMBER_BYTES]; /* for an id that cannot be read */
+
+    /* With a sieve. */
+    struct event_batch kept;
+    struct buffer matches;  /* rows, from at most a page of each endpoint */
+    int64_t bound, dropped; /* how far all is done, and how many were dropped since */
 };
 
 struct error events_explain_damage(const struct stored_event *event)
@@ -115,10 +120,6 @@ static int complete(struct walker *walker, const char *endpoint, struct stored_e
         found = events_position_of(walker->client, endpoint, event->token, err);
     if (found > 0 && parts & EVENT_BODY && (event->damage || !event->record.body.data))
         found = read_large_body(walker, endpoint, event, body, err);
-    bool waits = event->state == STATE_PENDING || event->state == STATE_RETRYING;
-    if (found > 0 && waits && parts & EVENT_WAITING &&
-        waiting_read(walker->client, endpoint, event->token, &event->waiting, err) < 0)
-        return -1;
     return found > 0 ? 1 : (int)found;
 }
 
@@ -150,6 +151,10 @@ static enum walk_step visit_entry(struct walker *walker, const struct event_batc
     event.attempts = standing.attempts;
     *(event.state == STATE_RETRYING ? &event.due_ms : &event.finished_ms) = standing.timer_ms;
 
+    bool waits = event.state == STATE_PENDING || event.state == STATE_RETRYING;
+    if (waits)
+        event.waiting = event_batch_waiting(batch, at, client_config(walker->client));
+
     redisReply *body = NULL;
     int found = complete(walker, cursor_endpoint(cursor), &event, &body, err);
     enum walk_step step = found > 0 ? visit_loaded(walker, &event, err) : WALK_ON;
@@ -175,25 +180,15 @@ static bool sieve_keeps(struct walker *walker, const struct event_batch *batch, 
            walker->walk->keeps(walker->context, &event);
 }
 
-/* What the sieve keeps is loaded again, so that its content is no older than its standing. */
-static enum walk_step sift_batch(struct walker *walker, const struct event_batch *batch,
-                                 struct error *err)
+static unsigned parts_to_sift(const struct walk *walk)
 {
-    const struct walk *walk = walker->walk;
-    struct event_batch *kept = &walker->kept;
-    event_batch_empty(kept);
-    for (size_t i = 0; i < batch->count; i++)
-        if (sieve_keeps(walker, batch, i))
-            event_batch_add(kept, &batch->entries[i].row);
-    if (kept->count &&
-        (event_batch_ask(kept, walker->client, walk->parts & EVENT_ATTEMPT_LOG, true, err) < 0 ||
-         event_batch_wait(kept, walker->client, walker->cursors, err) < 0))
-        return WALK_FAIL;
-    enum walk_step step = visit_batch(walker, kept, err);
-    if (step != WALK_ON || !walk->dropped || kept->count == batch->count)
-        return step;
-    return walk->dropped(walker->context, (int64_t)(batch->count - kept->count),
-                         batch->entries[batch->count - 1].row.position);
+    return walk->parts & EVENT_ATTEMPT_LOG ? BATCH_LOGS : 0;
+}
+
+static unsigned parts_to_visit(const struct walk *walk)
+{
+    return parts_to_sift(walk) | BATCH_STANDINGS |
+           (walk->parts & EVENT_WAITING ? BATCH_REASONS : 0);
 }
 
 static int start_batch(struct walker *walker, struct event_batch *batch, size_t rows,
@@ -205,9 +200,10 @@ static int start_batch(struct walker *walker, struct event_batch *batch, size_t 
     for (struct row row;
          batch->count < rows && (found = cursors_next(walker->cursors, &row, err)) > 0;)
         event_batch_add(batch, &row);
-    return found < 0 ? -1
-                     : event_batch_ask(batch, walker->client, walk->parts & EVENT_ATTEMPT_LOG,
-                                       !walk->keeps, err);
+    return found < 0
+               ? -1
+               : event_batch_ask(batch, walker->client,
+                                 walk->keeps ? parts_to_sift(walk) : parts_to_visit(walk), err);
 }
 
 /* Asking each event's size would cost as much as loading it, so the last batch is the guide. Large
@@ -216,6 +212,84 @@ static size_t next_batch_rows(size_t rows, int64_t bytes)
 {
     size_t fitting = rows * BATCH_BYTES / ((size_t)bytes + 1) + 1;
     return MIN(fitting, MIN(2 * rows, EVENT_BATCH_ROWS));
+}
+
+/* Returns the bytes loaded, or -1. */
+static int64_t load_kept(struct walker *walker, unsigned parts, struct error *err)
+{
+    return event_batch_ask(&walker->kept, walker->client, parts, err) < 0
+               ? -1
+               : event_batch_wait(&walker->kept, walker->client, walker->cursors, err);
+}
+
+/* Adds the events that the sieve keeps to the matches, with their true positions. */
+static int sift_batch(struct walker *walker, const struct event_batch *batch, struct error *err)
+{
+    struct event_batch *kept = &walker->kept;
+    event_batch_empty(kept);
+    for (size_t i = 0; i < batch->count; i++)
+        if (sieve_keeps(walker, batch, i))
+            event_batch_add(kept, &batch->entries[i].row);
+    if (kept->count && load_kept(walker, BATCH_STANDINGS, err) < 0)
+        return -1;
+    for (size_t i = 0; i < kept->count; i++) {
+        struct row row = kept->entries[i].row;
+        if (!cursor_is_omitted(row.cursor) &&
+            (row.position = event_batch_standing(kept, i).position))
+            buffer_add(&walker->matches, &row, sizeof row);
+    }
+    return 0;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    return sort_by_number(b, a);
+}
+
+/* Visits the matches up to that bound, or with 0 all. They are loaded anew, so that their content
+ * is no older than their standing. */
+static enum walk_step visit_matches(struct walker *walker, int64_t bound, struct error *err)
+{
+    bool oldest_first = walker->walk->oldest_first;
+    struct row *rows = (struct row *)walker->matches.data;
+    size_t count = walker->matches.bytes / sizeof *rows, due = 0;
+    if (!count)
+        return WALK_ON;
+    qsort(rows, count, sizeof *rows, oldest_first ? sort_by_number : newest_first);
+    while (due < count &&
+           (!bound || (oldest_first ? rows[due].position <= bound : rows[due].position >= bound)))
+        due++;
+
+    enum walk_step step = WALK_ON;
+    for (size_t at = 0, size = FIRST_BATCH_ROWS; at < due && step == WALK_ON;) {
+        event_batch_empty(&walker->kept);
+        while (at < due && walker->kept.count < size)
+            event_batch_add(&walker->kept, &rows[at++]);
+        int64_t bytes = load_kept(walker, parts_to_visit(walker->walk), err);
+        step = bytes < 0 ? WALK_FAIL : visit_batch(walker, &walker->kept, err);
+        size = next_batch_rows(size, bytes);
+    }
+    buffer_drop_front(&walker->matches, due * sizeof *rows);
+    return step;
+}
+
+/* Rows come only roughly in order here, so a match waits until the walk has passed its position. */
+static enum walk_step sift_and_visit(struct walker *walker, const struct event_batch *batch,
+                                     struct error *err)
+{
+    const struct walk *walk = walker->walk;
+    if (sift_batch(walker, batch, err) < 0)
+        return WALK_FAIL;
+    walker->dropped += (int64_t)(batch->count - walker->kept.count);
+    int64_t bound = batch->entries[batch->count - 1].row.position;
+    if (bound == walker->bound)
+        return WALK_ON;
+    enum walk_step step = visit_matches(walker, bound, err);
+    if (step == WALK_ON && walk->passed)
+        walk->passed(walker->context, walker->dropped, bound);
+    walker->dropped = 0;
+    walker->bound = bound;
+    return step;
 }
 
 static int walk_batches(struct walker *walker, struct error *err)
@@ -230,8 +304,10 @@ static int walk_batches(struct walker *walker, struct error *err)
         int64_t bytes = event_batch_wait(batch, walker->client, walker->cursors, err);
         if (bytes < 0 || start_batch(walker, spare, next_batch_rows(batch->count, bytes), err) < 0)
             return -1;
-        step = (walker->walk->keeps ? sift_batch : visit_batch)(walker, batch, err);
+        step = (walker->walk->keeps ? sift_and_visit : visit_batch)(walker, batch, err);
     }
+    if (step == WALK_ON)
+        step = visit_matches(walker, 0, err);
     return step == WALK_FAIL ? -1 : 0;
 }
 
@@ -251,12 +327,14 @@ int events_walk(struct client *client, const struct walk *walk, event_visit_fn *
         .after = walk->after,
         .before = walk->before && walk->before <= last ? walk->before : last + 1,
         .oldest_first = walk->oldest_first,
+        .is_rough = walk->keeps,
     };
     struct walker *walker = memory_zeroed(sizeof *walker);
     walker->client = client;
     walker->walk = walk;
     walker->visit = visit;
     walker->context = context;
+    walker->bound = range.oldest_first ? range.after : range.before;
     walker->cursors =
         cursors_new(client, names ? (const char *const *)names : only, range, walk->omissions);
 
@@ -265,6 +343,7 @@ int events_walk(struct client *client, const struct walk *walk, event_visit_fn *
     for (size_t i = 0; i < BATCHES; i++)
         event_batch_empty(&walker->batches[i]);
     event_batch_empty(&walker->kept);
+    buffer_release(&walker->matches);
     cursors_free(walker->cursors);
     free(walker);
     words_free(names);

@@ -50,11 +50,11 @@ struct walk {
     struct omissions *omissions; /* with NULL, the walk fails where it would omit something */
 
     /* An optional sieve, which spares the rest of the work on the events that it drops. It sees
-     * only the record, the attempt log and the position. A damaged event, or one whose large body
-     * is wanted, is visited without being shown to it. Both get the visitor's context. */
+     * only the record and the attempt log. A damaged event, or one whose large body is wanted, is
+     * visited without being shown to it. Both get the visitor's context. */
     bool (*keeps)(void *context, const struct stored_event *event);
     /* Optional: that many more were dropped, and all up to that position have been dealt with. */
-    enum walk_step (*dropped)(void *context, int64_t count, int64_t position);
+    void (*passed)(void *context, int64_t count, int64_t position);
 };
 
 /* Names the event, and says what is wrong and what to do. */

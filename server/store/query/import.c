@@ -1,15 +1,17 @@
 #include "store/query/import.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "redis/protocol/connection.h"
 #include "store/body/large_body.h"
 #include "store/shares/usage.h"
 
 enum {
     BATCH_ITEMS = 500, /* at most STEP in prelude.states.lua */
     BATCH_BYTES = 1 << 20,
+    AMPLE_ROOM_BYTES = 64 << 20,
 };
 
-/* A batch is one script call on one endpoint, so that a broken restore leaves no stray record.
+/* A batch is one atomic step on one endpoint, so that a broken restore leaves no stray record.
  * The next is put together while Redis takes one in. */
 struct import {
     struct client *client;
@@ -17,6 +19,7 @@ struct import {
     int64_t events_added, largest_body_bytes;
     struct buffer endpoint;
     struct command script;
+    struct command records; /* tokens and records, without a verb */
     size_t item_count;
     struct buffer sent_endpoint; /* empty while no batch is under way */
     redisReply *added;
@@ -37,6 +40,7 @@ void import_free(struct import *import)
     buffer_release(&import->sent_endpoint);
     buffer_release(&import->endpoint);
     buffer_release(&import->script.arguments);
+    buffer_release(&import->records.arguments);
     free(import);
 }
 
@@ -45,7 +49,7 @@ int64_t import_room(int64_t limit_bytes, int64_t largest_body_bytes)
     return limit_bytes + limit_bytes / 16 + largest_body_bytes;
 }
 
-static int check_memory(const struct import *import, struct error *err)
+static int check_memory(const struct import *import, bool *is_ample, struct error *err)
 {
     struct usage usage = {0};
     redisReply *info = client_call(import->client, command_of("INFO", "memory"), err);
@@ -53,6 +57,7 @@ static int check_memory(const struct import *import, struct error *err)
         return -1;
     usage_read_memory(&usage, info);
     freeReplyObject(info);
+    *is_ample = !usage.limit_bytes || usage.used_bytes + AMPLE_ROOM_BYTES < usage.limit_bytes;
     if (usage.limit_bytes &&
         usage.used_bytes > import_room(usage.limit_bytes, import->largest_body_bytes))
         return error_set(err, "Redis is out of memory");
@@ -64,27 +69,52 @@ static int finish_batch(struct import *import, struct error *err)
     if (!import->sent_endpoint.bytes)
         return 0;
     client_wait(import->client, NULL);
-    if (client_check(import->client, import->added, err) < 0)
+    const redisReply *added = import->added;
+    if (added && added->elements) /* It was a transaction, in which either command can fail. */
+        added = added->element[reply_is_error(added->element[1], "")];
+    if (client_check(import->client, added, err) < 0)
         return omissions_add_endpoint(NULL, import->client, import->sent_endpoint.data, err);
-    import->events_added += reply_number(import->added);
+    import->events_added += reply_number(added);
     freeReplyObject(import->added);
     import->added = NULL;
     buffer_clear(&import->sent_endpoint);
     return 0;
 }
 
+/* Lua would hash and copy every byte of the records, but a full Redis takes them no other way. */
+static void send_as_transaction(struct import *import, struct connection *connection)
+{
+    struct command multi = command_of("MULTI"), exec = command_of("EXEC");
+    struct command write =
+        client_key_command(import->client, "HSET", import->endpoint.data, "events", 0);
+    command_add_all(&write, &import->records);
+    connection_send(connection, &multi, NULL, NULL);
+    connection_send(connection, &import->script, NULL, NULL);
+    connection_send(connection, &write, NULL, NULL);
+    connection_ask(connection, &exec, &import->added);
+}
+
 static int send_batch(struct import *import, struct error *err)
 {
     if (!import->item_count)
         return 0;
-    if (finish_batch(import, err) < 0 || check_memory(import, err) < 0)
+    bool is_ample;
+    struct connection *connection;
+    if (finish_batch(import, err) < 0 || check_memory(import, &is_ample, err) < 0 ||
+        !(connection = client_connection(import->client, err)))
         return -1;
-    int result = client_ask(import->client, import->script, &import->added, err);
-    client_push(import->client);
+    if (is_ample && !import->merging && import->records.count) {
+        send_as_transaction(import, connection);
+    } else {
+        command_add_text(&import->script, "records");
+        command_add_all(&import->script, &import->records);
+        connection_ask(connection, &import->script, &import->added);
+    }
+    connection_push(connection);
     buffer_add_slice(&import->sent_endpoint, buffer_slice(&import->endpoint));
-    import->script = (struct command){0};
-    import->item_count = 0;
-    return result;
+    buffer_clear(&import->records.arguments);
+    import->item_count = import->records.count = 0;
+    return 0;
 }
 
 int import_flush(struct import *import, struct error *err)
@@ -94,8 +124,8 @@ int import_flush(struct import *import, struct error *err)
 
 static int make_room(struct import *import, struct slice endpoint, struct error *err)
 {
-    bool is_full =
-        import->item_count >= BATCH_ITEMS || import->script.arguments.bytes >= BATCH_BYTES;
+    bool is_full = import->item_count >= BATCH_ITEMS ||
+                   import->script.arguments.bytes + import->records.arguments.bytes >= BATCH_BYTES;
     bool is_same = slice_equal(endpoint, buffer_slice(&import->endpoint));
     if ((is_full || !is_same) && send_batch(import, err) < 0)
         return -1;
@@ -150,11 +180,12 @@ int import_event(struct import *import, const struct stored_event *event, struct
         (is_large && write_large_body(import, event, err) < 0))
         return -1;
 
+    command_add_number(&import->records, event->token);
+    command_add_record(&import->records, record);
     struct command *script = &import->script;
-    command_add_text(script, "event");
+    command_add_text(script, is_large ? "large" : "event");
     command_add_number(script, event->token);
-    command_add_record(script, record);
-    command_add_number(script, is_large ? (int64_t)record->body.bytes : 0);
+    command_add_number(script, (int64_t)(record_head_bytes(record) + record->body.bytes));
     command_add_number(script, event->position);
     command_add_text(script,
                      state_names[event->state == STATE_RUNNING ? STATE_PENDING : event->state]);

@@ -1,9 +1,10 @@
--- Takes in what a backup holds, for one endpoint. ARGV: whether to merge, then entries of two kinds:
---   'event', token, record, the bytes of its large body or 0, position, state, attempts, when due or
---            finished, attempt log, key or '', and for its id and then its guard, a key or '' and the
---            ms left
+-- Takes in what a backup holds, for one endpoint. ARGV: whether to merge, then entries of these kinds:
+--   'event', token, the bytes of its record and body, position, state, attempts, when due or finished,
+--            attempt log, key or '', and for its id and then its guard, a key or '' and the ms left
+--   'large', and the same, for an event whose large body has just been written
 --   'id', key or '', ms left, value
--- A large body has just been written. Returns how many events were added.
+--   'records', and each event's token and record. Without it, the next command writes them.
+-- Returns how many events were added.
 --include ids.values.lua
 --include keys.types.lua
 local merging = ARGV[1] == '1'
@@ -54,7 +55,7 @@ local function enter_gathered()
   pairs_for, entering = { tries = {}, keys = {}, due = {}, history = {} }, {}
 end
 
-local function add_event(token, record, body_bytes, place, state, tries, timer_ms, log, key, id_key, id_ms, guard_key, guard_ms)
+local function add_event(token, bytes, place, state, tries, timer_ms, log, key, id_key, id_ms, guard_key, guard_ms)
   if tries ~= '0' then
     gather('tries', token, tries)
   end
@@ -70,7 +71,7 @@ local function add_event(token, record, body_bytes, place, state, tries, timer_m
   entering[state] = entering[state] or { tokens = {}, positions = {} }
   local events, n = entering[state], #entering[state].tokens + 1
   events.tokens[n], events.positions[n] = token, place
-  known_sizes[token] = #record + body_bytes + #log
+  known_sizes[token] = bytes + #log
 
   if id_key ~= '' and not create(id_key, id_ms, place) then
     call('SET', id_key, place, 'KEEPTTL') -- Events come oldest first, and an id names the newest that had it.
@@ -89,7 +90,8 @@ local function is_taken(position)
 end
 
 -- The careful way, for a store that may hold the event already. Each event must see the one before.
-local function merge_event(token, record, body_bytes, position, state, tries, timer_ms, log, key, id_key, ...)
+local function merge_event(token, bytes, position, state, tries, timer_ms, log, key, id_key, ...)
+  enter_gathered()
   local twin = merging and id_key ~= '' and call('GET', id_key)
   if state_of(token) then
     return
@@ -99,33 +101,33 @@ local function merge_event(token, record, body_bytes, position, state, tries, ti
   while merging and is_taken(position) do
     position = position + 1
   end
-  add_event(token, record, body_bytes, digits(position), state, tries, timer_ms, log, key, id_key, ...)
-  enter_gathered()
+  add_event(token, bytes, digits(position), state, tries, timer_ms, log, key, id_key, ...)
 end
 
 if wrong_key() then
   return redis.error_reply('WRONGTYPE ' .. wrong_key())
 end
 write_even_if_full() -- import.c checks the memory.
-local starts, records, at = {}, {}, 2
-while ARGV[at] do
-  if ARGV[at] == 'event' then
-    local n = #starts + 1
-    starts[n], records[2 * n - 1], records[2 * n] = at, ARGV[at + 1], ARGV[at + 2]
-    if ARGV[at + 3] ~= '0' then
-      call('PERSIST', body_key(ARGV[at + 1]))
-    end
-    at = at + 14
-  else
+local starts, tokens, at = {}, {}, 2
+while ARGV[at] and ARGV[at] ~= 'records' do
+  if ARGV[at] == 'id' then
     remember(ARGV[at + 1], ARGV[at + 2], ARGV[at + 3])
     at = at + 4
+  else
+    if ARGV[at] == 'large' then
+      call('PERSIST', body_key(ARGV[at + 1]))
+    end
+    starts[#starts + 1], tokens[#tokens + 1], at = at, ARGV[at + 1], at + 13
   end
 end
 if starts[1] then
-  local are_new = call('HSET', endpoint .. 'events', unpack(records)) == #starts -- This also mends damaged ones.
-  local add = are_new and not merging and add_event or merge_event
-  for _, start in ipairs(starts) do
-    add(unpack(ARGV, start + 1, start + 13))
+  local held = not merging and call('HMGET', endpoint .. 'events', unpack(tokens))
+  if ARGV[at] then
+    call('HSET', endpoint .. 'events', unpack(ARGV, at + 1)) -- This also mends damaged ones.
+  end
+  for i, start in ipairs(starts) do
+    local add = (merging or held[i] or known_sizes[tokens[i]]) and merge_event or add_event
+    add(unpack(ARGV, start + 1, start + 12))
   end
   enter_gathered()
 end

@@ -1,6 +1,6 @@
 -- The next events in order of position, as one moment saw them, so that none slips between two states.
--- ARGV: a set of states as bits, two positions to stay between, whether oldest first, and the most
--- to take from one state.
+-- ARGV: a set of states as bits, two positions to stay between, whether oldest first, the most to
+-- take from one state, and whether to leave the positions out, which are half of the work.
 -- Returns the position reached, or 0 at the end, and for each state "TOKEN POSITION TOKEN ...".
 local wanted, oldest_first, last_offset = tonumber(ARGV[1]), ARGV[4] == '1', digits(ARGV[5] - 1)
 local range, from, to = 'ZRANGEBYSCORE', '(' .. ARGV[2], '(' .. ARGV[3]
@@ -20,7 +20,8 @@ for index, state in ipairs(STATES) do
     end
   end
 end
+local scores = ARGV[6] == '1' and {} or { 'WITHSCORES' }
 for index, key in pairs(keys) do
-  page[index + 1] = table.concat(call(range, key, from, to, 'WITHSCORES'), ' ')
+  page[index + 1] = table.concat(call(range, key, from, to, unpack(scores)), ' ')
 end
 return page

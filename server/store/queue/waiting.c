@@ -16,24 +16,25 @@ static const struct {
     [WAITING_UNCONFIGURED] = {"unconfigured", "No hook is configured for its endpoint"},
 };
 
-int waiting_read(struct client *client, const char *endpoint, int64_t token,
-                 struct waiting *waiting, struct error *err)
+struct command waiting_command(const struct client *client, const char *endpoint, size_t count)
 {
     const struct endpoint *settings = config_endpoint(client_config(client), endpoint);
     struct command command = client_script(client, "waiting", endpoint);
     if (settings)
         rules_add(&command, client_config(client), settings);
-    rules_add_named(&command, "token", 1);
-    command_add_number(&command, token);
-    redisReply *reply = client_call(client, command, err);
-    if (!reply)
-        return -1;
-    *waiting =
-        (struct waiting){(enum waiting_reason)reply_number_at(reply, 0), reply_number_at(reply, 1)};
-    if (waiting->reason != WAITING_NONE && !(settings && endpoint_has_hook(settings)))
-        *waiting = (struct waiting){WAITING_UNCONFIGURED, 0};
-    freeReplyObject(reply);
-    return 0;
+    rules_add_named(&command, "token", (int64_t)count);
+    return command;
+}
+
+struct waiting waiting_read(const struct config *config, const char *endpoint,
+                            const redisReply *reply)
+{
+    const struct endpoint *settings = config_endpoint(config, endpoint);
+    struct waiting waiting = {(enum waiting_reason)reply_number_at(reply, 0),
+                              reply_number_at(reply, 1)};
+    if (waiting.reason != WAITING_NONE && !(settings && endpoint_has_hook(settings)))
+        return (struct waiting){WAITING_UNCONFIGURED, 0};
+    return waiting;
 }
 
 const char *waiting_name(struct waiting waiting)

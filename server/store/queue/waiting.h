@@ -21,8 +21,11 @@ struct waiting {
     int64_t until_ms; /* 0 where that is not known */
 };
 
-int waiting_read(struct client *client, const char *endpoint, int64_t token,
-                 struct waiting *waiting, struct error *err);
+/* Starts a question about that many events, whose tokens the caller adds. */
+struct command waiting_command(const struct client *client, const char *endpoint, size_t count);
+/* Reads one element of its reply. */
+struct waiting waiting_read(const struct config *config, const char *endpoint,
+                            const redisReply *reply);
 const char *waiting_name(struct waiting waiting);
 /* Adds a sentence for people. */
 void waiting_explain(struct buffer *out, struct waiting waiting);
