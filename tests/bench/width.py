@@ -119,10 +119,12 @@ def capacity():
     row("a remembered id", f"{(ids - empty) / deliveries.count:,.0f}")
     row("a queued event of 1 KB with a key of its own, and its id", bytes_when_queued(key="json:id"))
     row("a queued event of 1 KB, and its id", bytes_when_queued())
-    for page in 0, 8192:
-        for attempts in 1, 76, 173:
-            row(f"an event of 1 KB and its id, after {attempts} failures that print {page} B",
-                bytes_when_failed(page, attempts))
+
+
+def failures():
+    table("Redis memory for an event of 1 KB and its id", "a silent hook", "an error page of 8 KB")
+    for attempts in 1, 76, 173:
+        row(f"after {attempts} attempts", *(bytes_when_failed(page, attempts) for page in (0, 8192)))
 
 
 def bytes_when_queued(**settings):
@@ -134,9 +136,9 @@ def bytes_when_queued(**settings):
 
 
 def bytes_when_failed(page, attempts):
-    deliveries = Deliveries(5000 if attempts == 1 else 100, 1024)
+    deliveries = Deliveries(1000 if attempts == 1 else 20, 1024)
     hook = f"{sys.executable} {HERE}/failing_worker.py {page}"
-    with servers.ours(hook=hook, hook_mode="worker", server={"log_level": "error"},
+    with servers.ours(hook=hook, hook_mode="worker",
                       retry=f"1ms*{attempts - 1}" if attempts > 1 else "none") as receiver:
         send(receiver.port, deliveries)
         wait_until(lambda: servers.stored(receiver, "dead") == deliveries.count, timeout=600)
@@ -147,8 +149,8 @@ def bytes_when_failed(page, attempts):
 
 
 def main():
-    parts = {"inputs": inputs, "neighbours": neighbours, "capacity": capacity, "crowd": crowd,
-             "hooks": hooks, "release": lambda: release(options.events),
+    parts = {"inputs": inputs, "neighbours": neighbours, "capacity": capacity, "failures": failures,
+             "crowd": crowd, "hooks": hooks, "release": lambda: release(options.events),
              "backlog": lambda: backlog(options.events)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help=f"a pattern for: {', '.join(parts)}")
