@@ -240,7 +240,8 @@ def replay_cell(row):
 
 def test_the_docs_match_the_descriptions(receiver):
     page = (ROOT / "docs/senders.md").read_text()
-    table, reference = page.split("### What stops a replay")
+    table, _ = page.split("### What stops a replay")
+    reference = (ROOT / "docs/senders/custom.md").read_text()
     rows = {cells[0].strip("`"): cells for cells in (
         line.strip("| ").split(" | ") for line in table.split("\n") if line.startswith("| `"))}
     described = receiver.json("senders")
@@ -251,7 +252,7 @@ def test_the_docs_match_the_descriptions(receiver):
         assert re.findall("`(.*?)`", types) == row.get("type", "").split(), row
         assert replay.split(";")[0] == replay_cell(row), row
     settings = re.findall(r'^    \{"(\w+)",', (ROOT / "handlers/sender/sender.c").read_text(), re.M)
-    assert re.findall(r"^\| `(\w+)` \|", reference.split("### Settings")[1], re.M) == settings
+    assert re.findall(r"^\| `(\w+)` \|", reference.split("## Settings")[1], re.M) == settings
 
 
 def test_the_configurations_in_the_docs_pass_check(receiver):
