@@ -3,14 +3,18 @@
 #include "base/memory.h"
 #include "event/record_reading.h"
 #include "operations/common/json.h"
+#include "operations/endpoints/spooled.h"
 #include "operations/events/destinations.h"
 #include "operations/events/details.h"
 #include "operations/events/writer.h"
 #include "operations/export/export.h"
 #include "os/file.h"
+#include <sys/param.h>
 
 enum {
     SEARCH_TIMEOUT_MS = 1000, /* then the caller gets a cursor, and may lose interest */
+    LARGE_FORM_BYTES = 1 << 20,
+    LARGE_FORMS_BYTES = 4 << 20, /* in one answer, since an open dashboard asks again and again */
 };
 
 /* What the events of one answer have in common. */
@@ -18,6 +22,7 @@ struct answer {
     struct call *call;
     cJSON *events;       /* for a list */
     struct sender *made; /* see record_sender */
+    size_t loaded_bytes; /* of large bodies */
 };
 
 static bool read_filters(struct call *call, struct listing *listing)
@@ -41,18 +46,47 @@ static const struct sender *sender_of(struct answer *answer, const struct record
                          &answer->made);
 }
 
-/* A large body is not loaded for this, nor is one decoded to that size. */
-static void add_own_members(struct answer *answer, cJSON *json, const struct stored_event *event)
+static void add_writer(struct answer *answer, cJSON *json, const struct record *record)
 {
-    json_add_digits(json, "version", event->version);
-    const struct sender *sender =
-        event->record.body.data ? sender_of(answer, &event->record) : NULL;
+    const struct sender *sender = sender_of(answer, record);
     if (!sender)
         return;
     struct record_reading read;
-    record_reading_start(&read, sender, NULL, &event->record, RECORD_INLINE_BODY_BYTES);
+    record_reading_start(&read, sender, NULL, record,
+                         MAX(RECORD_INLINE_BODY_BYTES, (int64_t)record->body.bytes));
     writer_add_members(json, &read.reading);
     record_reading_release(&read);
+}
+
+struct row {
+    struct answer *answer;
+    cJSON *json;
+};
+
+static enum walk_step add_loaded_writer(void *context, const struct stored_event *event,
+                                        struct error *err)
+{
+    (void)err;
+    struct row *row = context;
+    add_writer(row->answer, row->json, &event->record);
+    return WALK_STOP;
+}
+
+/* The writer is a guess, so an event does without it where its body is costly or cannot be read. */
+static void add_own_members(struct answer *answer, cJSON *json, const struct stored_event *event)
+{
+    const struct record *record = &event->record;
+    json_add_digits(json, "version", event->version);
+    if (record->body.data) {
+        add_writer(answer, json, record);
+    } else if (!event->damage && record->body.bytes <= LARGE_FORM_BYTES &&
+               answer->loaded_bytes < LARGE_FORMS_BYTES) {
+        answer->loaded_bytes += record->body.bytes;
+        char *endpoint = memory_copy_slice(record->endpoint);
+        events_visit(answer->call->client, endpoint, event->token, EVENT_BODY, add_loaded_writer,
+                     &(struct row){answer, json}, &(struct error){0});
+        free(endpoint);
+    }
 }
 
 static enum walk_step add_event(void *context, const struct stored_event *event, struct error *err)
@@ -80,6 +114,8 @@ void api_events(struct call *call)
     int64_t next = 0;
     int result = listing_run(call->client, &listing, add_event, &answer, &next, &call->err);
     json_add_omissions(page, &omissions);
+    if (spooled_any(call->exchange->config, call->endpoints))
+        cJSON_AddTrueToObject(page, "has_spooled");
     omissions_release(&omissions);
     sender_free(answer.made);
     call_answer_page(call, result, page, next);

@@ -19,6 +19,12 @@ function nothing(query, { isPartial, endpoints }) {
     h('code', `webhook-receiver send ${endpoints[0]?.endpoint ?? 'ENDPOINT'}`));
 }
 
+function spoolNote({ endpoint }) {
+  return banner('warn', 'Some events are not listed yet',
+    'They were accepted, and wait in the spool until Redis has room for them. No search, export or action here reaches them. ',
+    h('a', { href: link(['overview'], { endpoint: endpoint?.split(',')[0] }) }, 'The overview'), ' counts them.');
+}
+
 function actions(query, filters) {
   const { endpoint, state, from, to } = query;
   const canChange = STATES.includes(state) && state !== 'running';
@@ -47,6 +53,7 @@ function eventList(query, loadEndpoints) {
     actions: ({ rows }) => rows.length > 0 && actions(query, filters),
     draw: (page, picked, redraw) => [
       page.rows.length ? eventTable(page.rows, picked, redraw) : nothing(query, page),
+      page.has_spooled && spoolNote(query),
       page.incomplete && banner('bad', 'Not everything could be read', withCode(page.incomplete.map(capital).join(' '))),
     ],
   };
