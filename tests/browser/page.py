@@ -166,6 +166,12 @@ class Page:
         self.run("arguments[0].dispatchEvent(new MouseEvent('click', {bubbles: true, cancelable: true, detail: 2}))", button)
         assert button.get_attribute("aria-busy") is None
 
+    def click_again(self, x, y):
+        """The second half of a double click, on whatever is at that point now. Only Chromium can."""
+        for kind in ("mousePressed", "mouseReleased"):
+            self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", {
+                "type": kind, "x": x, "y": y, "button": "left", "clickCount": 2})
+
     def choose(self, name, value):
         patiently(lambda: Select(self.find(f"[name={name}]")).select_by_value(value) or True, value)
 

@@ -4,7 +4,7 @@ from selenium.webdriver.common.keys import Keys
 
 from harness import wait_until
 from harness.admin import Admin
-from page import IDS
+from page import IDS, IS_FIREFOX
 
 
 def ids(admin, **filters):
@@ -87,6 +87,35 @@ def test_a_double_click_replays_once_and_pauses_once(page, receiver):
     page.click("Overview")
     page.double_click("Pause", lambda: page.wait_for("Paused", "h2"))
     assert [len(receiver.log_lines(f"admin.{name}")) for name in ("replayed", "paused", "resumed")] == [1, 1, 0]
+
+
+@pytest.mark.skipif(IS_FIREFOX, reason="its driver cannot hold back the second click")
+def test_a_double_click_in_a_question_does_not_reach_the_row_under_it(page, receiver):
+    admin = Admin(receiver, events="none")
+    for number in range(12):
+        receiver.deliver(f"e{number}")
+    page.sign_in(admin.url + "#/events")
+    page.tick("e11")
+    page.click("Delete 1")
+    box = page.control("Delete", within="dialog").rect
+    page.click("Delete", within="dialog")
+    wait_until(lambda: len(page.texts(IDS)) == 11, "the deletion")
+    point = box["x"] + 5, box["y"] + 5
+    assert page.run("return document.elementFromPoint(...arguments).closest('tbody tr')", *point)
+    page.click_again(*point)
+    assert page.run("return [location.hash, String(getSelection())]") == ["#/events", ""]
+
+
+@pytest.mark.parametrize("key", "rR")
+def test_a_key_replays_the_ticked_event_while_text_is_selected(page, receiver, key):
+    admin = Admin(receiver, events="none")
+    receiver.deliver("lead")
+    page.sign_in(admin.url + "#/events")
+    page.wait_for_all(IDS, ["lead"])
+    page.run("getSelection().selectAllChildren(document.querySelector('main'))")
+    page.tick("lead")
+    page.press(key)
+    page.wait_for("Replayed 1 event.", "#toasts")
 
 
 @pytest.mark.parametrize("section, label", [("events", "Delete"), ("rejected", "Recover")])

@@ -199,3 +199,31 @@ def test_any_json_is_laid_out_as_python_reads_it(page, receiver):
             [...leavesOf(tokens)].map(({ path, text }) => [path, text])])));
         """, [json.dumps(value, indent=chance.choice([None, 0, "\t"])) for value in values])
     assert laid_out == [[json.dumps(value, indent=2), leaves(value)] for value in values]
+
+
+def test_the_row_of_a_large_form_says_who_wrote(page, receiver):
+    admin = Admin(receiver, hook="true")
+    for name in ("Ann", "Bob"):
+        receiver.deliver(data={"values": {"name": name, "message": "A" * 100_000}})
+    page.sign_in(admin.url + "#/events")
+    page.wait_for_all("tbody .subject a", ["Bob", "Ann"])
+
+
+@pytest.mark.parametrize("part, name", [("data", r"hurt\u202e"), ("linkharbor", "damaged-")])
+def test_a_damaged_event_is_shown_as_that_and_can_be_deleted(page, receiver, part, name):
+    admin = Admin(receiver)
+    receiver.run("pause", "main")
+    receiver.deliver("hurt\u202e", data={"values": {"name": "Ann"}})
+    spoil = """local record = redis.call('HGET', KEYS[1], ARGV[1])
+               redis.call('HSET', KEYS[1], ARGV[1], (record:gsub(ARGV[2], ARGV[2]:upper(), 1)))"""
+    receiver.redis("EVAL", spoil, 1, "webhook-receiver:{main}:events", admin.events()[0]["token"], part)
+    page.sign_in(admin.url + "#/events")
+    page.wait_for_all("tbody .state", ["Damaged"])
+    page.wait_for(f'Event "{name}', "main .banner")
+    page.find("tbody a").click()
+    page.wait_for_all("h1 .badge", ["Damaged"])
+    page.wait_for("is not shown", ".body")
+    assert page.texts("main button") == ["Delete"]
+    page.click("Delete")
+    page.click("Delete", within="dialog")
+    page.wait_for("No events yet")

@@ -111,6 +111,7 @@ def test_a_stopping_receiver_says_so(page, receiver):
     page.sign_in(admin.url)
     receiver.signal(signal.SIGTERM)
     page.wait_for_all(".health", ["Stopping"])
+    page.wait_for("No receiver runs it", ".card .badge")
     (receiver.folder / "go").touch()
     page.wait_for_all(".health", ["No connection"])
 

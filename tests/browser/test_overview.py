@@ -76,6 +76,17 @@ def test_an_endpoint_past_its_share_shows_what_it_holds_and_what_waits(page, rec
     for text in ("% of Redis)", "past its share", "events in the spool"):
         page.wait_for(text, ".card:first-child .share")
     page.wait_for("greedy", ".banner:has(details)")
+    page.go("/events?endpoint=greedy")
+    page.wait_for("Some events are not listed yet")
+    page.choose("endpoint", "quiet")
+    page.wait_for("No events match")
+    assert page.texts("main .banner") == []
+
+
+def test_an_endpoint_that_is_off_comes_before_those_that_are_well(page, receiver):
+    admin = Admin(receiver, {"well": {}, "new": {"secret": None, "secret_file": "absent", "optional": "yes"}})
+    page.sign_in(admin.url)
+    page.wait_for_all(".card h2", ["newOff", "well"])
 
 
 def test_dates_choose_events_and_export_saves_those(page, receiver):

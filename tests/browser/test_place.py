@@ -101,3 +101,26 @@ def test_rows_do_not_move_under_the_pointer(page, receiver):
     assert (page.texts(IDS), page.top_of("tbody tr:last-child")) == (old, pytest.approx(top, abs=1))
     page.look_away()
     page.wait_for_all(IDS, ["new", "old2", "old0"])
+
+
+def test_a_button_stays_under_the_pointer_when_a_problem_ends(page, receiver):
+    admin = Admin(receiver, hook="exit 65")
+    receiver.deliver()
+    page.sign_in(admin.url)
+    page.open_event(admin.wait_for_events(1, state="dead")[0])
+    page.wait_for("Dead events", ".banner")
+    receiver.run("pause", "main")
+    page.point_at(".heading button")
+    top = page.top_of(".heading button")
+    admin.post("endpoints/main/replay", state="dead")
+    page.wait_for_all(".banner", [])
+    assert page.top_of(".heading button") == pytest.approx(top, abs=1)
+
+
+def test_rows_with_the_same_error_are_told_apart_on_a_phone(page, receiver):
+    admin = Admin(receiver, hook="exit 65")
+    receiver.deliver("lead")
+    admin.wait_for_events(1, state="dead")
+    page.emulate(width=360, height=900)
+    page.sign_in(admin.url + "#/events")
+    assert page.is_on_screen(IDS) and page.is_on_screen("tbody .second")

@@ -49,6 +49,19 @@ def test_a_secret_renewed_late_loses_nothing_and_stays_recovered(page, receiver)
     page.wait_for("lead", '[aria-label="Details"]')
 
 
+@pytest.mark.parametrize("query, outcome", [("", "Recovered 1 event"), ("?standing=refused", "has changed since")])
+def test_recover_all_follows_its_own_advice_to_reload(page, receiver, query, outcome):
+    admin = Admin(receiver)
+    receiver.deliver("lead", secret=RENEWED)
+    admin.configure(secret=RENEWED)
+    page.sign_in(f"{admin.url}#/rejected{query}")
+    recover(page, "Recover all")
+    page.wait_for("Run webhook-receiver reload, and then recover", "dialog .fault")
+    receiver.run("reload")
+    page.click("Recover", within="dialog")
+    page.wait_for(outcome, "#toasts, dialog .fault")
+
+
 def test_one_real_request_is_found_among_a_thousand_forged(page, receiver):
     admin = Admin(receiver)
     receiver.deliver("lead", secret=RENEWED)

@@ -26,7 +26,8 @@ export function detailsPage(listTitle, view, path, draw) {
     update(lead, parts.lead);
     update(side, parts.beside, panel('Details', pairs('Details', parts.facts)), headersPanel(details.headers));
     columns.classList.remove('stale');
-    if (!body.hasChildNodes() && !details.damaged) await showBody(body, path, details, signal);
+    if (details.damaged) update(body, h('p.note', 'The body of a damaged event is not shown.'));
+    else if (!body.hasChildNodes()) await showBody(body, path, details, signal);
     view.drawn();
   }, (error) => {
     if (!isPassing(error)) parts = null;

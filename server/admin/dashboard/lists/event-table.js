@@ -3,9 +3,9 @@ import { h } from '../base/dom.js';
 import { brief, number } from '../base/format.js';
 import { changeEvents } from '../parts/actions.js';
 import { act } from '../parts/notices.js';
-import { badge, button, link, time } from '../parts/widgets.js';
+import { badge, button, link, stateBadge, time } from '../parts/widgets.js';
 
-const SHORTCUTS = { Delete: 'delete', Backspace: 'delete', r: 'replay' };
+const SHORTCUTS = { Delete: 'delete', Backspace: 'delete', r: 'replay', R: 'replay' };
 
 const changeHandler = (change, events) => act((signal) => changeEvents(change, events, signal));
 
@@ -23,6 +23,7 @@ export function eventTable(events, picked, changed) {
     const count = group.filter(({ position }) => picked.has(position)).length;
     const onchange = ({ target }) => {
       for (const event of group) picked[target.checked ? 'set' : 'delete'](event.position, event);
+      target.focus({ preventScroll: true }); // The shortcuts need it, and a click does not always give it.
       changed();
     };
     const box = h('input', { type: 'checkbox', 'aria-label': label, checked: count > 0 && count === group.length, onchange });
@@ -39,7 +40,7 @@ export function eventTable(events, picked, changed) {
 
   const row = (event) => h(event.isGone ? 'tr.gone' : 'tr', { 'data-key': `${event.endpoint} ${event.token}` },
     h('td.pick', checkbox(`Select ${brief(event.id)}`, [event])),
-    h('td.state', event.isGone ? badge('gone') : badge(event.damaged ? 'damaged' : event.state)),
+    h('td.state', event.isGone ? badge('gone') : stateBadge(event)),
     h('td.subject',
       h('a', { href: link(['events', event.endpoint, event.token]) }, h('bdi', brief(event.writer ?? event.type) || 'No type')),
       h('bdi.second', brief(event.last_error ?? (event.writer ? event.form || event.type : '')))),

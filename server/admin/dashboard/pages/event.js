@@ -7,7 +7,7 @@ import { codeBlock, inPieces } from '../details/long-text.js';
 import { changeEvents } from '../parts/actions.js';
 import { icon } from '../parts/icons.js';
 import { act } from '../parts/notices.js';
-import { badge, button, fullTime, link, pairs, panel, time, withCode } from '../parts/widgets.js';
+import { badge, button, fullTime, link, pairs, panel, stateBadge, time, withCode } from '../parts/widgets.js';
 
 function meaning({ state, waiting, damaged, forward }) {
   const taker = forward ? `The server at ${forward}` : 'The hook';
@@ -62,7 +62,7 @@ function draw(event, view) {
   const { endpoint, attempt_log: log } = event;
   const next = event.waiting?.until ?? event.next_attempt_at;
   return {
-    title: [h('bdi', brief(event.type) || 'No type'), badge(event.state)],
+    title: [h('bdi', brief(event.type) || 'No type'), stateBadge(event)],
     subtitle: meaning(event),
     actions: actions(event, view),
     lead: log.length > 0 && panel('Attempts', log.toReversed().map((each, index) => attempt(each, index, event.forward))),

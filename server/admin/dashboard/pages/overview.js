@@ -26,9 +26,9 @@ function endpointsOf(receiver, status, open) {
 }
 
 // Lower comes first: an open problem, and then what may become one.
-function urgency({ problems, status }) {
+function urgency({ on, problems, status }) {
   if (problems.length || status?.dead || status?.error) return 0;
-  return status?.retrying || status?.paused || status?.spooled ? 1 : 2;
+  return !on || status?.retrying || status?.paused || status?.spooled ? 1 : 2;
 }
 
 // rank(endpoint) gives the order. A source whose name matches keeps all its destinations.

@@ -51,15 +51,16 @@ function unkept({ endpoint }, { rows, endpoints }) {
   return empty('rejected', 'No rejected requests', 'A delivery with a wrong signature or timestamp would appear here, with the reason.');
 }
 
-// It reaches no further than the newest request that was counted.
+// It reaches no further than the newest request that was counted. A reload may give those another
+// standing while the question is open, so it asks for the standings without a count too.
 function recoverAll(filters, { total, counts, newest_at: newest, clock_error_ms: errorMs }) {
-  const standings = filters.standing ? [filters.standing] : Object.keys(counts);
-  const open = standings.filter((standing) => standing !== 'recovered' && counts[standing]);
+  const standings = (filters.standing ? [filters.standing] : Object.keys(counts)).filter((each) => each !== 'recovered');
+  const open = standings.filter((standing) => counts[standing]);
   const until = total > 0 && new Date(Date.parse(newest) + 1).toISOString();
   return open.length > 0 && recoverButton('Recover all', {
     what: `${plural(sum(open.map((standing) => counts[standing])), 'rejected request')}${filters.endpoint ? ` of ${filters.endpoint}` : ''}`,
     subjects: open.map((standing) => `${number(counts[standing])} ${STANDINGS[standing][0].toLowerCase()}`),
-    filter: { ...filters, standing: open, until },
+    filter: { ...filters, standing: standings, until },
     errorMs,
     hasAuthentic: open.includes('authentic'),
   });

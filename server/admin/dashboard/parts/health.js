@@ -60,7 +60,7 @@ export function watchHealth(light, banners, signal) {
 
   function show([tone, text, ...content]) {
     const main = banners.nextElementSibling;
-    const pointed = main.querySelector('tr:hover, .card:hover');
+    const pointed = main.querySelector('tr:hover, .card:hover, button:hover');
     const top = pointed?.getBoundingClientRect().top;
     update(light, h(`div.health.${tone}`, { onclick: () => scrollTo(0, 0) }, text));
     update(banners, content);

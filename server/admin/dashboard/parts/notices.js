@@ -74,12 +74,17 @@ export function act(action) {
   };
 }
 
-// The second half of a double click, or a key that is held down, would meet a button that the first
-// has changed or brought there.
+let wasOnButton = false;
+
+// The second half of a double click, or a key that is held down, would meet whatever the first has
+// changed, brought there or uncovered: another button, or a row that lay under a dialog.
 function ignoreRepeat(event) {
-  if (!event.target.closest?.('button') || !(event.detail > 1 || (event.repeat && event.key === 'Enter'))) return;
+  const isOnButton = Boolean(event.target.closest?.('button'));
+  const isRepeat = event.detail > 1 || (event.repeat && event.key === 'Enter');
+  if (!isRepeat) wasOnButton = isOnButton;
+  if (!isRepeat || !(isOnButton || wasOnButton)) return;
   event.preventDefault();
   event.stopPropagation();
 }
 
-for (const name of ['click', 'keydown']) addEventListener(name, ignoreRepeat, { capture: true });
+for (const name of ['mousedown', 'click', 'keydown']) addEventListener(name, ignoreRepeat, { capture: true });

@@ -16,6 +16,8 @@ export const STANDINGS = {
 
 export const standingBadge = ({ standing }) => badge(standing, STANDINGS[standing][0]);
 
+const CHANGED = 'What was counted has changed since. Cancel, and look at the list again.';
+
 const toleranceFor = (errorMs) => `${Math.floor(errorMs / 60000) + 1}m`;
 
 // A tolerance is filled in only where nothing would be recovered without one.
@@ -35,8 +37,8 @@ export function recoverButton(label, { what, subjects, filter, errorMs, hasAuthe
     return ask({ title: `Recover ${what}?`, text, subjects, fields, verb: 'Recover' }, signal, async () => {
       const { recovered, duplicate, ignored, advice } = await command('refusals/recover', { ...filter, tolerance: input.value.trim() });
       const message = [`Recovered ${plural(recovered, 'event')}.`, ...advice].join(' ');
-      if (!recovered && !duplicate && !ignored) throw new Error(message);
-      return message;
+      if (recovered || duplicate || ignored) return message;
+      throw new Error(advice.length ? message : `${message} ${CHANGED}`);
     });
   }), 'primary');
 }

@@ -1,7 +1,7 @@
 // The small parts that several pages share.
 import { withQuery } from '../base/api.js';
 import { h } from '../base/dom.js';
-import { capital, dateAndTime, relative, sentence } from '../base/format.js';
+import { capital, dateAndTime, relative, sentence, visible } from '../base/format.js';
 import { icon } from './icons.js';
 
 export const STATES = ['pending', 'running', 'retrying', 'dead', 'done', 'ignored', 'skipped'];
@@ -13,6 +13,7 @@ const TONES = {
 
 export const toneOf = (state) => TONES[state] ?? 'plain';
 export const badge = (state, label = capital(state)) => h(`span.badge.${toneOf(state)}`, label);
+export const stateBadge = ({ state, damaged }) => badge(damaged ? 'damaged' : state);
 
 // The address of a page: link(['events'], { state: 'dead' }).
 export const link = (steps, parameters) => withQuery(`#/${steps.join('/')}`, parameters);
@@ -42,8 +43,8 @@ export function time(text) {
 
 export const fullTime = (text) => [dateAndTime(Date.parse(text)), h('div.muted', time(text))];
 
-// The server puts commands between backticks.
-export const withCode = (text) => text.split('`').map((piece, index) => (index % 2 ? h('code', piece) : piece));
+// The server puts commands between backticks. Its sentences may quote a request, as by an event's id.
+export const withCode = (text) => visible(text).split('`').map((piece, index) => (index % 2 ? h('code', piece) : piece));
 
 // rows is a list of [name, value].
 export function pairs(label, rows) {
