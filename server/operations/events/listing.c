@@ -108,7 +108,7 @@ int listing_run(struct client *client, const struct listing *listing, event_visi
         .parts =
             listing->parts | EVENT_DAMAGED | (listing->search ? EVENT_BODY | EVENT_ATTEMPT_LOG : 0),
         .omissions = listing->omissions,
-        .keeps = listing->search || listing->type ? may_fit : NULL,
+        .keeps = listing->search ? may_fit : NULL,
         .passed = note_passed,
     };
     struct lister lister = {

@@ -50,23 +50,34 @@ static bool wants_reasons(const struct event_batch *batch, const struct event_gr
     return batch->parts & BATCH_REASONS && group->has_waiting;
 }
 
+static int ask(struct event_batch *batch, struct client *client, struct command command,
+               redisReply **reply, struct error *err)
+{
+    batch->last = reply;
+    return client_ask(client, command, reply, err);
+}
+
 static int ask_for_group(struct event_batch *batch, struct event_group *group,
                          struct client *client, struct error *err)
 {
     const char *endpoint = cursor_endpoint(group->cursor);
-    if (batch->parts & BATCH_STANDINGS &&
-        client_ask(client,
-                   with_tokens(client_script(client, "standing", endpoint), batch, group, true),
-                   &group->standings, err) < 0)
-        return -1;
-    if (wants_reasons(batch, group) &&
-        client_ask(
-            client,
-            with_tokens(waiting_command(client, endpoint, group->count), batch, group, false),
-            &group->reasons, err) < 0)
-        return -1;
-    struct command records = client_key_command(client, "HMGET", endpoint, "events", 0);
-    return client_ask(client, with_tokens(records, batch, group, false), &group->records, err);
+    int result = 0;
+    if (batch->parts & BATCH_STANDINGS) {
+        struct command standings = client_script(client, "standing", endpoint);
+        result =
+            ask(batch, client, with_tokens(standings, batch, group, true), &group->standings, err);
+    }
+    if (result == 0 && wants_reasons(batch, group)) {
+        struct command reasons = waiting_command(client, endpoint, group->count);
+        result =
+            ask(batch, client, with_tokens(reasons, batch, group, false), &group->reasons, err);
+    }
+    if (result == 0 && batch->parts & BATCH_RECORDS) {
+        struct command records = client_key_command(client, "HMGET", endpoint, "events", 0);
+        result =
+            ask(batch, client, with_tokens(records, batch, group, false), &group->records, err);
+    }
+    return result;
 }
 
 /* A log of the wrong type reads as absent. */
@@ -76,7 +87,7 @@ static int ask_for_logs(struct event_batch *batch, struct client *client, struct
     for (const struct event_entry *e = batch->entries; e < batch->entries + batch->count; e++)
         command_add_key(&logs, client_config(client)->redis_prefix,
                         slice_of(cursor_endpoint(e->row.cursor)), "attempts", e->row.token);
-    return client_ask(client, logs, &batch->logs, err);
+    return ask(batch, client, logs, &batch->logs, err);
 }
 
 /* The content comes through plain commands, since Lua would hash and copy every byte. */
@@ -104,8 +115,7 @@ static int64_t bytes_of(const redisReply *list)
 int64_t event_batch_wait(struct event_batch *batch, struct client *client, struct cursors *cursors,
                          struct error *err)
 {
-    client_wait(client, batch->parts & BATCH_LOGS ? &batch->logs
-                                                  : &batch->groups[batch->group_count - 1].records);
+    client_wait(client, batch->last);
     if (batch->parts & BATCH_LOGS && client_check(client, batch->logs, err) < 0)
         return -1;
     int64_t bytes = bytes_of(batch->logs);
@@ -113,7 +123,7 @@ int64_t event_batch_wait(struct event_batch *batch, struct client *client, struc
         bool has_failed =
             (batch->parts & BATCH_STANDINGS && client_check(client, g->standings, err) < 0) ||
             (wants_reasons(batch, g) && client_check(client, g->reasons, err) < 0) ||
-            client_check(client, g->records, err) < 0;
+            (batch->parts & BATCH_RECORDS && client_check(client, g->records, err) < 0);
         if (has_failed && !cursor_is_omitted(g->cursor) &&
             cursors_omit(cursors, g->cursor, err) < 0)
             return -1;

@@ -9,9 +9,10 @@ enum {
 };
 
 enum batch_part {
-    BATCH_LOGS = 1,
-    BATCH_STANDINGS = 2,
-    BATCH_REASONS = 4, /* why they wait */
+    BATCH_RECORDS = 1,
+    BATCH_LOGS = 2,
+    BATCH_STANDINGS = 4,
+    BATCH_REASONS = 8, /* why they wait */
 };
 
 /* The replies for one endpoint's events. */
@@ -33,6 +34,7 @@ struct event_batch {
     size_t count, group_count;
     redisReply *logs;
     unsigned parts;
+    redisReply **last; /* of the replies that were asked for */
 };
 
 struct event_standing {

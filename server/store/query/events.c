@@ -182,7 +182,7 @@ static bool sieve_keeps(struct walker *walker, const struct event_batch *batch, 
 
 static unsigned parts_to_sift(const struct walk *walk)
 {
-    return walk->parts & EVENT_ATTEMPT_LOG ? BATCH_LOGS : 0;
+    return BATCH_RECORDS | (walk->parts & EVENT_ATTEMPT_LOG ? BATCH_LOGS : 0);
 }
 
 static unsigned parts_to_visit(const struct walk *walk)
