@@ -2,10 +2,8 @@
 import os
 import time
 from contextlib import ExitStack
-from pathlib import Path
 
 import servers
-from harness import wait_until
 from harness.admin import Admin
 from harness.mail import MailServer
 from harness.shipped import HOOKS
@@ -23,16 +21,11 @@ def fine_cpu_seconds(pid):
 
 def at_rest(receiver):
     pids = {"the receiver": receiver.pid, "Redis": receiver.redis_pid}
-    used = {}
-
-    def rest():
-        before = {name: fine_cpu_seconds(pid) for name, pid in pids.items()}
-        time.sleep(REST_SECONDS)
-        used.update({name: fine_cpu_seconds(pid) - before[name] for name, pid in pids.items()})
-
-    taken = seconds(rest)
-    return ({f"at rest, {name}, % of a core": 100 * used[name] / taken for name in pids}
-            | {f"at rest, {name}, MB": servers.peak_mb(pid) for name, pid in pids.items()})
+    before = {name: fine_cpu_seconds(pid) for name, pid in pids.items()}
+    time.sleep(REST_SECONDS)
+    used = {name: fine_cpu_seconds(pid) - before[name] for name, pid in pids.items()}
+    return ({f"at rest, {name}, % of a core": 100 * used[name] / REST_SECONDS for name in pids}
+            | {f"{name}, peak MB": servers.peak_mb(pid) for name, pid in pids.items()})
 
 
 def done_a_second(receiver, deliveries):
@@ -44,9 +37,12 @@ def done_a_second(receiver, deliveries):
         with open(log, "rb") as lines:
             lines.seek(0, os.SEEK_END)
             send(receiver.port, deliveries)
-            seen = bytearray()
-            wait_until(lambda: seen.extend(lines.read()) or seen.count(b"hook.done") == deliveries.count,
-                       "the hooks", 600)
+            done, rest, deadline = 0, b"", time.monotonic() + 30
+            while done < deliveries.count:
+                assert time.monotonic() < deadline, f"only {done} events are done"
+                time.sleep(0.005)
+                whole, _, rest = (rest + lines.read()).rpartition(b"\n")
+                done += whole.count(b"hook.done")
 
     return deliveries.count / seconds(run)
 
@@ -62,10 +58,9 @@ def crowd_of(count, alerts):
         receiver.wait_for_log("hook.done")
         column["exec hooks a second"] = done_a_second(
             receiver, Deliveries(4000, paths=[f"/{name}" for name in names]))
-        column["the receiver's peak MB"] = servers.peak_mb(receiver.pid)
         column |= at_rest(receiver)
         calls = {name: (receiver.run, *name.split()) for name in ("check", "reload", "status", "events list")}
-        calls |= {"the metrics": (admin.metrics,)}
+        calls |= {"the metrics": (admin.request, "GET", "/metrics")}
         calls |= {f"the API's {name}": (admin.get, name) for name in ("status", "receiver", "events", "problems")}
         return column | {f"{title}, ms": quickest_ms(*call) for title, call in calls.items()}
 
@@ -78,7 +73,7 @@ def crowd():
 def hooks():
     table("hook, at `concurrency = 8`", "events a second")
     with ExitStack() as stack:
-        box = Path(stack.enter_context(servers.Receiver()).folder)
+        box = stack.enter_context(servers.Receiver()).folder
         mail = stack.enter_context(MailServer(box))
         chat = stack.enter_context(WebService())
         form = {"input": "form"}

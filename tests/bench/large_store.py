@@ -83,7 +83,8 @@ def short_calls(receiver, admin, count):
 def exports(receiver):
     def export_seconds(form):
         command = [receiver.program, "-c", receiver.config, "events", "export", "--format", form]
-        return seconds(subprocess.run, command, stdout=subprocess.DEVNULL, check=True)
+        return seconds(subprocess.run, command, check=True, stdout=subprocess.DEVNULL,
+                       stderr=subprocess.DEVNULL)
 
     return {f"export as {form.upper()}, s": export_seconds(form) for form in ("jsonl", "csv")}
 
@@ -96,7 +97,7 @@ def restart(receiver):
 
 
 def drain(receiver, count):
-    seconds(lambda: (receiver.run("resume", "main"), servers.wait_for_marks(receiver.folder, count + 1)))
+    receiver.run("resume", "main")
     marks, tenth = servers.wait_for_marks(receiver.folder, count + 1), count // 10
     rates = [tenth / (marks[start + tenth] - marks[start]) for start in range(0, 10 * tenth, tenth)]
     return {"drained a second, median tenth": statistics.median(rates),
