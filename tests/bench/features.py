@@ -86,7 +86,8 @@ def hooks():
             "`forms-to-email`, with TLS": (64, form | {
                 "hook": HOOKS / "forms-to-email", "env": "MAIL_TO=office@acme.example",
                 "env_file": mail.write_env_file(box / "smtp.env")}),
-            "`forms-to-chat`": (64, form | {"hook": HOOKS / "forms-to-chat", "env": f"CHAT_URL={chat.origin}/"}),
+            "`forms-to-chat`": (64, form | {"hook": HOOKS / "forms-to-chat",
+                                             "env": f"CHAT_URL={chat.origin}/hooks/token"}),
             "`forms-to-csv`": (200, form | {"hook": HOOKS / "forms-to-csv"}),
         }
         for title, (count, settings) in cases.items():
