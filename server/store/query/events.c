@@ -266,7 +266,9 @@ static enum walk_step visit_matches(struct walker *walker, int64_t bound, struct
         while (at < due && walker->kept.count < size)
             event_batch_add(&walker->kept, &rows[at++]);
         int64_t bytes = load_kept(walker, parts_to_visit(walker->walk), err);
-        step = bytes < 0 ? WALK_FAIL : visit_batch(walker, &walker->kept, err);
+        if (bytes < 0)
+            return WALK_FAIL;
+        step = visit_batch(walker, &walker->kept, err);
         size = next_batch_rows(size, bytes);
     }
     buffer_drop_front(&walker->matches, due * sizeof *rows);
