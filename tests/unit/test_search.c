@@ -135,12 +135,13 @@ static void agrees_with_a_plain_search(void **state)
         add_pieces(&text, pieces, COUNT_OF(pieces), 1 + rand_r(&seed) % 5, &seed);
         buffer_format(&log, "{\"output\":\"%s\"}\n", text.data);
 
-        struct search *search = search_new(wanted.data, &(struct config){0});
-        bool expected = plain_finds(wanted.data, buffer_slice(&text));
+        const char *typed = buffer_slice(&wanted).data;
+        struct search *search = search_new(typed, &(struct config){0});
+        bool expected = plain_finds(typed, buffer_slice(&text));
         if (search_finds(search, buffer_slice(&text)) != expected ||
             search_finds_in_attempt_log(search, buffer_slice(&log)) !=
-                plain_finds_in_attempt_log(wanted.data, buffer_slice(&log)))
-            fail_msg("\"%s\" in \"%s\"", wanted.data, text.data);
+                plain_finds_in_attempt_log(typed, buffer_slice(&log)))
+            fail_msg("\"%s\" in \"%s\"", typed, text.data);
         found += expected;
         search_free(search);
         buffer_release(&wanted);
