@@ -11,6 +11,8 @@ enum {
     GUARD_MARGIN_MS = 1000, /* timestamps are whole seconds */
     TEXTS = 8,
     VERSION_1_TEXTS = 6,
+    LENGTH_GOES_ON = 0x80, /* in each byte of a length but the last */
+    LENGTH_MOST_BYTES = 5,
 };
 
 /* Every version starts like this. Numbers are little-endian. */
@@ -20,11 +22,11 @@ struct __attribute__((packed)) start {
     struct digest id_digest;
 };
 
-/* The texts follow, then a checksum of all so far, and then the body. */
+/* Each text follows behind its length. Then come the body's length, a checksum of all so far, and
+ * the body. A length has seven bits in each byte, the lowest first. */
 struct __attribute__((packed)) fixed_part {
     struct start start;
     uint64_t body_sum;
-    uint32_t lengths[TEXTS + 1]; /* of the texts and the body */
 };
 
 struct __attribute__((packed)) version_1_part {
@@ -122,14 +124,24 @@ static struct slice guard_of(const struct record *record)
                           record->guard_ttl_ms ? DIGEST_BYTES : 0};
 }
 
+static struct slice length_text(size_t length, char room[LENGTH_MOST_BYTES])
+{
+    size_t bytes = 0;
+    for (; length >= LENGTH_GOES_ON; length /= LENGTH_GOES_ON)
+        room[bytes++] = (char)(length % LENGTH_GOES_ON + LENGTH_GOES_ON);
+    room[bytes++] = (char)length;
+    return (struct slice){room, bytes};
+}
+
 size_t record_head_bytes(const struct record *record)
 {
     struct slice guard = guard_of(record);
     const struct slice *texts[TEXTS] = TEXTS_OF(record, &guard);
+    char room[LENGTH_MOST_BYTES];
     size_t bytes = sizeof(struct fixed_part) + sizeof(head_sum_t);
     for (size_t i = 0; i < TEXTS; i++)
-        bytes += texts[i]->bytes;
-    return bytes;
+        bytes += length_text(texts[i]->bytes, room).bytes + texts[i]->bytes;
+    return bytes + length_text(record->body.bytes, room).bytes;
 }
 
 size_t record_inline_bytes(const struct record *record)
@@ -151,15 +163,15 @@ void record_add_head(struct buffer *out, const struct record *record)
         .start.id_digest = record->id_digest,
         .body_sum = htole64(record->body_sum || !record->body.data ? record->body_sum
                                                                    : body_sum_of(record->body)),
-        .lengths[TEXTS] = htole32((uint32_t)record->body.bytes),
     };
-    for (size_t i = 0; i < TEXTS; i++)
-        fixed.lengths[i] = htole32((uint32_t)texts[i]->bytes);
-
+    char room[LENGTH_MOST_BYTES];
     size_t start = out->bytes;
     buffer_add(out, &fixed, sizeof fixed);
-    for (size_t i = 0; i < TEXTS; i++)
+    for (size_t i = 0; i < TEXTS; i++) {
+        buffer_add_slice(out, length_text(texts[i]->bytes, room));
         buffer_add_slice(out, *texts[i]);
+    }
+    buffer_add_slice(out, length_text(record->body.bytes, room));
     head_sum_t sum = head_sum_of(out->data + start, out->bytes - start);
     buffer_add(out, &sum, sizeof sum);
 }
@@ -180,6 +192,16 @@ static bool take_copy(struct slice *rest, void *copy, size_t bytes)
     return take_text(rest, bytes, &taken) && memcpy(copy, taken.data, bytes);
 }
 
+static bool take_length(struct slice *rest, size_t *length)
+{
+    uint8_t byte = LENGTH_GOES_ON;
+    *length = 0;
+    for (size_t i = 0; i < LENGTH_MOST_BYTES && byte >= LENGTH_GOES_ON && take_copy(rest, &byte, 1);
+         i++)
+        *length |= (size_t)(byte % LENGTH_GOES_ON) << (7 * i);
+    return byte < LENGTH_GOES_ON;
+}
+
 static bool take_head(struct slice *rest, struct record *record)
 {
     const char *head = rest->data;
@@ -187,10 +209,11 @@ static bool take_head(struct slice *rest, struct record *record)
     struct slice guard, *texts[TEXTS] = TEXTS_OF(record, &guard);
     if (!take_copy(rest, &fixed, sizeof fixed))
         return false;
-    for (size_t i = 0; i < TEXTS; i++)
-        if (!take_text(rest, le32toh(fixed.lengths[i]), texts[i]))
+    for (size_t i = 0, length; i < TEXTS; i++)
+        if (!take_length(rest, &length) || !take_text(rest, length, texts[i]))
             return false;
-    record->body.bytes = le32toh(fixed.lengths[TEXTS]);
+    if (!take_length(rest, &record->body.bytes))
+        return false;
     record->body_sum = le64toh(fixed.body_sum);
     record->content_type = content_type_in(record->headers);
     take_copy(&guard, &record->guard, sizeof record->guard);

@@ -59,11 +59,29 @@ static void a_large_body_is_checked_apart_from_its_head(void **state)
     buffer_release(&head);
 }
 
+static void lengths_of_every_width_come_back(void **state)
+{
+    (void)state;
+    static char text[1 << 15];
+    static const size_t lengths[] = {0, 127, 128, 16383, 16384, 1 << 21, 1 << 28, UINT32_MAX};
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
+        struct record record = sample((struct slice){NULL, lengths[i]}), read;
+        record.query = (struct slice){text, lengths[i] % sizeof text};
+        struct buffer head = {0};
+        record_add_head(&head, &record);
+        assert_int_equal(head.bytes, record_head_bytes(&record));
+        assert_true(record_decode_head(buffer_slice(&head), &read));
+        assert_true(read.body.bytes == lengths[i] && slice_equal(read.query, record.query));
+        buffer_release(&head);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_changed_bit_and_any_cut_is_noticed),
         cmocka_unit_test(a_large_body_is_checked_apart_from_its_head),
+        cmocka_unit_test(lengths_of_every_width_come_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
