@@ -14,7 +14,7 @@ enum {
     EVENT_WEIGHT = 8 << 10, /* an event costs about as much as this many bytes of body */
     MIN_THRESHOLD = 8 * EVENT_WEIGHT,
     MAX_THRESHOLD = 128 * EVENT_WEIGHT,
-    EVENT_US = 30, /* about what the senders, we and Redis spend on that weight */
+    EVENT_US = 30, /* about what the senders, we and Redis spend on one; half is Redis's */
     SLOW_COMMIT_US = 2000,
     MOST_GATHER_MS = 10,
     LOOK_AGAIN_MS = 100,
@@ -44,7 +44,7 @@ struct group_commit {
     struct timer *flush;
     unsigned in_flight;
     size_t waiting_weight, sent_weight, threshold;
-    int64_t commit_us;       /* what the quickest of the recent batches took */
+    int64_t commit_us;       /* the least that a recent batch took, beside the work on its events */
     int64_t gather_until_us; /* 0 unless the disk is what limits us */
     bool redis_fails;        /* the last write to it failed */
     struct error failure;
@@ -118,11 +118,11 @@ static void note_write(void *context, const char *failure)
  * burst while we read the other half from the senders. Where an fsync takes longer than all that
  * work, two halves would only pay for two. Then the next batch waits a moment for the senders who
  * are being answered, since those who send in a burst come straight back. */
-static void update_threshold(struct group_commit *commit, int64_t took_us, int64_t now_us)
+static void update_threshold(struct group_commit *commit, int64_t fixed_us, int64_t now_us)
 {
     size_t unfinished = commit->waiting_weight + commit->sent_weight;
     commit->commit_us =
-        MIN(took_us, commit->commit_us + commit->commit_us / 8 + SLOW_COMMIT_US / 8);
+        MIN(MAX(fixed_us, 0), commit->commit_us + commit->commit_us / 8 + SLOW_COMMIT_US / 8);
     bool gathers = unfinished >= MIN_THRESHOLD && commit->commit_us >= SLOW_COMMIT_US &&
                    commit->commit_us > (int64_t)(unfinished / EVENT_WEIGHT) * EVENT_US;
     commit->gather_until_us =
@@ -150,7 +150,8 @@ static void on_batch(void *context, struct batch_item *const *items, size_t coun
     struct group_commit *commit = context;
     int64_t now_us = clock_steady_us();
     commit->in_flight--;
-    update_threshold(commit, now_us - ((struct submission *)items[0])->sent_us, now_us);
+    int64_t took_us = now_us - ((struct submission *)items[0])->sent_us;
+    update_threshold(commit, took_us - (int64_t)count * EVENT_US / 2, now_us);
     note_write(commit, failure);
     for (size_t i = 0; i < count; i++) {
         struct submission *submission = (struct submission *)items[i];
