@@ -122,6 +122,8 @@ static int run(char *program, const char *folder, int lock_fd, int64_t memory_by
         "--auto-aof-rewrite-percentage", "0", /* maintenance.c knows better when */
         /* Every version reads plain commands, and so do we. A grep can confirm an erasure. */
         "--aof-use-rdb-preamble", "no",
+        /* A compact set or hash is searched from its start, and ours change with every event. */
+        "--zset-max-ziplist-entries", "8", "--hash-max-ziplist-entries", "16",
         "--maxmemory", memory, "--maxmemory-policy", "noeviction",
         NULL,
     };
