@@ -37,10 +37,11 @@ struct __attribute__((packed)) version_1_part {
 
 typedef uint32_t head_sum_t;
 
+/* The guard is first, so that record.ids.lua finds it at a fixed place. */
 #define TEXTS_OF(r, guard)                                                                         \
     {                                                                                              \
-        &(r)->endpoint, &(r)->sender, &(r)->id, &(r)->type, &(r)->headers, &(r)->query, &(r)->key, \
-            guard                                                                                  \
+        guard, &(r)->endpoint, &(r)->sender, &(r)->id, &(r)->type, &(r)->headers, &(r)->query,     \
+            &(r)->key                                                                              \
     }
 
 static uint64_t body_sum_of(struct slice body)

@@ -12,14 +12,7 @@ end
 
 -- The second is nil for an event with no guard. A record that is cut short raises an error.
 local function id_keys_of(record)
-  local guard_at = 43
-  if record:byte(1) > 1 then
-    local lengths = { struct.unpack('<I4I4I4I4I4I4I4', record, 51) }
-    guard_at = 87
-    for i = 1, 7 do
-      guard_at = guard_at + lengths[i]
-    end
-  end
+  local guard_at = record:byte(1) == 1 and 43 or 52
   local has_guard = struct.unpack('<i8', record, 19) > 0
   return endpoint .. 'id:' .. base64(record:sub(27, 42)),
       has_guard and endpoint .. 'guard:' .. base64(record:sub(guard_at, guard_at + 15)) or nil
