@@ -104,9 +104,11 @@ bool connection_is_usable(const struct connection *connection)
     return !connection_failure(connection) && !connection->retirement.message[0];
 }
 
+/* They stand just before the EXEC whose reply this is. */
 static void answer_guests(struct connection *connection, const redisReply *reply)
 {
-    for (struct expectation *guest; (guest = STAILQ_FIRST(&connection->expected))->guests_left;
+    for (struct expectation *guest;
+         (guest = STAILQ_FIRST(&connection->expected))->guests_left && STAILQ_NEXT(guest, next);
          free(guest)) {
         STAILQ_REMOVE_HEAD(&connection->expected, next);
         bool has_results = reply && reply->elements >= guest->guests_left;
