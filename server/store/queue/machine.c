@@ -84,7 +84,7 @@ struct step machine_join_batch(struct machine *machine, int64_t now_ms)
     if (ahead(machine, now_ms))
         machine->batch_due_ms = now_ms + BATCH_SYNCS * machine->prefetch.sync_us / 1000;
     bool is_due = machine->sync_state == SYNC_WAITING && machine->sync_due_ms <= now_ms;
-    return is_due ? begin_sync(machine, now_ms) : (struct step){STEP_WAIT};
+    return is_due ? begin_sync(machine, now_ms) : (struct step){.kind = STEP_WAIT};
 }
 
 void machine_fail_sync(struct machine *machine, int64_t now_ms)

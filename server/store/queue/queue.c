@@ -208,7 +208,7 @@ static void on_synced(void *context, const redisReply *reply)
         machine_ask_for_sync(machine);
         return;
     }
-    if (reply_blames_keys(reply) && !queue->is_failing)
+    if (reply && reply_blames_keys(reply) && !queue->is_failing)
         log_error("queue.failed", LOG_TEXT("endpoint", queue->endpoint),
                   LOG_TEXT("cause", reply->str));
     queue->is_failing = reply_blames_keys(reply);
