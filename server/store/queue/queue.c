@@ -212,7 +212,7 @@ static void on_synced(void *context, const redisReply *reply)
         log_error("queue.failed", LOG_TEXT("endpoint", queue->endpoint),
                   LOG_TEXT("cause", reply->str));
     queue->is_failing = reply_blames_keys(reply);
-    if (!link_check(queue->store->link, CHANNEL_MAIN, reply)) {
+    if (!link_check(queue->store->link, CHANNEL_MAIN, reply) || !reply) {
         machine_fail_sync(machine, now_ms);
         return;
     }
