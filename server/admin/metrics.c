@@ -142,8 +142,8 @@ static void add_endpoints(struct exposition *page, const struct config *config,
         for (size_t i = 0; i < config->endpoint_count; i++)
             endpoint_families[family].add(page, &all[i]);
         /* An endpoint that was removed may be the one that fills the store. */
-        for (size_t i = config->endpoint_count;
-             endpoint_families[family].add == add_held && i < status->endpoint_count; i++)
+        bool has_removed = status && endpoint_families[family].add == add_held;
+        for (size_t i = config->endpoint_count; has_removed && i < status->endpoint_count; i++)
             add_held(page, &(struct figures){.endpoint = status->endpoints[i].name,
                                              .status = &status->endpoints[i]});
     }

@@ -44,6 +44,11 @@ static bool holds_little(const struct usage *usage, const struct account *accoun
            lasting_bytes_of(account) < usage->limit_bytes / 4;
 }
 
+static void clear_fields(struct account *account)
+{
+    account->event_bytes = account->history_bytes = account->id_count = 0;
+}
+
 static void add_field(struct account *account, struct slice kind, int64_t amount)
 {
     if (slice_is(kind, "events"))
@@ -56,9 +61,10 @@ static void add_field(struct account *account, struct slice kind, int64_t amount
 
 void usage_read_accounts(struct usage *usage, const redisReply *fields)
 {
-    struct account *account = &usage->total;
-    for (size_t at = 0; account; account = index_next(&usage->accounts, &at))
-        account->event_bytes = account->history_bytes = account->id_count = 0;
+    struct account *account;
+    clear_fields(&usage->total);
+    for (size_t at = 0; (account = index_next(&usage->accounts, &at));)
+        clear_fields(account);
     for (size_t i = 0; i + 1 < fields->elements; i += 2) {
         struct slice kind = reply_slice(fields->element[i]);
         account = usage_account(usage, slice_take_until(&kind, ' '));

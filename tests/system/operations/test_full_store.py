@@ -71,7 +71,15 @@ def test_a_glance_at_a_long_spool_estimates_its_events(receiver):
 def test_a_full_store_with_a_spool_is_restored_under_the_same_settings(make_receiver, running, size):
     old, new = make_receiver(ENDPOINTS, SERVER).start(), make_receiver(ENDPOINTS, SERVER)
     acknowledged = fill(old, size)
-    old.run("backup", "copy")
+
+    def back_up_at_rest():
+        """An event that drains during a backup is in it twice, and merges only when it drains again."""
+        (old.folder / "copy").unlink(missing_ok=True)
+        before = old.json("status")[0]["pending"]
+        old.run("backup", "copy")
+        return old.json("status")[0]["pending"] == before and held_events(old)[0] == len(acknowledged)
+
+    wait_until(back_up_at_rest)
     if running:
         new.start()
     assert "went back to the spool" in new.run("restore", old.folder / "copy").stdout
