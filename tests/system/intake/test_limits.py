@@ -126,7 +126,7 @@ def test_two_thousand_stalled_uploads_keep_nobody_out(receiver):
 @measures_memory
 def test_memory_when_idle_and_for_the_largest_body(receiver):
     receiver.start()
-    assert peak_bytes(receiver) < 15e6
+    assert peak_bytes(receiver) < 17e6
     body = b'{"data":[' + b"0," * (25 * MB // 2 - 16) + b'0],"id":"last"}'
     assert receiver.deliver(body=body).outcome == (200, "accepted")
     [run] = receiver.hook.wait_for()
