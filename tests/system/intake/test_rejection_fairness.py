@@ -1,6 +1,7 @@
 """Forgeries do not push out the rejected requests that are worth recovering."""
 import json
 import os
+import time
 
 import pytest
 
@@ -41,6 +42,7 @@ FLOODS = {
 
 @pytest.mark.parametrize("flood", FLOODS)
 def test_the_largest_holder_gives_way(make_receiver, flood):
+    began = time.monotonic()
     receiver = make_receiver(rejected_size="256K").start()
     for id in "abc":
         send_real(receiver, id)
@@ -51,7 +53,8 @@ def test_the_largest_holder_gives_way(make_receiver, flood):
     receiver.stop()
     assert real_ids(receiver) == list("abcde")
     assert sum(path.stat().st_size for path in receiver.state_dir.glob("refusals/*/*")) <= 256 * KB
-    assert 1 <= len(receiver.log_lines("refusals.deleted", "endpoint=main", "rejected_size")) <= 3
+    most_lines = 3 + (time.monotonic() - began) // 10  # It is told again every 10 s.
+    assert 1 <= len(receiver.log_lines("refusals.deleted", "endpoint=main", "rejected_size")) <= most_lines
 
 
 def test_a_known_sender_finds_room_in_a_crowd(make_receiver):
@@ -89,4 +92,4 @@ def test_rejections_hold_no_descriptors(make_receiver):
         except FileNotFoundError:
             return open_files()
 
-    assert sum("/refusals/" in path for path in open_files()) <= 2  # those of a sweep under way
+    wait_until(lambda: not any("/refusals/" in path for path in open_files()), "a write or a sweep to end")

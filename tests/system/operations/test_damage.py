@@ -6,6 +6,7 @@ import pytest
 
 from harness import wait_until
 from harness.admin import Admin
+from harness.files import files_in
 from harness.operating import accept, fill_redis
 
 KEYS = "webhook-receiver:{bad}:"
@@ -130,6 +131,6 @@ def test_a_damaged_event_is_named_and_never_handed_out(admin, receiver, make_rec
         receiver.run("events", "delete", "bad", name)
     receiver.run("erase", "--search", ANN, "--yes")
     assert [event["id"] for event in receiver.events()] == ["whole", "whole"]
-    assert not any(ANN.encode() in file.read_bytes() for file in receiver.state_dir.rglob("*") if file.is_file())
+    assert not any(ANN.encode() in content for content in files_in(receiver.state_dir).values())
     receiver.run("resume", "--all")
     wait_until(lambda: receiver.hook.ids() == ["whole", "whole"], "the whole events to run")

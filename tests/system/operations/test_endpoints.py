@@ -6,6 +6,7 @@ import pytest
 from harness import PROGRAM, ROOT, event_body, sign, wait_until
 from harness.admin import Admin
 from harness.choosing import destination, held
+from harness.files import files_in
 from harness.operating import accept
 
 ANN = "ann@example.org"
@@ -124,8 +125,9 @@ def test_purge_leaves_nothing_of_a_removed_endpoint(make_receiver, running):
     receiver.run("purge", "*", "--yes")
 
     assert held(receiver) == {("stays", "kept", "pending")}
-    assert [path for path in receiver.state_dir.rglob("*") if "goner" in path.name or path.is_file() and any(
-        text in path.read_bytes() for text in (b"goner", ANN.encode()))] == []
+    assert list(receiver.state_dir.rglob("*goner*")) == []
+    assert [path for path, content in files_in(receiver.state_dir).items()
+            if b"goner" in content or ANN.encode() in content] == []
     assert "has no endpoint" in receiver.run("purge", "goner", status=2).stderr
     assert not receiver.log_lines("spool.damaged")
 

@@ -2,14 +2,14 @@
 import pytest
 
 from harness import is_alive, wait_until
+from harness.files import files_in
 from harness.operating import accept, fill_redis, ids, states, wait_for_counts
 
 ANN = "ann.lee@example.org"
 
 
 def files_with(folder, text):
-    return [path for path in folder.rglob("*")
-            if path.is_file() and text.encode() in path.read_bytes().lower()]
+    return [path for path, content in files_in(folder).items() if text.encode() in content.lower()]
 
 
 def found(receiver, *options):

@@ -68,22 +68,23 @@ def test_list_filters_and_merges_endpoints_newest_first(make_receiver):
     assert receiver.run("events", "list", "--limit", 5).stderr == ""
 
 
-def test_the_work_of_a_listing_does_not_grow_with_the_store(receiver):
-    receiver.start("--role", "intake")
+def test_the_work_of_a_listing_does_not_grow_with_the_store(make_receiver, redis):
+    receiver = make_receiver(server={"redis": redis.url}).start("--role", "intake")
     accept(receiver, "model")
+    receiver.stop()  # Its own work would be counted too.
 
     def work_with(count):
-        receiver.redis("EVAL", """
+        redis("EVAL", """
             local record = redis.call('HVALS', KEYS[1])[1]
             for n = 1, ARGV[1] do
               redis.call('HSET', KEYS[1], n, record)
               redis.call('ZADD', KEYS[2], n, n)
             end""", 2, "webhook-receiver:{main}:events", "webhook-receiver:{main}:dead", count)
-        receiver.redis("CONFIG", "RESETSTAT")
+        redis("CONFIG", "RESETSTAT")
         assert len(receiver.run("events", "list").stdout.splitlines()) == 51
         assert counts(receiver)["dead"] == count
         receiver.run("events", "show", "main", "model")
-        calls = receiver.redis("INFO", "commandstats").decode()
+        calls = redis("INFO", "commandstats").decode()
         return re.findall(r"cmdstat_(z\w+|hstrlen|hmget):calls=(\d+)", calls)
 
     assert dict(work_with(1000)) == dict(work_with(20_000)) != {}

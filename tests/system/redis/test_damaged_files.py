@@ -44,7 +44,7 @@ def files_of(receiver):
 def assert_start_keeps_the_files(receiver):
     before = files_of(receiver)
     receiver.start()
-    assert receiver.log_lines("error", "redis.damaged", "repair")
+    receiver.wait_for_log("error", "redis.damaged", "repair")
     assert receiver.deliver("meanwhile").outcome == (200, "accepted")
     assert "repair" in receiver.run("events", "list", status=1).stderr
     receiver.stop()
@@ -177,7 +177,8 @@ def test_a_torn_write_whose_body_looks_like_commands_is_dropped(receiver, zeros)
     with open(only_file(receiver, "*.incr.aof"), "ab") as file:
         file.write(torn[:torn.rindex(command("EXEC")) + len(command("EXEC"))] + bytes(zeros))
     assert ids_that_run(receiver) == IDS
-    assert receiver.log_lines("redis.torn") and not damage_notes(receiver)
+    receiver.wait_for_log("redis.torn")
+    assert not damage_notes(receiver)
 
 
 def test_a_write_of_which_only_a_later_block_reached_the_disk_is_dropped(receiver):
@@ -194,7 +195,8 @@ def test_a_file_that_was_cut_starts_and_the_loss_is_reported(receiver):
     content = cut.read_bytes()
     cut.write_bytes(content[:content.index(b"event-5-text")])
     assert ids_that_run(receiver) == IDS[:5]
-    assert receiver.log_lines("error", "redis.damaged", "are gone") and damage_notes(receiver)
+    receiver.wait_for_log("error", "redis.damaged", "are gone")
+    assert damage_notes(receiver)
 
 
 def test_a_damaged_index_costs_nothing(receiver):

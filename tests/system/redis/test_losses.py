@@ -1,5 +1,6 @@
 """A Redis that comes back with less than was acknowledged, and a state_dir that goes or doubles."""
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -56,7 +57,8 @@ def test_another_redis_in_the_setting_is_a_warning_and_no_loss(make_receiver, re
     receiver.deliver("a")
     receiver.stop()
     assert_no_loss_is_reported(receiver.configure(server={"redis": redis.url}).start())
-    assert receiver.log_lines("warn", "redis.changed")
+    receiver.wait_for_log("warn", "redis.changed")
+    assert not receiver.log_lines("redis.lost")
 
 
 @pytest.mark.parametrize("backup_has_all", [False, True])
@@ -157,7 +159,7 @@ def test_a_deleted_spool_is_a_loss_and_holds_nothing_up(make_receiver, redis):
     receiver.deliver("after")
     redis.start()
     assert receiver.hook.wait_for()[0].id == "after"
-    assert any("spool" in note for note in damage_notes(receiver))
+    wait_until(lambda: any("spool" in note for note in damage_notes(receiver)), "the note")
 
 
 def test_a_state_dir_that_was_made_anew_is_locked_and_marked(make_receiver):
@@ -176,6 +178,13 @@ WAITING_HOOK = """
     while [ ! -e '{0}/released' ]; do sleep 0.02; done"""
 
 
+def copy_state_dir(original, copy):
+    """As a snapshot would: a write between two of the files would make the copy a damaged one."""
+    original.signal(signal.SIGSTOP)
+    subprocess.run(["cp", "-a", original.state_dir, copy.state_dir], check=True)
+    original.signal(signal.SIGCONT)
+
+
 @pytest.mark.parametrize("is_shared", [False, True])
 def test_a_copy_of_state_dir_leaves_the_original_s_hook_alone(make_receiver, make_redis, is_shared):
     server = {"redis": make_redis().url} if is_shared else {}
@@ -184,7 +193,7 @@ def test_a_copy_of_state_dir_leaves_the_original_s_hook_alone(make_receiver, mak
     original.hook.then(WAITING_HOOK.format(original.folder))
     original.start().deliver("a")
     wait_until((original.folder / "pid").exists)
-    subprocess.run(["cp", "-a", original.state_dir, copy.state_dir], check=True)
+    copy_state_dir(original, copy)
 
     copy.start().deliver("b", endpoint="other")
     wait_until(lambda: "b" in original.hook.ids() + copy.hook.ids())
@@ -200,7 +209,7 @@ def test_a_copy_does_not_run_an_event_while_the_original_does(make_receiver):
     original.hook.then(WAITING_HOOK.format(original.folder))
     original.start().deliver("a")
     wait_until((original.folder / "pid").exists)
-    subprocess.run(["cp", "-a", original.state_dir, copy.state_dir], check=True)
+    copy_state_dir(original, copy)
     [claims] = original.redis("KEYS", "*:claims")
     token, claim = original.redis("HGETALL", claims)
     with open(only_file(copy, "*incr.aof"), "ab") as file:  # The copy's lease has ended.

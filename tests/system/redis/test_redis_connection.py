@@ -13,7 +13,7 @@ ESCAPED = quote(PASSWORD, safe="")
 
 def assert_works(receiver):
     receiver.start()
-    assert receiver.log_lines("redis.up", "shared"), receiver.log
+    receiver.wait_for_log("redis.up", "shared")
     assert [receiver.deliver("one").word for _ in range(2)] == ["accepted", "duplicate"]
     run, = receiver.hook.wait_for()
     assert "zebra" not in receiver.log + repr(run.env)

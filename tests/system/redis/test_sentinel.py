@@ -1,6 +1,5 @@
 """A primary, two replicas and three sentinels."""
 import itertools
-import re
 import signal
 import threading
 from contextlib import contextmanager
@@ -174,12 +173,10 @@ def test_a_replica_that_joins_later_must_confirm_too(make_receiver, make_redis, 
     add_replica(1)
     url = f"redis+sentinel://127.0.0.1:{lone_sentinel.port}/main"
     receiver = make_receiver(server={"redis": url}).start("--role", "intake")
-    late = add_replica(2)
-    with redis.client() as client:  # the receiver asks for INFO once a second
-        calls = (int(re.search(r"\d+", client.info("commandstats")["cmdstat_info"])[0]) - ours
-                 for ours in itertools.count())
-        before = next(calls)
-        wait_until(lambda: next(calls) > before + 3, "the receiver to count the replicas")
-    late.signal(signal.SIGSTOP)
-    assert receiver.deliver("one").status == 200
-    receiver.wait_for_log("redis.write_failed", "replica")
+    add_replica(2).signal(signal.SIGSTOP)
+
+    def misses_its_confirmation():
+        assert receiver.deliver().status == 200
+        return receiver.log_lines("redis.write_failed", "replica")
+
+    wait_until(misses_its_confirmation, "the receiver to count the replicas again")

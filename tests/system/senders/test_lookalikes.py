@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from harness import wait_until
 from harness.alerts import problems
 from harness.wider_senders import TOKEN, headers_for, mac, make, secret_of, settings
 
@@ -52,4 +53,4 @@ def test_a_probe_with_a_wrong_signature_is_refused_and_is_no_problem(receiver, s
     assert problems(receiver) == {} and receiver.events() == []
     event = make(sender, wrong)
     assert receiver.post(f"/{sender}", event.body, event.headers).status == 401
-    assert list(problems(receiver)) == [("refused", sender)]
+    assert list(wait_until(lambda: problems(receiver), "the problem")) == [("refused", sender)]

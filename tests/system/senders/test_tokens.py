@@ -4,6 +4,7 @@ import socket
 from urllib.parse import quote
 
 from harness import wait_until
+from harness.files import files_in
 from harness.formats import SHOWN
 from harness.wider_senders import TOKEN, b64
 
@@ -16,8 +17,7 @@ WAYS = [("", {"Authorization": f"Bearer {TOKEN}"}), ("", {"authorization": f"bea
 
 
 def assert_no_token(receiver, *outputs):
-    files = [path.read_bytes() for path in receiver.folder.rglob("*")
-             if path.is_file() and path != receiver.config]
+    files = [content for path, content in files_in(receiver.folder).items() if path != receiver.config]
     for text in [receiver.log.encode(), *files, *(output.encode() for output in outputs)]:
         assert TOKEN.encode() not in text and BASIC.encode() not in text
 

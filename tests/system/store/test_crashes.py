@@ -13,6 +13,7 @@ from harness.traffic import Traffic
 @pytest.mark.parametrize("victims", ["receiver", "redis", "receiver and redis"])
 def test_a_kill_under_traffic_loses_nothing(make_receiver, victims):
     receiver = make_receiver(hook="echo $WEBHOOK_EVENT_ID >> ran", concurrency=2).start()
+    (receiver.folder / "ran").touch()
     kills = 3
     with Traffic(receiver) as traffic:
         for kill in range(kills):
@@ -99,7 +100,7 @@ def test_zeros_that_no_torn_write_explains_are_left_for_the_operator(receiver, p
             manifest.write("file appendonly.aof.10.incr.aof seq 10 type i\n")
     assert receiver.start().deliver("b").outcome == (200, "accepted")
     receiver.wait_for_log("delivery.accepted", "id=b", "stored=spool")
-    assert receiver.log_lines("error", "redis.damaged", damaged.name)
+    receiver.wait_for_log("error", "redis.damaged", damaged.name)
     assert damaged.read_bytes() == zeros
 
 

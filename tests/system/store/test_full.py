@@ -103,12 +103,17 @@ def test_hooks_drain_a_full_redis_and_service_returns(make_receiver, size):
     receiver = make_receiver(server={"memory": "8M", "spool_size": "1M"},
                              hook="echo $WEBHOOK_EVENT_ID >> ran").start()
     receiver.run("pause", "main")
-    acknowledged = list(itertools.takewhile(
-        lambda id: receiver.deliver(id, data={"text": "x" * size}).status == 200,
-        map(str, range(400))))
-    assert len(acknowledged) < 400
+    acknowledged, ids = [], map(str, range(1000))
+
+    def fills_up():
+        """After the first 503, Redis may still take an event from the spool."""
+        acknowledged.extend(itertools.takewhile(
+            lambda id: receiver.deliver(id, data={"text": "x" * size}).status == 200, ids))
+        assert len(acknowledged) < 400
+        return receiver.request("GET", "/healthz").status == 503
+
+    wait_until(fills_up, "a 503")
     receiver.wait_for_log("stored=spool")
-    wait_for_health(receiver, 503)
 
     receiver.run("resume", "main")
     wait_for_health(receiver, 200)

@@ -46,7 +46,7 @@ def frozen(redis):
 
 
 def loading(redis):
-    redis("EVAL", "for i = 1, 5000 do redis.call('SET', 'filler' .. i, i) end", 0)
+    redis("EVAL", "for i = 1, 20000 do redis.call('SET', 'filler' .. i, i) end", 0)
     redis.kill()
     redis.process = subprocess.Popen(
         [REDIS_SERVER, redis.folder / "redis.conf", "--key-load-delay", "1000"], cwd=redis.folder)
@@ -105,6 +105,7 @@ def test_the_spool_empties_under_steady_traffic(make_receiver, redis):
         traffic.wait_for_more(100)
         redis.start()
         receiver.wait_for_log("spool.drained")
+        wait_until(lambda: not segments(receiver), "the spool's files to go")
         traffic.wait_for_more(20)
     assert not segments(receiver)
     assert sorted(event["id"] for event in receiver.events()) == sorted(traffic.acknowledged)
@@ -136,7 +137,8 @@ def test_harm_costs_only_its_record_and_is_reported(receiver, redis, harm, repor
     file.write_bytes(harm(file.read_bytes()))
     redis.start()
     assert ids_run(receiver.start()) == survivors
-    assert len(receiver.log_lines(report, file.name)) == 1
+    receiver.stop()
+    assert len(receiver.log_lines(f"{report} file=", file.name)) == 1
 
 
 def test_past_spool_size_the_answer_is_503_and_the_retry_runs_once(make_receiver, redis):

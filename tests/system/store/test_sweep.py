@@ -5,6 +5,7 @@ import time
 import pytest
 
 from harness import wait_until
+from harness.files import files_in
 from harness.operating import accept, ids, wait_for_counts
 
 PREFIX = "webhook-receiver:"
@@ -46,14 +47,14 @@ def test_copies_merge_by_their_arrival_however_late_they_drain(make_receiver, re
 
 @pytest.mark.parametrize("sender, second_id", [("linkharbor", "first"), ("lobsite", "replayed")])
 def test_a_copy_in_the_spool_merges_though_the_first_id_has_expired(make_receiver, redis, sender, second_id):
-    receiver = make_receiver(server={"redis": redis.url}, sender=sender, tolerance="1s",
-                             dedup_ttl="2s").start()
-    signed = int(time.time()) + 1
+    receiver = make_receiver(server={"redis": redis.url}, sender=sender, tolerance="2s",
+                             dedup_ttl="4s").start()
+    signed = int(time.time()) + 2  # Both copies have at least 3 s to arrive.
     assert receiver.deliver("a", delivery_id="first", timestamp=signed).word == "accepted"
     stored = time.time()
     redis.kill()
     assert receiver.deliver("a", delivery_id=second_id, timestamp=signed).word == "accepted"
-    wait_until(lambda: time.time() > stored + 3.1, "the id and the guard to expire")
+    wait_until(lambda: time.time() > stored + 5.1, "the id and the guard to expire")
     redis.start()
     receiver.wait_for_log("spool.drained", "duplicates=1")
     assert len(ids(receiver)) == 1
@@ -62,7 +63,8 @@ def test_a_copy_in_the_spool_merges_though_the_first_id_has_expired(make_receive
 def test_a_removed_endpoint_loses_its_history_at_the_age_that_was_set(make_receiver, redis):
     receiver = make_receiver(server={"redis": redis.url}, history="2s").start()
     accept(receiver, "old")
-    wait_for_counts(receiver, done=1)
+    receiver.wait_for_log("hook.done")
+    wait_until(lambda: not redis("EXISTS", KEYS + "running"), "the result to be stored")
     receiver.configure({"other": {}}, {"redis": redis.url}).run("reload")
     wait_until(lambda: redis("HLEN", KEYS + "events") == 0, "its history to expire")
     assert (account(redis, "events"), account(redis, "history")) == (0, 0)
@@ -70,8 +72,8 @@ def test_a_removed_endpoint_loses_its_history_at_the_age_that_was_set(make_recei
 
 def test_ids_leave_the_account_as_they_expire(make_receiver, redis):
     receiver = make_receiver(server={"redis": redis.url}, tolerance="500ms", dedup_ttl="1s").start()
-    wait_until(lambda: receiver.deliver("a", timestamp=round(time.time())).status == 200)
-    assert account(redis, "ids") == 1
+    wait_until(lambda: receiver.deliver(timestamp=round(time.time())).status == 200
+               and account(redis, "ids") == 1, "an id to be seen before it expires")
     wait_until(lambda: account(redis, "ids") == 0)
 
 
@@ -113,11 +115,7 @@ def test_a_duplicate_of_an_erased_event_leaves_the_disk_within_a_day(make_receiv
     receiver.run("erase", "--search", person["email"], "--yes")
 
     def is_on_disk():
-        try:
-            return any(b"ann@example.com" in file.read_bytes()
-                       for file in receiver.state_dir.rglob("*") if file.is_file())
-        except FileNotFoundError:
-            return True
+        return any(b"ann@example.com" in content for content in files_in(receiver.state_dir).values())
 
     assert not is_on_disk()
     assert receiver.deliver("lead", data=person).word == "duplicate"
