@@ -26,7 +26,8 @@ def test_gives_what_the_commands_give(admin, receiver):
     receiver.deliver("second", endpoint="other")
     events = admin.wait_for_events(2, state="done")
     assert without("version form", events) == receiver.events()
-    assert [each | {"spooled": 0} for each in admin.get("status")["endpoints"]] == receiver.json("status")
+    wait_until(lambda: [each | {"spooled": 0} for each in admin.get("status")["endpoints"]] == receiver.json("status"),
+               "both to give the same status")
     details = admin.get(f"events/MAIN/{events[1]['token']}")
     assert details == admin.get("endpoints/main/event", id="a/b ?#%\u00e9")
     assert without("version form destinations", [details])[0].items() <= receiver.json("events", "show", "main", "a/b ?#%\u00e9")[0].items()
@@ -55,7 +56,7 @@ def test_filters_and_pages(admin, receiver):
                          ids=["empty", "binary", "large"])
 def test_gives_a_body_byte_for_byte_and_never_as_a_page(admin, receiver, body):
     receiver.deliver(body=body, headers={"Content-Type": "text/html"})
-    path = f"/api/events/main/{admin.events()[0]['token']}/body"
+    path = f"/api/events/main/{admin.wait_for_events(1)[0]['token']}/body"
     answer = admin.request("GET", path)
     assert (answer.body, answer.headers["Content-Type"]) == (body, "application/octet-stream")
     assert admin.request("GET", path + "?limit=9").body == body[:9]
@@ -68,7 +69,7 @@ def test_the_details_of_an_event_leave_its_large_body_in_redis(admin, receiver):
     admin.post("endpoints/main/pause")
     receiver.deliver(body=b"x" * 2_000_000)
     before = sent_bytes()
-    assert admin.get(f"events/main/{admin.events()[0]['token']}")["body_bytes"] == 2_000_000
+    assert admin.get(f"events/main/{admin.wait_for_events(1)[0]['token']}")["body_bytes"] == 2_000_000
     assert sent_bytes() - before < 1_000_000
 
 
@@ -88,7 +89,7 @@ def test_replays_and_deletes(admin, receiver):
     assert admin.post("endpoints/main/replay", state="dead")["changed"] == 2
     admin.wait_for_events(3, state="done")
     assert receiver.hook.ids()[4:] == ["d", "a", "c"]
-    assert receiver.log_lines("admin.replayed", "events=2")
+    receiver.wait_for_log("admin.replayed", "events=2")
 
 
 def test_pauses_and_resumes(admin, receiver):

@@ -33,6 +33,12 @@ def delete_dead(receiver):
     assert ("dead", "main") not in problems(receiver)
 
 
+def ledger(receiver):
+    path = receiver.state_dir / "alerts"
+    wait_until(path.exists, "the ledger")
+    return path.read_text()
+
+
 def all_is_told(receiver, inbox, endpoint="main"):
     """Causes an alert of the last kind that is sent, and returns those before it."""
     assert receiver.deliver(endpoint=endpoint, secret=FORGED).status == 401
@@ -61,7 +67,8 @@ def test_a_failing_hook_is_a_problem_and_its_alerts_wait_even_over_a_kill(receiv
     assert "exit 3" in problems(receiver)["alerts", None]
     assert len(set(inbox.ids())) == 1 and [run.attempt for run in inbox.runs()[:2]] == [1, 2]
     delete_dead(receiver)
-    wait_until(lambda: "\tlOC\t" in (receiver.state_dir / "alerts").read_text(), "the clearing to be owed")
+    # The ledger heeds no list that is made during an attempt, so this asks for many.
+    wait_until(lambda: problems(receiver) and "\tlOC\t" in ledger(receiver), "the clearing to be owed")
     receiver.kill()
 
     mended = Inbox(receiver.folder)
@@ -121,7 +128,7 @@ def test_receivers_that_share_a_redis_send_each_once(make_receiver, redis, inbox
     receivers = [start() for _ in range(3)]
     kill_one(receivers[0])
     for receiver in receivers:
-        wait_until(lambda: "\to\t" in (receiver.state_dir / "alerts").read_text(), "each to know that it is told")
+        wait_until(lambda: "\to\t" in ledger(receiver), "each to know that it is told")
         receiver.stop()
     assert inbox.told() == [OPEN]
 
@@ -130,8 +137,7 @@ def test_receivers_that_share_a_redis_send_each_once(make_receiver, redis, inbox
     newcomers = [start() for _ in range(2)]
     inbox.wait_until_told("dead", "cleared")
     for receiver in newcomers:
-        wait_until(lambda: "\to" not in (text := (receiver.state_dir / "alerts").read_text()) and "C" not in text,
-                   "each to owe nothing")
+        wait_until(lambda: "\to" not in (text := ledger(receiver)) and "C" not in text, "each to owe nothing")
     assert inbox.told() == [OPEN, CLEARED]
 
 

@@ -1,5 +1,6 @@
 """Each kind of problem is caused for real, and its alert opens and clears."""
 import os
+import re
 import signal
 import time
 
@@ -20,18 +21,23 @@ def ms_ago(seconds):
     return int((time.time() - seconds) * 1000)
 
 
+def without_numbers(text):
+    return re.sub(r"\d[\w.]*", "N", text)
+
+
 def opens(receiver, inbox, kind, endpoint="main"):
-    """Returns the text, which is the same wherever the problem shows."""
+    """Returns the text. It is the same wherever the problem shows, but for numbers that have grown since."""
     wait_until(lambda: (kind, endpoint) in problems(receiver), f"the problem {kind}")
     text = inbox.wait_until_told(kind, "open", endpoint=endpoint)["text"]
-    assert receiver.log_lines("problem.opened", f"problem={kind}", text[:20])
+    wait_until(lambda: any(without_numbers(text)[:20] in without_numbers(line)
+                           for line in receiver.log_lines("problem.opened", f"problem={kind}")), f"{text} in the log")
     return text
 
 
 def clears(receiver, inbox, kind, endpoint="main"):
     wait_until(lambda: (kind, endpoint) not in problems(receiver), f"the end of {kind}")
     assert inbox.wait_until_told(kind, "cleared", endpoint=endpoint)["text"].startswith("Cleared: ")
-    assert receiver.log_lines("problem.cleared", f"problem={kind}")
+    receiver.wait_for_log("problem.cleared", f"problem={kind}")
     assert [alert["state"] for alert in inbox.alerts(problem=kind, endpoint=endpoint)] == ["open", "cleared"]
 
 
@@ -53,9 +59,10 @@ def test_dead(receiver, inbox):
 
 
 def test_stuck_stays_open_between_attempts(receiver, inbox):
-    receiver.configure(extra=inbox.section(), hook=f"sleep 0.1; {UNTIL_MENDED}", retry="10ms*999",
-                       stuck_after="300ms").start()
-    accept(receiver, "a")
+    settings = {"extra": inbox.section(), "hook": f"sleep 0.1; {UNTIL_MENDED}", "retry": "10ms*999"}
+    accept(receiver.configure(**settings).start(), "a")
+    receiver.wait_for_log("hook.retry", count=2)  # By now the first failure is in the store.
+    receiver.configure(**settings, stuck_after="300ms").run("reload")
     assert "exit 1" in opens(receiver, inbox, "stuck")
     assert all(("stuck", "main") in problems(receiver) for _ in range(20))
     (receiver.folder / "mended").touch()
@@ -162,10 +169,14 @@ def test_a_sender_that_never_delivered_is_silent_too(receiver):
 def test_full(receiver, inbox):
     receiver.configure(server={"memory": "8M", "spool_size": "1M"}, extra=inbox.section(),
                        hook="true").start().run("pause", "main")
-    assert any(receiver.deliver(data={"text": "x" * 200_000}).status == 503 for _ in range(200))
+
+    def is_turned_away():
+        return receiver.deliver(data={"text": "x" * 200_000}).status == 503
+
+    assert any(is_turned_away() for _ in range(200))
     opens(receiver, inbox, "full")
     wait_until(lambda: "wait in the spool for room. Unfinished" in problems(receiver)["full", "main"], "the cause")
-    assert "get 503" in problems(receiver)["full", "main"]
+    wait_until(lambda: is_turned_away() and "get 503" in problems(receiver)["full", "main"], "a recent 503")
     receiver.run("resume", "main")
     clears(receiver, inbox, "full")
 
@@ -216,6 +227,7 @@ def test_damaged(receiver, redis, inbox, place):
     redis.start()
     receiver.start()
     assert "spool" in opens(receiver, inbox, "damaged")
+    receiver.wait_for_log("alert.sent")
     receiver.restart()
     assert ("damaged", "main") in problems(receiver)
     receiver.run("alerts", "clear")
@@ -239,6 +251,7 @@ def test_the_metrics_and_the_log_have_the_problems_without_alerts(receiver):
     assert admin.metrics()['problems{problem="dead"}'] == 0
     accept(receiver, "a")
     receiver.wait_for_log("problem.opened", "problem=dead", "endpoint=main")
+    wait_until(lambda: admin.metrics()['problems{problem="dead"}'], "the metric")
     metrics = admin.metrics()
     assert metrics['problems{problem="dead"}'] == metrics['problem{endpoint="main",problem="dead"}'] == 1
 
@@ -273,8 +286,8 @@ def test_the_list_takes_few_calls_with_two_thousand_endpoints(receiver, redis):
     endpoints = {f"e{number}": {"expect_every": "1d"} for number in range(2000)}
     receiver.configure(endpoints, {"redis": redis.url}).start("--role", "intake")
     assert problems(receiver) == {}
-    redis("CONFIG", "RESETSTAT")
     started = time.monotonic()
+    redis("CONFIG", "RESETSTAT")
     assert problems(receiver) == {}
     with redis.client() as client:
         calls = int(client.info("commandstats")["cmdstat_evalsha"].split(",")[0].split("=")[1])

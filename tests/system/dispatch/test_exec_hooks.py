@@ -6,6 +6,7 @@ import random
 import re
 import resource
 import signal
+from contextlib import suppress
 from datetime import datetime, timezone
 
 from harness import is_alive, wait_until
@@ -68,9 +69,10 @@ def test_a_hook_inherits_no_descriptor_signal_state_or_raised_limit(make_receive
 
     def sleeping_hook():
         for task in os.listdir(f"/proc/{receiver.pid}/task"):
-            for pid in open(f"/proc/{receiver.pid}/task/{task}/children").read().split():
-                if "(sleep) S" in open(f"/proc/{pid}/stat").read():
-                    return int(pid)
+            with suppress(FileNotFoundError, ProcessLookupError):  # Idle threads end.
+                for pid in open(f"/proc/{receiver.pid}/task/{task}/children").read().split():
+                    if "(sleep) S" in open(f"/proc/{pid}/stat").read():
+                        return int(pid)
 
     pid = wait_until(sleeping_hook)
     status = dict(line.split(":\t", 1) for line in open(f"/proc/{pid}/status").read().splitlines())
@@ -150,6 +152,6 @@ def test_floods_are_bounded_in_the_log_and_keep_their_end(make_receiver):
     for ending, endpoint in [("hook.dead", "endless"), ("hook.done", "long")]:
         seconds = int(re.search(r"duration_ms=(\d+)", receiver.wait_for_log(ending))[1]) // 1000
         assert 0 < len(receiver.log_lines("hook.output ", f"endpoint={endpoint}")) <= 200 * (seconds + 2)
-        assert receiver.log_lines("hook.output_dropped", f"endpoint={endpoint}")
+        receiver.wait_for_log("hook.output_dropped", f"endpoint={endpoint}")
     shown = receiver.run("events", "show", "long", "line").stdout
     assert len(re.search("x+the-end", shown)[0]) == 8192

@@ -12,7 +12,7 @@ def test_a_hook_has_no_terminal_and_fails_at_once(receiver):
     assert os.tcgetpgrp(ours) == receiver.pid
     receiver.deliver()
     receiver.wait_for_log("hook.dead")
-    assert receiver.log_lines("hook.output", "/dev/tty", "No such device")
+    receiver.wait_for_log("hook.output", "/dev/tty", "No such device")
     assert os.tcgetpgrp(ours) == receiver.pid
     receiver.stop()
     os.close(ours)

@@ -104,7 +104,8 @@ def test_history_size_makes_memory_level_off(make_receiver):
         receiver.wait_for_log("hook.done", count=last)
         wait_until(lambda: [e["state"] for e in receiver.events()] in (["done"] * n for n in range(15, 21)),
                    "history to shrink to its size")
-        return sum(receiver.redis("MEMORY", "USAGE", key, "SAMPLES", 0) for key in receiver.redis("KEYS", "*"))
+        sizes = [receiver.redis("MEMORY", "USAGE", key, "SAMPLES", 0) for key in receiver.redis("KEYS", "*")]
+        return sum(filter(None, sizes))  # A sweep may remove a key in between.
 
     early, late = stored_bytes_after(0, 40), stored_bytes_after(40, 200)
     assert late - early < 300_000  # of 8 MB delivered

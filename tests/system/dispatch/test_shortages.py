@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness import wait_until
+from harness.alerts import problems
 
 WORKER = r"""while read -r line; do seq=${line#*:}; echo "${seq%%,*} ok"; done"""
 
@@ -47,6 +48,7 @@ def test_endpoints_that_have_run_hold_no_descriptor_and_no_thread(make_receiver)
     names = [f"e{number}" for number in range(300)]
     receiver = make_receiver({name: {"hook": "true", "retry": "none"} for name in names})
     receiver.start(**open_files(256))
+    problems(receiver)  # The first survey opens a connection that stays.
     before = holdings(receiver)
     deliver_to(receiver, names)
     assert_all_done_at_the_first_attempt(receiver, len(names))

@@ -99,13 +99,13 @@ def test_only_the_event_that_fells_a_worker_uses_an_attempt(start_worker, fault,
     receiver = start_worker(f"""
         for event in events():
             if event["id"] == "b": {fault}
-            answer(event)""", backlog="abcdef", concurrency=4, timeout="2s")
+            answer(event)""", backlog="abcdef", concurrency=4, timeout="2s" if detail == "timeout" else "1m")
     wait_for_states(receiver, **dict.fromkeys("acdef", "done"), b="dead")
     assert all(seen.endswith("1") for seen in lines_in(receiver, "seen"))
     receiver.wait_for_log("hook.dead", "id=b", detail)
 
     write_worker(receiver, "for event in [next(events()), next(events())]: answer(event)")
-    receiver.run("reload")
+    receiver.configure(**receiver.endpoints["main"] | {"timeout": "1m"}).run("reload")
     deliver_all(receiver, "g", "h")  # answered only if concurrency is back
     wait_for_states(receiver, g="done", h="done")
 
@@ -126,7 +126,8 @@ def test_nonsense_and_floods_answer_nothing(start_worker):
             answer(event, "dead " + "why" * 5000)""", backlog="ab")
     wait_for_states(receiver, a="dead", b="dead")
     receiver.wait_for_log("hook.dead", "whywhy", count=2)
-    assert receiver.log_lines("hook.output", "line=hello") and receiver.log_lines("hook.output_dropped")
+    receiver.wait_for_log("hook.output", "line=hello")
+    receiver.wait_for_log("hook.output_dropped")
     assert len(receiver.log_lines("hook.output")) < 10_000
 
 
@@ -157,7 +158,7 @@ def test_a_worker_that_cannot_start_does_not_spin_and_loses_nothing(start_worker
     deliver_all(receiver, "a")
     lines_in(receiver, "pids", 5)
     assert time.monotonic() - began >= 0.1 + 0.2 + 0.4 + 0.8
-    assert "no module named crm" in receiver.run("events", "show", "main", "a").stdout
+    wait_until(lambda: "no module named crm" in receiver.run("events", "show", "main", "a").stdout, "its output")
     write_worker(receiver, ANSWER_ALL)
     wait_for_states(receiver, a="done")
 

@@ -36,7 +36,7 @@ def descriptors(receiver):
 ], ids=["hangs", "trickles", "floods", "floods-1xx", "closes", "cut", "not-http"])
 def test_without_a_whole_head_the_event_is_retried(make_receiver, app, reply, error):
     app.replies = [reply]
-    forwarding = {"hook": None, "forward": app.url, "timeout": "1s", "retry": "1h"}
+    forwarding = {"hook": None, "forward": app.url, "timeout": "1s" if error == "timeout" else "1m", "retry": "1h"}
     receiver = make_receiver({"main": forwarding, "other": forwarding | {"timeout": "1m"}}).start()
     deliver_all(receiver, "a")
     app.wait_for(1)
@@ -127,6 +127,7 @@ def test_a_lookup_that_hangs_holds_up_neither_the_loop_nor_a_stop(make_receiver,
     deliver_all(receiver, "b", endpoint="unknown")
     assert wait_for_states(receiver, b="retrying")["b"]["last_error"].startswith("no reply from no.test: Could")
 
+    wait_until((receiver.folder / "asked").exists, "the first lookup")
     (receiver.folder / "asked").unlink()
     deliver_all(receiver, "c", endpoint="patient")
     wait_until((receiver.folder / "asked").exists, "the lookup")
@@ -164,4 +165,4 @@ def test_concurrency_is_kept_and_an_idle_endpoint_holds_nothing(make_receiver, a
     wait_for_states(receiver, **{f"e{number}": "done" for number in range(20)})
     assert len(app.connections) == 8
     wait_until(lambda: all(each.fileno() < 0 for each in app.connections), "the connections to close")
-    assert descriptors(receiver) < before + 8
+    wait_until(lambda: descriptors(receiver) < before + 8, "their descriptors to close")

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 import pytest
 
 from harness import PROGRAM, ROOT, SECRET
+from harness.operating import wait_for_counts
 from harness.outcomes import lines_in, release
 from harness.shipped import examples_in
 
@@ -65,6 +66,6 @@ def test_the_deploy_recipe_runs_the_newest_push_to_main(receiver, content_type):
     for branch, commit in [("main", "second"), ("main", "third; $(touch x) *"), ("topic", "fourth")]:
         push(branch, commit)
     release(receiver)
-    receiver.wait_for_log("hook.done", count=2)
+    wait_for_counts(receiver, done=2, ignored=1, skipped=1)
     assert lines_in(receiver, "deployed") == ["1 first", "1 third; $(touch x) *"]
     assert sorted(event["state"] for event in receiver.events()) == ["done", "done", "ignored", "skipped"]
