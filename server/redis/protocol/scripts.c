@@ -16,13 +16,15 @@ static struct slice content_of(struct slice name)
     abort(); /* names are fixed in our source */
 }
 
-/* A line "--include NAME" stands for that file. */
+/* A line "--include NAME" stands for that file, which may include others. */
 static void add_source(struct buffer *source, struct slice rest)
 {
     while (rest.bytes) {
         struct slice line = slice_take_until(&rest, '\n');
-        bool is_include = slice_take_prefix(&line, "--include ");
-        buffer_add_slice(source, is_include ? content_of(line) : line);
+        if (slice_take_prefix(&line, "--include "))
+            add_source(source, content_of(line));
+        else
+            buffer_add_slice(source, line);
         buffer_add_text(source, "\n");
     }
 }

@@ -130,6 +130,8 @@ def test_healthy_endpoints_run_in_a_store_that_another_has_left_overfull(make_re
     accept(receiver, "large", endpoint="good", data={"text": "x" * 70_000})
     assert sorted(run.id for run in receiver.hook.wait_for(22)) == sorted(["before", "large", *small])
     assert receiver.deliver("small0", endpoint="good").status == 200
+    accept(receiver, "behind-a-duplicate", endpoint="good")
+    assert receiver.hook.wait_for(23)[-1].id == "behind-a-duplicate"
 
     # One that does not work its events off soon stops too.
     accept(receiver, *map(str, range(10)), endpoint="held", data={"text": "x" * 50_000})
