@@ -49,8 +49,11 @@ static bool has_room_for(const struct spool *spool, const struct spool_queue *qu
 {
     int64_t limit = queue->bytes ? MIN(spool->cap_bytes, spool->disk_bytes) : spool->cap_bytes;
     int64_t held = spool->queues.bytes;
-    return held ? share_allows((struct room){limit, limit - held}, queue->bytes, 0, bytes)
-                : bytes <= limit;
+    if (!held)
+        return bytes <= limit;
+    /* An endpoint that only waits for Redis to return will give its room back. */
+    return share_allows((struct room){limit, limit - held}, queue->bytes, 0, bytes) ||
+           (!queue->is_stalled && queue->bytes + bytes <= (limit - held - bytes) * 3);
 }
 
 static void note_free_bytes(struct spool *spool, int64_t free_bytes)
@@ -76,7 +79,7 @@ static void refuse(void *append)
     spool_append_finish(append, false);
 }
 
-void spool_append(struct spool *spool, const struct record *record,
+void spool_append(struct spool *spool, const struct record *record, bool is_stalled,
                   void (*done)(void *context, bool stored), void *context)
 {
     struct spool_queue *queue = queue_of(spool, record->endpoint);
@@ -84,6 +87,7 @@ void spool_append(struct spool *spool, const struct record *record,
     append->done = done;
     append->context = context;
     int64_t bytes = frame_bytes(&append->parts);
+    queue->is_stalled = is_stalled;
     queue->refused_bytes = finds_room_for(spool, queue, bytes) ? 0 : bytes;
     if (!queue->refused_bytes) {
         spool_queue_append(queue, append);

@@ -17,8 +17,9 @@ void spool_close(struct spool *spool); /* finishes its writes and callbacks firs
 void spool_set_cap(struct spool *spool, int64_t cap_bytes);
 
 /* Borrows record until done, which says whether it is on disk. The endpoint's appends that are
- * made meanwhile share the next fsync. */
-void spool_append(struct spool *spool, const struct record *record,
+ * made meanwhile share the next fsync. is_stalled says that the endpoint cannot drain even while
+ * Redis is up, which leaves it a smaller share. */
+void spool_append(struct spool *spool, const struct record *record, bool is_stalled,
                   void (*done)(void *context, bool stored), void *context);
 
 /* The endpoint's bytes that wait to be drained, appends under way included. */

@@ -25,6 +25,7 @@ struct spool_queue {
     TAILQ_HEAD(spool_segments, spool_segment) segments;
     int64_t bytes;
     int64_t refused_bytes; /* of the last append, if there was no room for it */
+    bool is_stalled;       /* as its last append said */
     struct spool_appends appends;
     struct spool_writer writer; /* a thread's, while is_writing */
     bool is_writing;

@@ -74,7 +74,9 @@ static void on_spooled(void *context, bool stored)
 static void send_to_spool(struct submission *submission)
 {
     settle(submission, false);
-    spool_append(submission->commit->spool, submission->item.record, on_spooled, submission);
+    const struct record *record = submission->item.record;
+    bool is_stalled = drain_is_stalled(submission->commit->drain, record->endpoint);
+    spool_append(submission->commit->spool, record, is_stalled, on_spooled, submission);
 }
 
 static size_t weight_of(const struct submission *submission)

@@ -105,7 +105,7 @@ static void start_append(char letter, struct slice body)
                             .id_digest = {{(unsigned char)letter}},
                             .body = body};
     pending++;
-    spool_append(spool, &record, on_appended, NULL);
+    spool_append(spool, &record, false, on_appended, NULL);
 }
 
 static void append(const char *letters, const char *body)

@@ -108,6 +108,15 @@ def test_with_redis_away_one_endpoint_cannot_take_all_of_the_spool(make_receiver
     assert receiver.hook.wait_for()[0].id == "small"
 
 
+def test_in_an_outage_a_healthy_endpoint_gets_most_of_the_spools_reserve(make_receiver, redis):
+    receiver = make_receiver({"busy": {"hook": "true"}, "good": {"hook": "true"}, "last": {}},
+                             {"redis": redis.url, "spool_size": "4M"}).start()
+    redis.kill()
+    send_until_refused(receiver, "busy", {"text": "x" * 100_000})
+    assert len(send_until_refused(receiver, "good", {"text": "x" * 20_000})) * 20_000 > 300_000
+    accept(receiver, "small", endpoint="last")
+
+
 def test_more_endpoints_can_wait_in_the_spool_than_there_are_descriptors(make_receiver, redis):
     names = [f"e{number}" for number in range(300)]
     receiver = make_receiver({name: {} for name in names}, {"redis": redis.url})
