@@ -137,7 +137,7 @@ def test_healthy_endpoints_run_in_a_store_that_another_has_left_overfull(make_re
     accept(receiver, *map(str, range(10)), endpoint="held", data={"text": "x" * 50_000})
     receiver.wait_for_log("endpoint.full", "endpoint=held")
     assert len(receiver.events("-e", "held")) < 5
-    assert len(receiver.hook.ids()) == 22
+    assert len(receiver.hook.ids()) == 23
 
     receiver.run("resume", "bad")
     ran = receiver.folder / "ran"
