@@ -4,6 +4,17 @@ for i = 1, #stored, 2 do
   claims[stored[i]] = read_claim(stored[i + 1])
 end
 
+-- If another program has destroyed claims, their events belong to nobody, and can be taken over.
+if request.renews and call('ZCARD', endpoint .. 'running') > #stored / 2 then
+  local running = call('ZRANGE', endpoint .. 'running', '0', '-1', 'WITHSCORES')
+  for i = 1, #running, 2 do
+    if not claims[running[i]] then
+      claims[running[i]] = read_claim('')
+      claims[running[i]].position = running[i + 1]
+    end
+  end
+end
+
 -- It enters the new state first, because Redis never rolls back a script that fails.
 local function move_all(tokens, from, to, positions)
   enter_all(tokens, to, positions)
@@ -40,6 +51,7 @@ local function take(events)
   for i = 1, #events do
     tokens[i] = events[i].token
   end
+  call('HLEN', endpoint .. 'claims') -- A wrong type must fail before any event is running without a claim.
   local tries = call('HMGET', endpoint .. 'tries', unpack(tokens))
   local deadline, rest = digits(now_ms + LEASE_MS) .. ' ', ' 0 ' .. me .. ':' .. digits(request.number)
   for i = 1, #events do

@@ -52,3 +52,11 @@ def test_later_deliveries_pass_the_one_that_cannot_be_queued(receiver, redis, ke
         "accepted", "duplicate"]
     receiver.hook.wait_for()
     repair_and_check(receiver, redis, key)
+
+
+def test_a_running_event_whose_claim_was_destroyed_runs(receiver, redis):
+    receiver.start().run("pause", "damaged")
+    assert receiver.deliver("held").status == 200
+    redis("RENAME", KEYS + "pending", KEYS + "running")
+    receiver.run("resume", "damaged")
+    assert receiver.hook.wait_for()[0].id == "held"
