@@ -137,30 +137,42 @@ def test_check_names_a_wrong_rate(make_receiver, value):
     assert "such as 5/s" in make_receiver(rate=value).run("check", status=None).stderr
 
 
-# Copies the one event that waits. ARGV: how many copies, and whether each has a key of its own.
+# Copies the first event that waits. ARGV: the numbers of the first copy and the last, and whether
+# each has a key of its own.
 CLONE = """
 local q = KEYS[1]
 local token = redis.call('ZRANGE', q .. 'pending', 0, 0)[1]
 local record, key = redis.call('HGET', q .. 'events', token), redis.call('HGET', q .. 'keys', token)
-local last = redis.call('HINCRBY', 'webhook-receiver:meta', 'last_position', ARGV[1])
-for i = 1, ARGV[1] do
+local last = redis.call('HINCRBY', 'webhook-receiver:meta', 'last_position', ARGV[2] - ARGV[1] + 1)
+for i = ARGV[1], ARGV[2] do
   local copy = string.format('1%018d', i)
   redis.call('HSET', q .. 'events', copy, record)
-  redis.call('HSET', q .. 'keys', copy, ARGV[2] == '1' and key:sub(1, 4) .. string.format('%012d', i) or key)
-  redis.call('ZADD', q .. 'pending', string.format('%d', last - ARGV[1] + i), copy)
+  redis.call('HSET', q .. 'keys', copy, ARGV[3] == '1' and key:sub(1, 4) .. string.format('%012d', i) or key)
+  redis.call('ZADD', q .. 'pending', string.format('%d', last - ARGV[2] + i), copy)
 end
 """
 
 
-def commands_to_choose(make_receiver, waiting, has_many_keys):
-    """How many commands name the index while five more events start, behind so many that wait."""
+def scripts_in(slow_log):
+    """The commands of each script. Redis logs a script after the commands that it has called."""
+    commands = []
+    for entry in reversed(slow_log):
+        commands.append([word.decode(errors="replace") for word in entry[3]])
+        if commands[-1][0] == "EVALSHA":
+            yield commands
+            commands = []
+
+
+def words_to_choose(make_receiver, waiting, has_many_keys):
+    """The most words that one of five claims sends to the index, behind so many events that wait."""
     receiver = make_receiver(key=KEY, order="strict", concurrency=1 if has_many_keys else 2,
                              server={"stop_timeout": "1ms"}).start()
     receiver.hook.then("rm -f go; until mv step go 2>/dev/null; do sleep 0.01; done" if has_many_keys else
                        "[ $WEBHOOK_EVENT_ID != a1 ] || sleep 1000")
     receiver.run("pause", "main")
     deliver_keyed(receiver, "a1")
-    receiver.redis("EVAL", CLONE, 1, QUEUE, waiting, int(has_many_keys))
+    for done in range(0, waiting, 5000):  # One long script would look like an outage.
+        receiver.redis("EVAL", CLONE, 1, QUEUE, done + 1, min(done + 5000, waiting), int(has_many_keys))
     receiver.run("resume", "main")
     receiver.hook.wait_for(1)
     assert receiver.redis("ZCARD", QUEUE + "by_key") == waiting + 1
@@ -171,15 +183,16 @@ def commands_to_choose(make_receiver, waiting, has_many_keys):
         else:
             deliver_keyed(receiver, f"b{count}")
         receiver.hook.wait_for(2 + count)
-    log = [entry[3] for entry in receiver.redis("SLOWLOG", "GET", 100_000)]
-    on_index = [words for words in log if words[1:] and words[1].decode(errors="replace")[len(QUEUE):] in INDEX]
-    return sum(map(len, on_index))
+    # Sweeps and renewals come by the clock, so only the syncs that claim an event are compared.
+    return max(sum(len(words) for words in script if words[1:] and words[1][len(QUEUE):] in INDEX)
+               for script in scripts_in(receiver.redis("SLOWLOG", "GET", 100_000))
+               if any(words[:2] == ["ZADD", QUEUE + "running"] for words in script))
 
 
 @pytest.mark.parametrize("has_many_keys", [True, False], ids=["many keys", "one blocked key"])
 def test_choosing_costs_the_same_however_many_wait(make_receiver, has_many_keys):
-    few, many = (commands_to_choose(make_receiver, waiting, has_many_keys) for waiting in (10, 100_000))
-    assert 0 < many <= 1.5 * few  # A sync that only renews a lease may fall in between.
+    few, many = (words_to_choose(make_receiver, waiting, has_many_keys) for waiting in (10, 100_000))
+    assert 0 < many <= 2 * few  # A sync may also hand in the result of the event before.
 
 
 # It notes each start and end, answers in a random order, and fails an event as often as that asks.

@@ -146,6 +146,8 @@ def test_a_body_that_fills_upload_memory_passes_beside_small_ones(make_receiver)
         small = [request(f"e{number}") for number in range(5)]
         wires = [stack.enter_context(Wire(receiver.port, data[:-1])) for data in small]
         wires.append(stack.enter_context(Wire(receiver.port, large[:-1])))
+        for wire in wires:
+            wire.wait_until_read()
         assert receiver.deliver().outcome == (200, "accepted")
         for wire, data in reversed(list(zip(wires, [*small, large]))):
             wire.sendall(data[-1:])
@@ -155,6 +157,7 @@ def test_a_body_that_fills_upload_memory_passes_beside_small_ones(make_receiver)
 def test_a_slow_and_large_upload_holds_up_a_modest_one_only_briefly(make_receiver):
     receiver = make_receiver(server={"upload_memory": "16M"}, max_body="16M").start()
     with Wire(receiver.port, head("/main", {"Content-Length": 16 * MB}) + bytes(15 * MB)) as slow:
+        slow.wait_until_read()
         assert receiver.deliver().status == 200
         with Wire(receiver.port, request("modest", size=70 * KB)) as modest:
             while not select.select([modest, slow], [], [], 0.5)[0]:
