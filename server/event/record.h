@@ -6,7 +6,7 @@
 #include "config/config.h"
 #include "handlers/identify.h"
 
-/* In Redis, a body above the first size is kept apart from its record. See large_body.h. */
+/* In Redis, a body above the first size is kept apart from its record. See separate_body.h. */
 enum {
     RECORD_INLINE_BODY_BYTES = 64 << 10,
     RECORD_PIECE_BYTES = 1 << 20

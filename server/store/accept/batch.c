@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "redis/custody.h"
-#include "store/body/large_body.h"
+#include "store/body/separate_body.h"
 
 #define REPLICA_WAIT_MS "1000"
 #define SHED_BYTES "1048576"
@@ -125,9 +125,9 @@ static void queue_transaction(struct batch *batch)
         if (!record_has_large_body(item->record))
             continue;
         struct body_key key = body_key_of(batch, item);
-        send_command(batch, large_body_write_piece(key, item->record->body, item->sent_bytes),
+        send_command(batch, separate_body_write_piece(key, item->record->body, item->sent_bytes),
                      note_error);
-        send_command(batch, large_body_expire(key), note_error);
+        send_command(batch, separate_body_expire(key), note_error);
     }
     for (size_t i = 0; i < batch->group_count; i++)
         send_command(batch, item_group_write(batch->groups[i]), note_error);
@@ -154,8 +154,8 @@ static struct command command_for(struct batch *batch)
         break;
     case STEP_OVERFILL:
         clear_failure(batch);
-        command =
-            large_body_overfill(body_key_of(batch, first), first->record->body, first->sent_bytes);
+        command = separate_body_overfill(body_key_of(batch, first), first->record->body,
+                                         first->sent_bytes);
         if (first->is_last_piece)
             command_add_record(&command, first->record);
         break;
@@ -178,7 +178,7 @@ static struct command command_for(struct batch *batch)
 static void fail_item(struct batch *batch, struct batch_item *item, const char *failure)
 {
     if (record_has_large_body(item->record) && item->state == BATCH_ITEM_UNSTORED)
-        send_command(batch, large_body_delete(body_key_of(batch, item)), NULL);
+        send_command(batch, separate_body_delete(body_key_of(batch, item)), NULL);
     item->state = BATCH_ITEM_FAILED;
     item->failure = failure;
 }

@@ -1,7 +1,7 @@
 #include "store/accept/batch_item.h"
 #include "base/clock.h"
 #include "base/random.h"
-#include "store/body/large_body.h"
+#include "store/body/separate_body.h"
 #include "store/shares/usage.h"
 #include <stdatomic.h>
 #include <sys/param.h>
@@ -39,7 +39,7 @@ void batch_item_begin(struct batch_item *item)
     if (!item->token)
         item->token = fresh_token();
     item->sent_bytes += item->piece_bytes;
-    item->piece_bytes = large_body_piece_bytes(item->record->body, item->sent_bytes);
+    item->piece_bytes = separate_body_piece_bytes(item->record->body, item->sent_bytes);
     item->is_last_piece = item->sent_bytes + item->piece_bytes == item->record->body.bytes;
 }
 

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "base/sort.h"
 #include "base/words.h"
-#include "store/body/large_body.h"
+#include "store/body/separate_body.h"
 #include "store/query/event_batch.h"
 #include <inttypes.h>
 #include <stdio.h>
@@ -82,7 +82,7 @@ static int read_large_body(struct walker *walker, const char *endpoint, struct s
 {
     struct body_key key = {client_config(walker->client)->redis_prefix, slice_of(endpoint),
                            event->token};
-    *body = client_call(walker->client, large_body_read(key), err);
+    *body = client_call(walker->client, separate_body_read(key), err);
     if (!*body && !strstr(err->message, "WRONGTYPE"))
         return -1;
     bool is_there = *body && (*body)->str;

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "redis/protocol/connection.h"
-#include "store/body/large_body.h"
+#include "store/body/separate_body.h"
 #include "store/shares/usage.h"
 
 enum {
@@ -163,7 +163,7 @@ static int write_large_body(struct import *import, const struct stored_event *ev
     int64_t position = events_position_of(client, import->endpoint.data, event->token, err);
     int result = position < 0 ? -1 : 0;
     for (size_t done = 0; !position && result == 0 && done < body.bytes; done += RECORD_PIECE_BYTES)
-        result = client_run(client, large_body_overfill(key, body, done), err);
+        result = client_run(client, separate_body_overfill(key, body, done), err);
     return result;
 }
 

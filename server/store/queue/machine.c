@@ -137,7 +137,7 @@ void machine_finish(struct machine *machine, struct held_claim *held, enum attem
     machine->claim_count--;
     machine->given_count -= held->state >= CLAIM_GIVEN;
     note_results(machine, machine->claim_count - machine->given_count, now_ms);
-    buffer_release(&held->large_body);
+    buffer_release(&held->separate_body);
     free(held);
 }
 

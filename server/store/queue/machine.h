@@ -32,7 +32,7 @@ struct held_claim {
     int64_t sync, claimed_ms; /* the sync that claimed it, and when its reply came */
     int64_t given_us;
     size_t stored_bytes; /* of its record and body; 0 if they are damaged */
-    struct buffer large_body;
+    struct buffer separate_body;
     char record_bytes[];
 };
 

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "os/damage.h"
 #include "os/pool.h"
-#include "store/body/large_body.h"
+#include "store/body/separate_body.h"
 #include "store/queue/machine.h"
 #include "store/queue/rekey.h"
 #include "store/queue/results.h"
@@ -63,7 +63,7 @@ void queue_started(struct claim *claim)
     held->state = MAX(held->state, CLAIM_STARTED);
     if (!claim->keeps_body) {
         claim->record.body.data = NULL;
-        buffer_release(&held->large_body);
+        buffer_release(&held->separate_body);
     }
     held->queue->machine.has_unreported_start = true;
     if (held->queue->machine.state == QUEUE_PAUSED)
@@ -117,12 +117,12 @@ static void on_piece(void *context, const redisReply *reply)
         give_up(held, "its body is gone from Redis");
         return;
     }
-    buffer_reserve(&held->large_body, record->body.bytes - held->large_body.bytes);
-    buffer_add_slice(&held->large_body, reply_slice(reply));
-    if (held->large_body.bytes < record->body.bytes)
+    buffer_reserve(&held->separate_body, record->body.bytes - held->separate_body.bytes);
+    buffer_add_slice(&held->separate_body, reply_slice(reply));
+    if (held->separate_body.bytes < record->body.bytes)
         return;
-    if (record_matches_body(record, buffer_slice(&held->large_body)))
-        record->body.data = held->large_body.data;
+    if (record_matches_body(record, buffer_slice(&held->separate_body)))
+        record->body.data = held->separate_body.data;
     else
         give_up(held, "its body in Redis is damaged");
 }
@@ -131,7 +131,7 @@ static void load_piece(struct queue *queue, struct connection *connection, struc
 {
     struct body_key key = {link_config(queue->store->link)->redis_prefix, slice_of(queue->endpoint),
                            held->claim.token};
-    struct command get = large_body_read_piece(key, held->large_body.bytes);
+    struct command get = separate_body_read_piece(key, held->separate_body.bytes);
     queue->loading = held;
     connection_send(connection, &get, on_piece, queue);
 }

@@ -1,7 +1,7 @@
 #include "store/queue/rekey.h"
 #include "redis/client_pool.h"
 #include "routing/choice.h"
-#include "store/body/large_body.h"
+#include "store/body/separate_body.h"
 
 /* A damaged event counts as lacking the value. It dies when its turn comes. */
 static int add_key(struct client *client, const struct endpoint *endpoint, int64_t token,
@@ -14,7 +14,7 @@ static int add_key(struct client *client, const struct endpoint *endpoint, int64
     } else if (!record.body.data) {
         struct body_key key = {client_config(client)->redis_prefix, slice_of(endpoint->name),
                                token};
-        if (!(body = client_call(client, large_body_read(key), err)))
+        if (!(body = client_call(client, separate_body_read(key), err)))
             return -1;
         record.body = body->str ? reply_slice(body) : slice_of("");
     }
