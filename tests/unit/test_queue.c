@@ -30,6 +30,12 @@ struct sync {
     const char *first_result;
 };
 
+struct awaited {
+    reply_fn *done; /* NULL unless that reply is awaited */
+    void *context;
+    char verb[16];
+};
+
 static struct world {
     int64_t now_ms, last_token;
     struct timer timers[4];
@@ -40,7 +46,7 @@ static struct world {
     struct queue *queue;
     void (*tell)(void *context, enum news news);
     bool is_away;
-    reply_fn *on_sync, *on_piece; /* NULL unless that reply is awaited */
+    struct awaited on_sync, on_load;
     struct buffer sent;
     struct sync sync;
     struct claim *given[MOST];
@@ -205,7 +211,7 @@ static void read_sync(char **word, char **end)
 void connection_send(struct connection *connection, struct command *command, reply_fn *done,
                      void *context)
 {
-    (void)connection, (void)context;
+    (void)connection;
     static char *words[8 * MOST];
     buffer_release(&world.sent);
     world.sent = command->arguments;
@@ -216,11 +222,12 @@ void connection_send(struct connection *connection, struct command *command, rep
         words[i][bytes] = '\0';
         at += bytes + 4;
     }
-    bool is_piece = strcmp(words[0], "GETRANGE") == 0;
-    reply_fn **awaited = is_piece ? &world.on_piece : &world.on_sync;
-    assert_null(*awaited); /* Only one of each may be under way. */
-    *awaited = done;
-    if (!is_piece)
+    bool is_sync = strcmp(words[0], "EVALSHA") == 0;
+    struct awaited *awaited = is_sync ? &world.on_sync : &world.on_load;
+    assert_null(awaited->done); /* In these tests, only one of each is under way. */
+    *awaited = (struct awaited){.done = done, .context = context};
+    snprintf(awaited->verb, sizeof awaited->verb, "%s", words[0]);
+    if (is_sync)
         read_sync(words + 5, words + command->count);
 }
 
@@ -241,19 +248,20 @@ static void pass_ms(int64_t ms)
     }
 }
 
-static void reply_to(reply_fn **awaited, const redisReply *reply)
+static void reply_to(struct awaited *awaited, const redisReply *reply)
 {
     pass_ms(0);
-    reply_fn *done = *awaited;
+    reply_fn *done = awaited->done;
     assert_non_null(done);
-    *awaited = NULL;
-    done(world.queue, reply);
+    awaited->done = NULL;
+    done(awaited->context, reply);
     pass_ms(0);
 }
 
 struct answer {
     size_t claims, body_bytes;
     bool paused, damaged, drained;
+    bool only_sizes;  /* in place of the records */
     int64_t again_ms; /* 0 for never */
     char *lost;
 };
@@ -268,20 +276,31 @@ struct answer {
         .type = REDIS_REPLY_INTEGER, .integer = (value)                                            \
     }
 
+/* A record as Redis holds it. It is valid until the next call. */
+static redisReply stored_record(size_t body_bytes)
+{
+    static char body[RECORD_PIECE_BYTES * 2];
+    static struct command encoded;
+    buffer_clear(&encoded.arguments);
+    command_add_record(&encoded,
+                       &(struct record){.id = slice_of("id"), .body = {body, body_bytes}});
+    redisReply record = {.type = REDIS_REPLY_STRING};
+    record.len = (size_t)strtol(encoded.arguments.data + 1, &record.str, 10);
+    record.str += 2;
+    return record;
+}
+
 static void answer(struct answer with)
 {
     static struct {
         char digits[24];
         redisReply token;
     } claims[MOST];
-    static char body[RECORD_PIECE_BYTES * 2];
-    struct command encoded = {0};
-    command_add_record(&encoded,
-                       &(struct record){.id = slice_of("id"), .body = {body, with.body_bytes}});
-    redisReply record = {.type = REDIS_REPLY_STRING}, tries = NUMBER(0), *claimed[3 * MOST];
-    long bytes = strtol(encoded.arguments.data + 1, &record.str, 10);
-    record.str += 2;
-    record.len = with.damaged ? 0 : (size_t)bytes;
+    redisReply record = stored_record(with.body_bytes), tries = NUMBER(0), *claimed[3 * MOST];
+    if (with.damaged)
+        record.len = 0;
+    if (with.only_sizes)
+        record = (redisReply)NUMBER((long long)record.len);
     for (size_t i = 0; i < with.claims; i++) {
         snprintf(claims[i].digits, sizeof claims[i].digits, "%lld", (long long)++world.last_token);
         claims[i].token = (redisReply){.type = REDIS_REPLY_STRING, .str = claims[i].digits};
@@ -298,7 +317,6 @@ static void answer(struct answer with)
                           NUMBER(with.drained)};
     redisReply *whole[] = {&parts[0], &parts[1], &parts[2], &parts[3], &parts[4], &parts[5]};
     reply_to(&world.on_sync, &(redisReply)LIST(6, whole));
-    buffer_release(&encoded.arguments);
 }
 
 static void on_start(void *context, struct claim *claim)
@@ -346,9 +364,9 @@ static void run_quick_hooks(struct endpoint endpoint)
 static void assert_syncs_after(int64_t ms)
 {
     pass_ms(ms - 1);
-    assert_null(world.on_sync);
+    assert_null(world.on_sync.done);
     pass_ms(1);
-    assert_non_null(world.on_sync);
+    assert_non_null(world.on_sync.done);
 }
 
 static void test_claims_start_in_order_and_are_renewed(void **state)
@@ -398,7 +416,7 @@ static void test_news_during_a_sync_is_followed_by_another(void **state)
     world.tell(world.queue, NEWS_ARRIVED);
     ANSWER(.claims = 0);
     ANSWER(.claims = 0);
-    assert_null(world.on_sync);
+    assert_null(world.on_sync.done);
 }
 
 static void test_an_idle_queue_neither_polls_nor_wakes(void **state)
@@ -441,7 +459,7 @@ static void test_a_large_limit_is_filled_by_several_syncs(void **state)
     open_queue(300, (struct endpoint){0});
     assert_int_equal(world.sync.wanted, 256);
     ANSWER(.claims = 256);
-    assert_true(world.on_sync && world.sync.wanted == 44);
+    assert_true(world.on_sync.done && world.sync.wanted == 44);
 }
 
 static void test_quick_hooks_get_a_reserve_that_goes_back_when_they_stall(void **state)
@@ -469,10 +487,10 @@ static void test_results_of_a_busy_queue_that_is_drained_wait_for_the_next_arriv
     assert_syncs_after(48);
     ANSWER(.claims = 1, .drained = true);
     finish(41);
-    assert_null(world.on_sync);
+    assert_null(world.on_sync.done);
     world.tell(world.queue, NEWS_ARRIVED);
     pass_ms(0);
-    assert_true(world.on_sync && world.sync.result_count == 1);
+    assert_true(world.on_sync.done && world.sync.result_count == 1);
 }
 
 static void test_an_arrival_behind_the_reserve_does_not_wait_with_the_results(void **state)
@@ -482,10 +500,10 @@ static void test_an_arrival_behind_the_reserve_does_not_wait_with_the_results(vo
     ANSWER(.claims = 22, .drained = true);
     world.tell(world.queue, NEWS_ARRIVED);
     pass_ms(0);
-    assert_null(world.on_sync);
+    assert_null(world.on_sync.done);
     finish(40);
     finish(41);
-    assert_non_null(world.on_sync);
+    assert_non_null(world.on_sync.done);
 }
 
 static void test_a_sync_joins_a_transaction_and_goes_again_alone_if_that_is_refused(void **state)
@@ -494,10 +512,10 @@ static void test_a_sync_joins_a_transaction_and_goes_again_alone_if_that_is_refu
     open_queue(1, (struct endpoint){0});
     ANSWER(.claims = 0);
     world.tell(world.queue, NEWS_ARRIVING);
-    assert_non_null(world.on_sync);
+    assert_non_null(world.on_sync.done);
     reply_to(&world.on_sync,
              &(redisReply){.type = REDIS_REPLY_ERROR, .str = "EXECABORT discarded"});
-    assert_true(world.on_sync && world.sync.wanted == 1);
+    assert_true(world.on_sync.done && world.sync.wanted == 1);
 }
 
 static void test_a_sync_that_missed_a_batch_waits_briefly_for_the_next(void **state)
@@ -535,7 +553,7 @@ static void test_a_pause_puts_the_reserve_back_and_hears_of_starts(void **state)
     ANSWER(.paused = true);
     queue_started(world.given[40]);
     pass_ms(0);
-    assert_true(world.on_sync && world.sync.started_count == 1 && world.given_count == 41);
+    assert_true(world.on_sync.done && world.sync.started_count == 1 && world.given_count == 41);
 }
 
 static void test_a_lowered_limit_puts_back_what_was_being_claimed(void **state)
@@ -600,14 +618,70 @@ static void test_a_large_body_is_loaded_first_and_again_after_a_failure(void **s
     redisReply piece = {.type = REDIS_REPLY_STRING, .str = bytes, .len = sizeof bytes};
     open_queue(1, (struct endpoint){0});
     ANSWER(.claims = 1, .body_bytes = 2 * sizeof bytes);
-    reply_to(&world.on_piece, &piece);
-    reply_to(&world.on_piece, NULL);
-    assert_null(world.on_piece);
+    reply_to(&world.on_load, &piece);
+    reply_to(&world.on_load, NULL);
+    assert_null(world.on_load.done);
     assert_syncs_after(2000);
     ANSWER(.claims = 0);
     assert_int_equal(world.given_count, 0);
-    reply_to(&world.on_piece, &piece);
+    reply_to(&world.on_load, &piece);
     assert_true(world.given_count == 1 && world.given[0]->record.body.data);
+}
+
+static void test_records_that_a_sync_leaves_out_are_fetched_before_the_next(void **state)
+{
+    (void)state;
+    open_queue(2, (struct endpoint){0});
+    ANSWER(.claims = 2, .body_bytes = 10, .only_sizes = true);
+    world.tell(world.queue, NEWS_CHANGED);
+    pass_ms(0);
+    assert_string_equal(world.on_load.verb, "HMGET");
+    assert_true(world.given_count == 0 && !world.on_sync.done);
+
+    redisReply record = stored_record(10), *records[] = {&record, &record};
+    reply_to(&world.on_load, &(redisReply)LIST(2, records));
+    assert_true(world.given_count == 2 && world.given[1]->record.body.bytes == 10);
+    assert_non_null(world.on_sync.done);
+}
+
+static void assert_put_back_unharmed(int64_t count)
+{
+    assert_true(world.given_count == 0 && world.damage_count == 0);
+    assert_int_equal(world.sync.result_count, count);
+    assert_string_equal(world.sync.first_result, "pending");
+}
+
+static void test_claims_whose_records_do_not_come_are_put_back(void **state)
+{
+    (void)state;
+    open_queue(2, (struct endpoint){0});
+    ANSWER(.claims = 2, .only_sizes = true);
+    reply_to(&world.on_load, NULL);
+    assert_put_back_unharmed(2);
+
+    ANSWER(.claims = 2, .only_sizes = true);
+    redisReply record = stored_record(0), erased = {.type = REDIS_REPLY_NIL};
+    redisReply *records[] = {&erased, &record};
+    reply_to(&world.on_load, &(redisReply)LIST(2, records));
+    assert_put_back_unharmed(2);
+}
+
+static void test_a_missing_body_is_damage_only_while_its_record_is_there(void **state)
+{
+    (void)state;
+    redisReply nothing = {.type = REDIS_REPLY_STRING, .str = ""};
+    open_queue(1, (struct endpoint){0});
+    ANSWER(.claims = 1, .body_bytes = RECORD_PIECE_BYTES);
+    reply_to(&world.on_load, &nothing);
+    assert_string_equal(world.on_load.verb, "HEXISTS");
+    reply_to(&world.on_load, &(redisReply)NUMBER(0));
+    assert_put_back_unharmed(1);
+
+    ANSWER(.claims = 1, .body_bytes = RECORD_PIECE_BYTES);
+    reply_to(&world.on_load, &nothing);
+    reply_to(&world.on_load, &(redisReply)NUMBER(1));
+    assert_string_equal(world.sync.first_result, "dead");
+    assert_int_equal(world.damage_count, 1);
 }
 
 static void test_a_damaged_record_dies_without_running(void **state)
@@ -669,6 +743,9 @@ int main(void)
         TEST(test_strict_order_stops_its_hook_when_a_shared_redis_is_away),
         TEST(test_a_hook_goes_on_when_the_private_redis_is_away),
         TEST(test_a_large_body_is_loaded_first_and_again_after_a_failure),
+        TEST(test_records_that_a_sync_leaves_out_are_fetched_before_the_next),
+        TEST(test_claims_whose_records_do_not_come_are_put_back),
+        TEST(test_a_missing_body_is_damage_only_while_its_record_is_there),
         TEST(test_a_damaged_record_dies_without_running),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

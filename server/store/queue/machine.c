@@ -64,6 +64,11 @@ void machine_set_limit(struct machine *machine, int64_t limit)
     machine->limit = limit;
 }
 
+static bool may_sync(const struct machine *machine)
+{
+    return machine->sync_state == SYNC_WAITING && !machine->awaits_records;
+}
+
 static struct step begin_sync(struct machine *machine, int64_t now_ms)
 {
     /* Listing a long reserve costs more than the rest of a sync, so a busy queue seldom does. */
@@ -83,7 +88,7 @@ struct step machine_join_batch(struct machine *machine, int64_t now_ms)
 {
     if (ahead(machine, now_ms))
         machine->batch_due_ms = now_ms + BATCH_SYNCS * machine->prefetch.sync_us / 1000;
-    bool is_due = machine->sync_state == SYNC_WAITING && machine->sync_due_ms <= now_ms;
+    bool is_due = may_sync(machine) && machine->sync_due_ms <= now_ms;
     return is_due ? begin_sync(machine, now_ms) : (struct step){.kind = STEP_WAIT};
 }
 
@@ -173,7 +178,7 @@ struct step machine_next(struct machine *machine, bool is_connected, int64_t now
     if (machine->stops_on_lapse && lapse_in_ms > 0)
         step.wait_ms = MIN(step.wait_ms, lapse_in_ms);
     int64_t due_ms = MAX(machine->sync_due_ms, machine->batch_due_ms);
-    if (machine->sync_state == SYNC_WAITING)
+    if (may_sync(machine))
         step.wait_ms = MIN(step.wait_ms, is_connected ? due_ms - now_ms : POLL_MS);
     return step.kind == STEP_WAIT && step.wait_ms <= 0 ? begin_sync(machine, now_ms) : step;
 }

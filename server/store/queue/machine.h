@@ -17,7 +17,7 @@ enum sync_state {
 
 enum claim_state {
     CLAIM_WAITING,  /* for its turn; these claims are the reserve */
-    CLAIM_LOADING,  /* a piece of its large body is on its way */
+    CLAIM_LOADING,  /* its record, or a piece of its body, is on its way */
     CLAIM_GIVEN,    /* to dispatch */
     CLAIM_STARTED,  /* the hook has it */
     CLAIM_STOPPING, /* dispatch has been told that its lease is lost */
@@ -26,6 +26,8 @@ enum claim_state {
 struct held_claim {
     struct claim claim; /* first, so that a pointer to it is also a pointer to this */
     TAILQ_ENTRY(held_claim) next;
+    STAILQ_ENTRY(held_claim) next_awaited; /* by the loader */
+    bool ends_reply; /* it is the last that one of the loader's replies is for */
     struct queue *queue;
     enum claim_state state;
     bool is_lost;             /* Redis has said that its lease is no longer ours */
@@ -48,8 +50,10 @@ struct machine { /* starts zeroed, but for TAILQ_INIT */
     int64_t revoked_sync; /* what it and earlier syncs claimed is put back, not started */
     TAILQ_HEAD(, held_claim) claims; /* in order, so those given to dispatch come first */
     int64_t claim_count, given_count, limit;
-    bool may_load;   /* false from a failed piece until a sync shows that Redis works again */
-    bool is_drained; /* the last sync left no event waiting, and none has arrived since */
+    bool may_load; /* false from a failed piece until a sync shows that Redis works again */
+    /* Redis would answer a sync and the request for records together, after the sync's fsync. */
+    bool awaits_records;
+    bool is_drained;           /* the last sync left no event waiting, and none has arrived since */
     bool has_unreported_start; /* `pause` does not return until Redis has heard of it */
     bool stops_on_lapse;       /* whether hooks are stopped once their leases may have run out */
     struct prefetch prefetch;  /* the caller tells it how long hooks and syncs take */

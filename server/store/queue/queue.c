@@ -4,8 +4,7 @@
 #include "base/memory.h"
 #include "os/damage.h"
 #include "os/pool.h"
-#include "store/body/separate_body.h"
-#include "store/queue/machine.h"
+#include "store/queue/loader.h"
 #include "store/queue/rekey.h"
 #include "store/queue/results.h"
 #include "store/queue/rules.h"
@@ -16,7 +15,6 @@ enum {
     /* After an outage every lease has lapsed; their holders get this long to come back. */
     TAKEOVER_AFTER_MS = 5000,
     MOST_AT_ONCE = 256,
-    CLAIM_ELEMENTS = 3, /* in a sync's reply */
 };
 
 struct queue {
@@ -32,7 +30,7 @@ struct queue {
     struct rekey *rekey; /* NULL unless one is under way */
     struct watcher watcher;
     struct results *results;
-    struct held_claim *loading;
+    struct loader loader;
     struct timer *timer; /* started with 0 whenever the machine has been told something */
 };
 
@@ -100,56 +98,6 @@ static void give_up(struct held_claim *held, const char *why)
     queue_finish(
         &held->claim,
         &(struct attempt){.result = ATTEMPT_DEAD, .started_ms = clock_wall_ms(), .detail = why});
-}
-
-static void on_piece(void *context, const redisReply *reply)
-{
-    struct queue *queue = context;
-    struct held_claim *held = queue->loading;
-    struct record *record = &held->claim.record;
-    held->state = CLAIM_WAITING;
-    timer_start(queue->timer, 0);
-    if (!reply_blames_keys(reply) && !link_check(queue->store->link, CHANNEL_MAIN, reply)) {
-        queue->machine.may_load = false;
-        return;
-    }
-    if (reply->type != REDIS_REPLY_STRING || reply->len == 0) {
-        give_up(held, "its body is gone from Redis");
-        return;
-    }
-    buffer_reserve(&held->separate_body, record->body.bytes - held->separate_body.bytes);
-    buffer_add_slice(&held->separate_body, reply_slice(reply));
-    if (held->separate_body.bytes < record->body.bytes)
-        return;
-    if (record_matches_body(record, buffer_slice(&held->separate_body)))
-        record->body.data = held->separate_body.data;
-    else
-        give_up(held, "its body in Redis is damaged");
-}
-
-static void load_piece(struct queue *queue, struct connection *connection, struct held_claim *held)
-{
-    struct body_key key = {link_config(queue->store->link)->redis_prefix, slice_of(queue->endpoint),
-                           held->claim.token};
-    struct command get = separate_body_read_piece(key, held->separate_body.bytes);
-    queue->loading = held;
-    connection_send(connection, &get, on_piece, queue);
-}
-
-static void add_claim(struct queue *queue, const redisReply *claimed, size_t at, int64_t now_ms)
-{
-    struct slice record = reply_slice(claimed->element[at + 2]);
-    struct held_claim *held = memory_resize(NULL, 1, sizeof *held + record.bytes);
-    *held = (struct held_claim){.claim = {.token = reply_number_at(claimed, at),
-                                          .attempt = reply_number_at(claimed, at + 1) + 1},
-                                .queue = queue,
-                                .stored_bytes = record.bytes};
-    memcpy(held->record_bytes, record.data, record.bytes);
-    machine_add(&queue->machine, held, now_ms);
-    if (!record_decode((struct slice){held->record_bytes, record.bytes}, &held->claim.record))
-        give_up(held, "its record in Redis is missing or damaged");
-    else if (!held->claim.record.body.data)
-        held->stored_bytes += held->claim.record.body.bytes;
 }
 
 /* Keys that are being worked out on the store's thread. */
@@ -225,9 +173,8 @@ static void on_synced(void *context, const redisReply *reply)
         start_rekey(queue, reply->element[4]);
     for (size_t i = 0; i < lost->elements; i++)
         machine_lose(machine, reply_number_at(lost, i));
-    for (size_t at = 0; at < claimed->elements; at += CLAIM_ELEMENTS)
-        add_claim(queue, claimed, at, now_ms);
-    if (claimed->elements / CLAIM_ELEMENTS == MOST_AT_ONCE && machine->claim_count < machine->limit)
+    if (loader_add_claims(&queue->loader, queue, claimed, now_ms) == MOST_AT_ONCE &&
+        machine->claim_count < machine->limit)
         machine_ask_for_sync(machine);
     machine_end_sync(machine, reply_number_at(reply, 0), reply_number_at(reply, 5),
                      reply_number_at(reply, 1), now_ms);
@@ -278,7 +225,7 @@ static void take_steps(void *context)
         if (step.kind == STEP_SYNC)
             send_sync(queue, connection, step);
         else if (step.kind == STEP_LOAD)
-            load_piece(queue, connection, step.held);
+            loader_load_piece(&queue->loader, step.held);
         else if (step.kind == STEP_START)
             start(queue, step.held);
         else if (step.kind == STEP_PUT_BACK)
@@ -323,6 +270,12 @@ struct queue *queue_open(struct store *store, const struct endpoint *endpoint,
     queue->results = results_open(link_config(queue->store->link)->state_dir, endpoint->name);
     TAILQ_INIT(&queue->machine.claims);
     queue->timer = timer_new(queue->store->loop, take_steps, queue);
+    queue->loader = (struct loader){.link = queue->store->link,
+                                    .endpoint = queue->endpoint,
+                                    .machine = &queue->machine,
+                                    .wake = queue->timer,
+                                    .give_up = give_up};
+    STAILQ_INIT(&queue->loader.awaited);
     queue->watcher =
         (struct watcher){.endpoint = queue->endpoint, .tell = on_news, .context = queue};
     watch_add(queue->store->watch, &queue->watcher);
@@ -355,6 +308,7 @@ void queue_close(struct queue *queue)
     if (!queue)
         return;
     link_cancel(queue->store->link, queue);
+    link_cancel(queue->store->link, &queue->loader);
     watch_remove(&queue->watcher);
     if (queue->rekey)
         queue->rekey->queue = NULL;

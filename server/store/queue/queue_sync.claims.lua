@@ -40,14 +40,15 @@ local function make_moves()
   moves = {}
 end
 
--- Claims these events, in order, as far as the reply has room for their records. Each is a table of
--- its token, state and position.
-local REPLY_BYTES, RECORDS_AT_ONCE, claimed, taken_count = 1048576, 16, {}, 0
+-- Claims these events, in order, up to about CLAIM_BYTES of records. Each is a table of its token,
+-- state and position. Lua hashes every byte that it reads, so past REPLY_BYTES the reply has only
+-- the records' sizes, and loader.c fetches them.
+local CLAIM_BYTES, REPLY_BYTES, claimed, taken_count = 1048576, 16384, {}, 0
 local function take(events)
   if #events == 0 then
     return
   end
-  local tokens, fields, bytes, records = {}, {}, 0, nil
+  local tokens, fields, bytes, records = {}, {}, 0, endpoint .. 'events'
   for i = 1, #events do
     tokens[i] = events[i].token
   end
@@ -55,18 +56,19 @@ local function take(events)
   local tries = call('HMGET', endpoint .. 'tries', unpack(tokens))
   local deadline, rest = digits(now_ms + LEASE_MS) .. ' ', ' 0 ' .. me .. ':' .. digits(request.number)
   for i = 1, #events do
-    local event, nth = events[i], (i - 1) % RECORDS_AT_ONCE + 1
-    if bytes > REPLY_BYTES then
+    if bytes > CLAIM_BYTES then
       sync_again_in(0)
       break
-    elseif nth == 1 then
-      records = call('HMGET', endpoint .. 'events', unpack(tokens, i, math.min(i + RECORDS_AT_ONCE - 1, #tokens)))
     end
-    local record = records[nth] or ''
-    claimed[3 * i - 2], claimed[3 * i - 1], claimed[3 * i] = event.token, tries[i] or '0', record
-    taken_count, bytes = i, bytes + #record
+    local event = events[i]
+    local size = call('HSTRLEN', records, event.token)
+    claimed[3 * i - 2], claimed[3 * i - 1], claimed[3 * i] = event.token, tries[i] or '0', size > 0 and size or ''
+    taken_count, bytes = i, bytes + size
     fields[2 * i - 1], fields[2 * i] = event.token, deadline .. event.position .. rest
     plan_move(event.token, event.state, 'running', event.position)
+  end
+  for i, record in ipairs(bytes <= REPLY_BYTES and call('HMGET', records, unpack(tokens)) or {}) do
+    claimed[3 * i] = record or ''
   end
   make_moves()
   call('HSET', endpoint .. 'claims', unpack(fields))

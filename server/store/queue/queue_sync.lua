@@ -4,7 +4,7 @@
 -- ARGV: the holder ("IDENTITY:RUN"); the request, which ends with 'results' and their count; the
 -- results; then the claims that are still held.
 -- Returns { paused, ms until there is more to do, lost tokens, each claim's token, attempts used and
--- record, the tokens of events whose keys must be worked out, whether no event is left to claim }.
+-- record or its size, the tokens of events whose keys must be worked out, whether none is left to claim }.
 --include queue.rules.lua
 local me = ARGV[1]
 local request, at = read_request(2, 'results')
