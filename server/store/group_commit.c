@@ -16,7 +16,8 @@ enum {
     MAX_THRESHOLD = 128 * EVENT_WEIGHT,
     EVENT_US = 30, /* about what the senders, we and Redis spend on one; half is Redis's */
     SLOW_COMMIT_US = 2000,
-    MOST_GATHER_MS = 10,
+    LEAST_GATHER_US = 1500,
+    MOST_GATHER_US = 10000,
     LOOK_AGAIN_MS = 100,
     LOW_DISK_BYTES = 1 << 20,
 };
@@ -45,8 +46,10 @@ struct group_commit {
     unsigned in_flight;
     size_t waiting_weight, sent_weight, threshold;
     int64_t commit_us;       /* the least that a recent batch took, beside the work on its events */
-    int64_t gather_until_us; /* 0 unless the disk is what limits us */
-    bool redis_fails;        /* the last write to it failed */
+    size_t burst_weight;     /* about what the senders have under way at once, seen or not */
+    int64_t gather_until_us; /* 0 outside a burst */
+    bool is_disk_the_limit;
+    bool redis_fails; /* the last write to it failed */
     struct error failure;
 };
 
@@ -116,21 +119,24 @@ static void note_write(void *context, const char *failure)
 }
 
 /* An idle Redis gets whatever waits. A busy one gets another batch when the waiting events weigh as
- * much as the threshold. That is half of all unfinished work, so that Redis can write one half of a
- * burst while we read the other half from the senders. Where an fsync takes longer than all that
- * work, two halves would only pay for two. Then the next batch waits a moment for the senders who
- * are being answered, since those who send in a burst come straight back. */
+ * much as the threshold. That is half of the burst, so that Redis can write one half while we read
+ * the other half from the senders. Where an fsync takes longer than all that work, two halves would
+ * only pay for two, so the threshold is the whole. In a burst, even an idle Redis waits a moment
+ * for the senders who are being answered, since they come straight back. */
 static void update_threshold(struct group_commit *commit, int64_t fixed_us, int64_t now_us)
 {
     size_t unfinished = commit->waiting_weight + commit->sent_weight;
+    commit->burst_weight = MIN(MAX(commit->burst_weight, unfinished), 2 * (size_t)MAX_THRESHOLD);
     commit->commit_us =
         MIN(MAX(fixed_us, 0), commit->commit_us + commit->commit_us / 8 + SLOW_COMMIT_US / 8);
-    bool gathers = unfinished >= MIN_THRESHOLD && commit->commit_us >= SLOW_COMMIT_US &&
-                   commit->commit_us > (int64_t)(unfinished / EVENT_WEIGHT) * EVENT_US;
-    commit->gather_until_us =
-        gathers ? now_us + MIN(commit->commit_us / 2, MOST_GATHER_MS * 1000) : 0;
-    commit->threshold =
-        gathers ? unfinished : MIN(MAX(unfinished / 2, MIN_THRESHOLD), MAX_THRESHOLD);
+    commit->is_disk_the_limit = unfinished >= MIN_THRESHOLD &&
+                                commit->commit_us >= SLOW_COMMIT_US &&
+                                commit->commit_us > (int64_t)(unfinished / EVENT_WEIGHT) * EVENT_US;
+    size_t half = commit->burst_weight / 2;
+    commit->threshold = commit->is_disk_the_limit ? unfinished : MAX(half, MIN_THRESHOLD);
+    bool gathers = commit->is_disk_the_limit || half > MIN_THRESHOLD;
+    int64_t gather_us = MIN(MAX(commit->commit_us / 2, LEAST_GATHER_US), MOST_GATHER_US);
+    commit->gather_until_us = gathers ? now_us + gather_us : 0;
 }
 
 static int64_t gather_left_us(const struct group_commit *commit)
@@ -175,13 +181,15 @@ static void on_batch(void *context, struct batch_item *const *items, size_t coun
 static void tell_queue(void *context, struct slice endpoint)
 {
     const struct group_commit *commit = context;
-    watch_expect(commit->watch, endpoint, commit->gather_until_us ? NEWS_ARRIVING : NEWS_ARRIVED);
+    watch_expect(commit->watch, endpoint, commit->is_disk_the_limit ? NEWS_ARRIVING : NEWS_ARRIVED);
 }
 
 static void send_batch(struct group_commit *commit, struct connection *connection)
 {
     struct batch *batch = batch_new(connection, link_config(commit->link));
     STAILQ_FIRST(&commit->waiting)->sent_us = clock_steady_us();
+    if (commit->waiting_weight < commit->threshold) /* The burst is smaller than we thought. */
+        commit->burst_weight -= commit->burst_weight / 4;
     for (bool has_room = true; has_room && !STAILQ_EMPTY(&commit->waiting);) {
         struct submission *submission = dequeue(commit);
         commit->sent_weight += weight_of(submission);
