@@ -8,6 +8,7 @@ enum {
     RECORD_VERSION = 2,
     FLAG_IGNORED = 1,
     FLAG_ERASED = 2,
+    FLAG_SEPARATE = 4,      /* a large body is, even without it */
     GUARD_MARGIN_MS = 1000, /* timestamps are whole seconds */
     TEXTS = 8,
     VERSION_1_TEXTS = 6,
@@ -145,19 +146,14 @@ size_t record_head_bytes(const struct record *record)
     return bytes + length_text(record->body.bytes, room).bytes;
 }
 
-size_t record_inline_bytes(const struct record *record)
-{
-    return record_head_bytes(record) + (record_has_large_body(record) ? 0 : record->body.bytes);
-}
-
-void record_add_head(struct buffer *out, const struct record *record)
+static void add_head(struct buffer *out, const struct record *record, int flags)
 {
     struct slice guard = guard_of(record);
     const struct slice *texts[TEXTS] = TEXTS_OF(record, &guard);
     struct fixed_part fixed = {
         .start.version = RECORD_VERSION,
-        .start.flags =
-            (uint8_t)((record->ignored ? FLAG_IGNORED : 0) | (record->erased ? FLAG_ERASED : 0)),
+        .start.flags = (uint8_t)(flags | (record->ignored ? FLAG_IGNORED : 0) |
+                                 (record->erased ? FLAG_ERASED : 0)),
         .start.received_ms = htole64((uint64_t)record->received_ms),
         .start.dedup_ttl_ms = htole64((uint64_t)record->dedup_ttl_ms),
         .start.guard_ttl_ms = htole64((uint64_t)record->guard_ttl_ms),
@@ -175,6 +171,16 @@ void record_add_head(struct buffer *out, const struct record *record)
     buffer_add_slice(out, length_text(record->body.bytes, room));
     head_sum_t sum = head_sum_of(out->data + start, out->bytes - start);
     buffer_add(out, &sum, sizeof sum);
+}
+
+void record_add_head(struct buffer *out, const struct record *record)
+{
+    add_head(out, record, 0);
+}
+
+void record_add_lone_head(struct buffer *out, const struct record *record)
+{
+    add_head(out, record, FLAG_SEPARATE);
 }
 
 /* Each take_ function takes its part off the front of rest, and fails if that is too short. */
@@ -270,9 +276,11 @@ bool record_decode_head(struct slice bytes, struct record *record)
 
 bool record_decode(struct slice bytes, struct record *record)
 {
-    bool has_head = take_any_head(&bytes, record);
-    if (!has_head || (bytes.bytes == 0 && record_has_large_body(record)))
-        return has_head;
+    const struct start *start = (const void *)bytes.data;
+    if (!take_any_head(&bytes, record))
+        return false;
+    if (bytes.bytes == 0 && (start->flags & FLAG_SEPARATE || record_has_large_body(record)))
+        return true;
     record->body.data = bytes.data;
     return record_matches_body(record, bytes);
 }

@@ -6,7 +6,7 @@
 #include "config/config.h"
 #include "handlers/identify.h"
 
-/* In Redis, a body above the first size is kept apart from its record. See separate_body.h. */
+/* In Redis, a body above the first size is separate from its record. See separate_body.h. */
 enum {
     RECORD_INLINE_BODY_BYTES = 64 << 10,
     RECORD_PIECE_BYTES = 1 << 20
@@ -18,7 +18,7 @@ struct record {
     struct slice headers; /* "Name: value\n" each, without signatures and credentials */
     struct slice query;   /* as it stood in the address, without the ? and without tokens */
     struct slice key;     /* a digest of the values that `key` names, or empty */
-    struct slice body;    /* data is NULL where the body is kept apart and not loaded */
+    struct slice body;    /* data is NULL where the body is separate and not loaded */
     uint64_t body_sum; /* taken at intake; 0 where it is not known, as in a record of version 1 */
     int64_t received_ms;
     struct digest id_digest, guard;
@@ -46,13 +46,13 @@ static inline bool record_has_large_body(const struct record *record)
 }
 
 size_t record_head_bytes(const struct record *record);
-size_t record_inline_bytes(const struct record *record); /* its size without a large body */
 void record_add_head(struct buffer *out, const struct record *record);
+void record_add_lone_head(struct buffer *out, const struct record *record); /* of a separate body */
 /* Reads a head and, if it follows, the body. The record borrows from bytes. Returns false if either
  * is damaged. */
 bool record_decode(struct slice bytes, struct record *record);
 /* Reads a head alone, whatever follows it. */
 bool record_decode_head(struct slice bytes, struct record *record);
-/* For a large body that was loaded apart from its head. */
+/* For a separate body, once it is loaded. */
 bool record_matches_body(const struct record *record, struct slice body);
 #endif

@@ -22,7 +22,7 @@ local function endpoint_name()
   return endpoint:sub(#store + 2, -3)
 end
 
-local function body_key(token) -- where a large body is kept
+local function body_key(token) -- where a separate body is kept
   return endpoint .. 'body:' .. token
 end
 

@@ -15,7 +15,7 @@ from harness import SECRET, sign
 CONNECTIONS = 24
 SHARES = {"forms": 139, "leads": 40, SOURCE: 20, "pages": 1}  # a process for each event is slow
 KINDS = {"quote": 1, "note": 2, "order": 6, "spam": 1}
-SIZES = {400: 9000, 3000: 989, 100_000: 10, 1_200_000: 1}  # the most bytes: how often
+SIZES = {400: 9000, 3000: 969, 30_000: 20, 100_000: 10, 1_200_000: 1}  # the most bytes: how often
 FAILING_SIZES = {400: 1, 60_000: 1, 600_000: 1}
 OLDEST_DUPLICATE = 2  # seconds; with the longest outage on top, that is still within dedup_ttl
 CONTENT_LENGTH = re.compile(rb"content-length: (\d+)", re.I)

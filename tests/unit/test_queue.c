@@ -32,6 +32,7 @@ struct sync {
 
 struct awaited {
     reply_fn *done; /* NULL unless that reply is awaited */
+    size_t count;   /* of such replies */
     void *context;
     char verb[16];
 };
@@ -224,8 +225,8 @@ void connection_send(struct connection *connection, struct command *command, rep
     }
     bool is_sync = strcmp(words[0], "EVALSHA") == 0;
     struct awaited *awaited = is_sync ? &world.on_sync : &world.on_load;
-    assert_null(awaited->done); /* In these tests, only one of each is under way. */
-    *awaited = (struct awaited){.done = done, .context = context};
+    assert_true(!awaited->done || (!is_sync && awaited->done == done));
+    *awaited = (struct awaited){.done = done, .count = awaited->count + 1, .context = context};
     snprintf(awaited->verb, sizeof awaited->verb, "%s", words[0]);
     if (is_sync)
         read_sync(words + 5, words + command->count);
@@ -253,14 +254,14 @@ static void reply_to(struct awaited *awaited, const redisReply *reply)
     pass_ms(0);
     reply_fn *done = awaited->done;
     assert_non_null(done);
-    awaited->done = NULL;
+    awaited->done = --awaited->count ? done : NULL;
     done(awaited->context, reply);
     pass_ms(0);
 }
 
 struct answer {
     size_t claims, body_bytes;
-    bool paused, damaged, drained;
+    bool paused, damaged, drained, separate;
     bool only_sizes;  /* in place of the records */
     int64_t again_ms; /* 0 for never */
     char *lost;
@@ -277,13 +278,13 @@ struct answer {
     }
 
 /* A record as Redis holds it. It is valid until the next call. */
-static redisReply stored_record(size_t body_bytes)
+static redisReply stored_record(size_t body_bytes, bool is_separate)
 {
     static char body[RECORD_PIECE_BYTES * 2];
     static struct command encoded;
     buffer_clear(&encoded.arguments);
-    command_add_record(&encoded,
-                       &(struct record){.id = slice_of("id"), .body = {body, body_bytes}});
+    command_add_record(&encoded, &(struct record){.id = slice_of("id"), .body = {body, body_bytes}},
+                       is_separate || body_bytes > RECORD_INLINE_BODY_BYTES);
     redisReply record = {.type = REDIS_REPLY_STRING};
     record.len = (size_t)strtol(encoded.arguments.data + 1, &record.str, 10);
     record.str += 2;
@@ -296,7 +297,8 @@ static void answer(struct answer with)
         char digits[24];
         redisReply token;
     } claims[MOST];
-    redisReply record = stored_record(with.body_bytes), tries = NUMBER(0), *claimed[3 * MOST];
+    redisReply record = stored_record(with.body_bytes, with.separate), tries = NUMBER(0),
+               *claimed[3 * MOST];
     if (with.damaged)
         record.len = 0;
     if (with.only_sizes)
@@ -638,7 +640,7 @@ static void test_records_that_a_sync_leaves_out_are_fetched_before_the_next(void
     assert_string_equal(world.on_load.verb, "HMGET");
     assert_true(world.given_count == 0 && !world.on_sync.done);
 
-    redisReply record = stored_record(10), *records[] = {&record, &record};
+    redisReply record = stored_record(10, false), *records[] = {&record, &record};
     reply_to(&world.on_load, &(redisReply)LIST(2, records));
     assert_true(world.given_count == 2 && world.given[1]->record.body.bytes == 10);
     assert_non_null(world.on_sync.done);
@@ -660,10 +662,28 @@ static void test_claims_whose_records_do_not_come_are_put_back(void **state)
     assert_put_back_unharmed(2);
 
     ANSWER(.claims = 2, .only_sizes = true);
-    redisReply record = stored_record(0), erased = {.type = REDIS_REPLY_NIL};
+    redisReply record = stored_record(0, false), erased = {.type = REDIS_REPLY_NIL};
     redisReply *records[] = {&erased, &record};
     reply_to(&world.on_load, &(redisReply)LIST(2, records));
     assert_put_back_unharmed(2);
+}
+
+static void test_claims_that_load_are_all_put_back_before_the_next_sync(void **state)
+{
+    (void)state;
+    static char bytes[10];
+    redisReply body = {.type = REDIS_REPLY_STRING, .str = bytes, .len = sizeof bytes};
+    open_queue(4, (struct endpoint){0});
+    ANSWER(.claims = 0, .again_ms = 1);
+    pass_ms(1);
+    ANSWER(.claims = 3, .body_bytes = sizeof bytes, .separate = true);
+    assert_int_equal(world.on_load.count, 3);
+    queue_set_limit(world.queue, 3);
+    for (size_t i = 0; i < 3; i++) {
+        assert_null(world.on_sync.done);
+        reply_to(&world.on_load, &body);
+    }
+    assert_put_back_unharmed(3);
 }
 
 static void test_a_missing_body_is_damage_only_while_its_record_is_there(void **state)
@@ -745,6 +765,7 @@ int main(void)
         TEST(test_a_large_body_is_loaded_first_and_again_after_a_failure),
         TEST(test_records_that_a_sync_leaves_out_are_fetched_before_the_next),
         TEST(test_claims_whose_records_do_not_come_are_put_back),
+        TEST(test_claims_that_load_are_all_put_back_before_the_next_sync),
         TEST(test_a_missing_body_is_damage_only_while_its_record_is_there),
         TEST(test_a_damaged_record_dies_without_running),
     };

@@ -48,12 +48,15 @@ void command_add_all(struct command *command, const struct command *more)
     command->count += more->count;
 }
 
-void command_add_record(struct command *command, const struct record *record)
+void command_add_record(struct command *command, const struct record *record, bool is_body_separate)
 {
-    open_argument(command, record_inline_bytes(record));
-    record_add_head(&command->arguments, record);
-    if (!record_has_large_body(record))
+    open_argument(command, record_head_bytes(record) + (is_body_separate ? 0 : record->body.bytes));
+    if (is_body_separate) {
+        record_add_lone_head(&command->arguments, record);
+    } else {
+        record_add_head(&command->arguments, record);
         buffer_add_slice(&command->arguments, record->body);
+    }
     buffer_add_text(&command->arguments, "\r\n");
 }
 

@@ -26,7 +26,8 @@ void command_add_number(struct command *command, int64_t argument);
 void command_add_joined(struct command *command, struct slice first, struct slice second);
 void command_add_all(struct command *command, const struct command *more);
 /* Adds a record as the events hash holds it. */
-void command_add_record(struct command *command, const struct record *record);
+void command_add_record(struct command *command, const struct record *record,
+                        bool is_body_separate);
 
 /* Adds the key PREFIX:{ENDPOINT}:NAME, or with a token other than 0, ...:NAME:TOKEN. */
 void command_add_key(struct command *command, const char *prefix, struct slice endpoint,

@@ -2,12 +2,12 @@
 --
 -- ARGV: the number of endpoints. Then for each its name, a shape for each event (see batch_item.c),
 -- the bytes of those events, and the number of their arguments. Then, event by event: its token, id
--- key and TTL; if guarded, its guard key and TTL; if large, its body's size; if late, its age in ms;
--- if keyed, its key.
+-- key and TTL; if guarded, its guard key and TTL; if its body is separate, that body's size; if late,
+-- its age in ms; if keyed, its key.
 -- Returns for each endpoint a letter per event, n(ew) or d(uplicate), up to its last duplicate; or
 -- else '!' and an error.
 --include ids.values.lua
-local GUARDED, LARGE, IGNORED, ERASED, LATE, KEYED = 1, 2, 4, 8, 16, 32
+local GUARDED, SEPARATE, IGNORED, ERASED, LATE, KEYED = 1, 2, 4, 8, 16, 32
 local argument, band, format, endpoint_count = ARGV, bit.band, string.format, tonumber(ARGV[1])
 
 local names, fields, event_count = {}, {}, 0
@@ -66,7 +66,7 @@ local function remember_unusual(shape, at, place)
   if band(shape, GUARDED) > 0 then
     guard_at, after = after, after + 2
   end
-  if band(shape, LARGE) > 0 then
+  if band(shape, SEPARATE) > 0 then
     size, after = tonumber(argument[after]), after + 1
   end
   if band(shape, LATE) > 0 then

@@ -7,6 +7,10 @@
 #define REPLICA_WAIT_MS "1000"
 #define SHED_BYTES "1048576"
 
+enum {
+    COPY_GAIN = 3 /* Redis copies a body about so many times as fast as it takes one in */
+};
+
 /* A batch is a state machine. In each step it waits for one reply from Redis: command_for says what
  * the step sends, and step_after says where the reply leads. Most batches need only the first. */
 enum step {
@@ -50,8 +54,11 @@ struct batch *batch_new(struct connection *connection, const struct config *conf
 bool batch_add(struct batch *batch, struct batch_item *item)
 {
     batch_item_begin(item);
+    if (batch->count)
+        batch_item_try_copying(item, batch->items[batch->count - 1]);
     batch->items[batch->count++] = item;
-    batch->bytes += record_head_bytes(item->record) + item->piece_bytes;
+    batch->bytes +=
+        record_head_bytes(item->record) + item->piece_bytes / (item->original ? COPY_GAIN : 1);
     return batch->count < BATCH_MAX_EVENTS && batch->bytes < BATCH_MAX_BYTES;
 }
 
@@ -122,10 +129,13 @@ static void queue_transaction(struct batch *batch)
     custody_count(batch->connection, note_error, batch);
     for (size_t i = 0; i < batch->count; i++) {
         const struct batch_item *item = batch->items[i];
-        if (!record_has_large_body(item->record))
+        if (!item->is_body_separate)
             continue;
         struct body_key key = body_key_of(batch, item);
-        send_command(batch, separate_body_write_piece(key, item->record->body, item->sent_bytes),
+        send_command(batch,
+                     item->original
+                         ? separate_body_copy(key, body_key_of(batch, item->original))
+                         : separate_body_write_piece(key, item->record->body, item->sent_bytes),
                      note_error);
         send_command(batch, separate_body_expire(key), note_error);
     }
@@ -157,12 +167,14 @@ static struct command command_for(struct batch *batch)
         command = separate_body_overfill(body_key_of(batch, first), first->record->body,
                                          first->sent_bytes);
         if (first->is_last_piece)
-            command_add_record(&command, first->record);
+            command_add_record(&command, first->record, first->is_body_separate);
         break;
     case STEP_ACCEPT:
         return item_groups_accept(batch->groups, 1);
     case STEP_FORCE:
         clear_failure(batch);
+        for (size_t i = 0; i < batch->count; i++)
+            batch->items[i]->is_body_separate = false;
         return item_groups_overfill(batch->groups, batch->group_count);
     case STEP_REPLICATE:
         command = command_of("WAIT");
@@ -177,7 +189,7 @@ static struct command command_for(struct batch *batch)
 
 static void fail_item(struct batch *batch, struct batch_item *item, const char *failure)
 {
-    if (record_has_large_body(item->record) && item->state == BATCH_ITEM_UNSTORED)
+    if (item->is_body_separate && item->state == BATCH_ITEM_UNSTORED)
         send_command(batch, separate_body_delete(body_key_of(batch, item)), NULL);
     item->state = BATCH_ITEM_FAILED;
     item->failure = failure;

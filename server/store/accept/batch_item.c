@@ -9,12 +9,13 @@
 enum {
     FRAMING_BYTES = 48, /* about what the protocol adds to a record or an argument */
     LATE_MS = 1000,
+    LEAST_COPIED_BYTES = 8 << 10, /* a separate body costs a key, and a call to read it */
 };
 
 /* An event's shape, as accept.lua reads it, is the character '0' plus these flags. */
 enum shape {
     SHAPE_GUARDED = 1,
-    SHAPE_LARGE = 2,
+    SHAPE_SEPARATE = 2,
     SHAPE_IGNORED = 4,
     SHAPE_ERASED = 8,
     SHAPE_LATE = 16,
@@ -41,6 +42,17 @@ void batch_item_begin(struct batch_item *item)
     item->sent_bytes += item->piece_bytes;
     item->piece_bytes = separate_body_piece_bytes(item->record->body, item->sent_bytes);
     item->is_last_piece = item->sent_bytes + item->piece_bytes == item->record->body.bytes;
+    item->is_body_separate = record_has_large_body(item->record);
+}
+
+void batch_item_try_copying(struct batch_item *item, struct batch_item *earlier)
+{
+    struct slice body = item->record->body, other = earlier->record->body;
+    if (body.data != other.data || body.bytes != other.bytes || body.bytes < LEAST_COPIED_BYTES ||
+        body.bytes > RECORD_PIECE_BYTES)
+        return;
+    item->original = earlier;
+    item->is_body_separate = earlier->is_body_separate = true;
 }
 
 static struct command command_on_records(struct item_group group, const char *verb)
@@ -54,11 +66,12 @@ struct command item_group_write(struct item_group group)
     struct command write = command_on_records(group, "HSET");
     size_t bytes = 0;
     for (size_t i = 0; i < group.count; i++)
-        bytes += record_inline_bytes(group.items[i]->record) + FRAMING_BYTES;
+        bytes += FRAMING_BYTES + record_head_bytes(group.items[i]->record) +
+                 (group.items[i]->is_body_separate ? 0 : group.items[i]->piece_bytes);
     buffer_reserve(&write.arguments, bytes);
     for (size_t i = 0; i < group.count; i++) {
         command_add_number(&write, group.items[i]->token);
-        command_add_record(&write, group.items[i]->record);
+        command_add_record(&write, group.items[i]->record, group.items[i]->is_body_separate);
     }
     return write;
 }
@@ -77,8 +90,8 @@ static char add_event(struct command *events, const char *prefix, const struct b
         command_add_digest_key(events, prefix, record->endpoint, "guard", &record->guard);
         command_add_number(events, record->guard_ttl_ms);
     }
-    if (record_has_large_body(record)) {
-        shape += SHAPE_LARGE;
+    if (item->is_body_separate) {
+        shape += SHAPE_SEPARATE;
         command_add_number(events, (int64_t)record->body.bytes);
     }
     /* Its time of arrival is stored with its id only where the delay could matter. */
@@ -130,7 +143,7 @@ struct command item_groups_overfill(const struct item_group *groups, size_t coun
         for (size_t i = 0; i < group->count; i++, records++) {
             command_add(&overfill, group->items[i]->record->endpoint);
             command_add_number(&overfill, group->items[i]->token);
-            command_add_record(&overfill, group->items[i]->record);
+            command_add_record(&overfill, group->items[i]->record, false);
         }
     command_add_number(&overfill, records);
     return overfill;

@@ -28,6 +28,15 @@ struct command separate_body_write_piece(struct body_key key, struct slice body,
     return with_piece(command_on(key, "SETRANGE"), body, done_bytes);
 }
 
+/* The OR of a single string is that string. COPY would need Redis 6.2. */
+struct command separate_body_copy(struct body_key key, struct body_key original)
+{
+    struct command copy = command_of("BITOP", "OR");
+    command_add_key(&copy, key.prefix, key.endpoint, "body", key.token);
+    command_add_key(&copy, original.prefix, original.endpoint, "body", original.token);
+    return copy;
+}
+
 struct command separate_body_expire(struct body_key key)
 {
     struct command expire = command_on(key, "PEXPIRE");

@@ -77,8 +77,8 @@ static void read_record(struct walker *walker, const char *endpoint, struct stor
 }
 
 /* Returns 1, with a reply in body that the caller frees; 0 if the event has gone; or -1. */
-static int read_large_body(struct walker *walker, const char *endpoint, struct stored_event *event,
-                           redisReply **body, struct error *err)
+static int read_separate_body(struct walker *walker, const char *endpoint,
+                              struct stored_event *event, redisReply **body, struct error *err)
 {
     struct body_key key = {client_config(walker->client)->redis_prefix, slice_of(endpoint),
                            event->token};
@@ -114,12 +114,13 @@ static enum walk_step visit_loaded(struct walker *walker, struct stored_event *e
 static int complete(struct walker *walker, const char *endpoint, struct stored_event *event,
                     redisReply **body, struct error *err)
 {
-    unsigned parts = walker->walk->parts;
+    bool wants_body = walker->walk->parts & EVENT_BODY ||
+                      !(event->damage || record_has_large_body(&event->record));
     int64_t found = 1;
     if (event->damage && !event->remains[0].bytes)
         found = events_position_of(walker->client, endpoint, event->token, err);
-    if (found > 0 && parts & EVENT_BODY && (event->damage || !event->record.body.data))
-        found = read_large_body(walker, endpoint, event, body, err);
+    if (found > 0 && wants_body && (event->damage || !event->record.body.data))
+        found = read_separate_body(walker, endpoint, event, body, err);
     return found > 0 ? 1 : (int)found;
 }
 
@@ -206,8 +207,8 @@ static int start_batch(struct walker *walker, struct event_batch *batch, size_t 
                                  walk->keeps ? parts_to_sift(walk) : parts_to_visit(walk), err);
 }
 
-/* Asking each event's size would cost as much as loading it, so the last batch is the guide. Large
- * bodies are no part of a batch, which limits the harm of a wrong guess. */
+/* Asking each event's size would cost as much as loading it, so the last batch is the guide.
+ * Separate bodies are no part of a batch, which limits the harm of a wrong guess. */
 static size_t next_batch_rows(size_t rows, int64_t bytes)
 {
     size_t fitting = rows * BATCH_BYTES / ((size_t)bytes + 1) + 1;

@@ -181,7 +181,7 @@ int import_event(struct import *import, const struct stored_event *event, struct
         return -1;
 
     command_add_number(&import->records, event->token);
-    command_add_record(&import->records, record);
+    command_add_record(&import->records, record, is_large);
     struct command *script = &import->script;
     command_add_text(script, is_large ? "large" : "event");
     command_add_number(script, event->token);

@@ -21,6 +21,7 @@ static void begin_wait(struct loader *loader, struct held_claim *held, bool ends
 {
     held->state = CLAIM_LOADING;
     held->ends_reply = ends_reply;
+    loader->machine->loading_count += !record_has_large_body(&held->claim.record);
     STAILQ_INSERT_TAIL(&loader->awaited, held, next_awaited);
 }
 
@@ -29,6 +30,7 @@ static struct held_claim *end_wait(struct loader *loader)
     struct held_claim *held = STAILQ_FIRST(&loader->awaited);
     STAILQ_REMOVE_HEAD(&loader->awaited, next_awaited);
     held->state = CLAIM_WAITING;
+    loader->machine->loading_count -= !record_has_large_body(&held->claim.record);
     timer_start(loader->wake, 0);
     return held;
 }
@@ -118,7 +120,6 @@ static void on_records(void *context, const redisReply *reply)
 {
     struct loader *loader = context;
     bool has_worked = link_check(loader->link, CHANNEL_MAIN, reply), is_last = false;
-    loader->machine->awaits_records = false;
     for (size_t i = 0; !is_last; i++) {
         struct held_claim *held = end_wait(loader);
         is_last = held->ends_reply;
@@ -156,7 +157,7 @@ size_t loader_add_claims(struct loader *loader, struct queue *queue, const redis
         }
     }
     if (last_asked) {
-        last_asked->ends_reply = loader->machine->awaits_records = true;
+        last_asked->ends_reply = true;
         connection_send(connection_of(loader), &get, on_records, loader);
     }
     load_ahead(loader);

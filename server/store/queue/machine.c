@@ -64,9 +64,11 @@ void machine_set_limit(struct machine *machine, int64_t limit)
     machine->limit = limit;
 }
 
+/* Redis would answer the loads together with a sync, and so after its fsync. And if the claims that
+ * load are to be put back, each would revoke what that sync has claimed, without end. */
 static bool may_sync(const struct machine *machine)
 {
-    return machine->sync_state == SYNC_WAITING && !machine->awaits_records;
+    return machine->sync_state == SYNC_WAITING && machine->loading_count == 0;
 }
 
 static struct step begin_sync(struct machine *machine, int64_t now_ms)

@@ -50,10 +50,9 @@ struct machine { /* starts zeroed, but for TAILQ_INIT */
     int64_t revoked_sync; /* what it and earlier syncs claimed is put back, not started */
     TAILQ_HEAD(, held_claim) claims; /* in order, so those given to dispatch come first */
     int64_t claim_count, given_count, limit;
-    bool may_load; /* false from a failed piece until a sync shows that Redis works again */
-    /* Redis would answer a sync and the request for records together, after the sync's fsync. */
-    bool awaits_records;
-    bool is_drained;           /* the last sync left no event waiting, and none has arrived since */
+    bool may_load;         /* false from a failed piece until a sync shows that Redis works again */
+    int64_t loading_count; /* of claims, not counting those with a large body */
+    bool is_drained;       /* the last sync left no event waiting, and none has arrived since */
     bool has_unreported_start; /* `pause` does not return until Redis has heard of it */
     bool stops_on_lapse;       /* whether hooks are stopped once their leases may have run out */
     struct prefetch prefetch;  /* the caller tells it how long hooks and syncs take */
