@@ -46,6 +46,7 @@ void restore_release(struct restore *restore)
     for (size_t i = 0; i < restore->endpoint_count; i++)
         free(restore->endpoints[i].name);
     free(restore->endpoints);
+    restored_ids_release(&restore->ids);
 }
 
 static int check_destination(const struct restore *restore, struct client *client,
@@ -127,12 +128,24 @@ static int flush(struct pass *pass, struct error *err)
     return result;
 }
 
+/* A merge passes over the events that the store holds, and so over their ids. */
+static int add_event(struct pass *pass, const struct stored_event *event, struct error *err)
+{
+    for (int is_guard = 0; is_guard <= 1 && pass->restore->mode != RESTORE_MERGES; is_guard++) {
+        struct remembered id = import_id_of(event, is_guard);
+        restored_ids_add(&pass->restore->ids, &id);
+    }
+    return import_event(pass->import, event, err);
+}
+
 static int add_item(struct pass *pass, const struct item *item, struct error *err)
 {
     if (item->kind == ITEM_EVENT)
-        return import_event(pass->import, &item->event, err);
+        return add_event(pass, &item->event, err);
     if (item->kind == ITEM_ID)
-        return import_id(pass->import, &item->id, err);
+        return restored_ids_cover(&pass->restore->ids, &item->id)
+                   ? 0
+                   : import_id(pass->import, &item->id, err);
     if (item->kind == ITEM_SPOOLED)
         return placement_add(pass->placement, &item->spooled, err);
     return record_batch_add(&pass->batch, item->rejection) ? 0 : flush(pass, err);

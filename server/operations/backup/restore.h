@@ -2,6 +2,7 @@
 #ifndef OPERATIONS_BACKUP_RESTORE_H
 #define OPERATIONS_BACKUP_RESTORE_H
 #include "operations/backup/backup_file.h"
+#include "operations/backup/restored_ids.h"
 #include "operations/common/placement.h"
 #include "operations/common/progress.h"
 
@@ -29,6 +30,7 @@ struct restore {
     size_t endpoint_count;
 
     int64_t events_added;
+    struct restored_ids ids;
     struct placed from_spool;
     int64_t rejections_added;
 };

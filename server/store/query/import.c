@@ -11,8 +11,13 @@ enum {
     AMPLE_ROOM_BYTES = 64 << 20,
 };
 
+struct sent_batch {
+    struct buffer endpoint; /* empty once the batch is finished */
+    redisReply *added;
+};
+
 /* A batch is one atomic step on one endpoint, so that a broken restore leaves no stray record.
- * The next is put together while Redis takes one in. */
+ * While Redis has ample room, the next is sent before it has answered one. */
 struct import {
     struct client *client;
     bool merging;
@@ -21,8 +26,9 @@ struct import {
     struct command script;
     struct command records; /* tokens and records, without a verb */
     size_t item_count;
-    struct buffer sent_endpoint; /* empty while no batch is under way */
-    redisReply *added;
+    struct sent_batch sent[2];
+    size_t sent_count;
+    int64_t unchecked_bytes; /* so many more may be sent before the memory is checked again */
 };
 
 struct import *import_new(struct client *client, bool merging, int64_t largest_body_bytes)
@@ -36,8 +42,10 @@ struct import *import_new(struct client *client, bool merging, int64_t largest_b
 void import_free(struct import *import)
 {
     client_wait(import->client, NULL);
-    freeReplyObject(import->added);
-    buffer_release(&import->sent_endpoint);
+    for (size_t i = 0; i < COUNT_OF(import->sent); i++) {
+        freeReplyObject(import->sent[i].added);
+        buffer_release(&import->sent[i].endpoint);
+    }
     buffer_release(&import->endpoint);
     buffer_release(&import->script.arguments);
     buffer_release(&import->records.arguments);
@@ -49,7 +57,7 @@ int64_t import_room(int64_t limit_bytes, int64_t largest_body_bytes)
     return limit_bytes + limit_bytes / 16 + largest_body_bytes;
 }
 
-static int check_memory(const struct import *import, bool *is_ample, struct error *err)
+static int check_memory(struct import *import, struct error *err)
 {
     struct usage usage = {0};
     redisReply *info = client_call(import->client, command_of("INFO", "memory"), err);
@@ -57,32 +65,45 @@ static int check_memory(const struct import *import, bool *is_ample, struct erro
         return -1;
     usage_read_memory(&usage, info);
     freeReplyObject(info);
-    *is_ample = !usage.limit_bytes || usage.used_bytes + AMPLE_ROOM_BYTES < usage.limit_bytes;
+    bool is_ample = !usage.limit_bytes || usage.used_bytes + AMPLE_ROOM_BYTES < usage.limit_bytes;
+    import->unchecked_bytes = is_ample ? AMPLE_ROOM_BYTES / 8 : 0;
     if (usage.limit_bytes &&
         usage.used_bytes > import_room(usage.limit_bytes, import->largest_body_bytes))
         return error_set(err, "Redis is out of memory");
     return 0;
 }
 
-static int finish_batch(struct import *import, struct error *err)
+static struct sent_batch *older_batch(struct import *import)
 {
-    if (!import->sent_endpoint.bytes)
+    return &import->sent[import->sent_count % 2];
+}
+
+static int finish_batch(struct import *import, struct sent_batch *sent, struct error *err)
+{
+    if (!sent->endpoint.bytes)
         return 0;
-    client_wait(import->client, NULL);
-    const redisReply *added = import->added;
+    client_wait(import->client, &sent->added);
+    const redisReply *added = sent->added;
     if (added && added->elements) /* It was a transaction, in which either command can fail. */
         added = added->element[reply_is_error(added->element[1], "")];
     if (client_check(import->client, added, err) < 0)
-        return omissions_add_endpoint(NULL, import->client, import->sent_endpoint.data, err);
+        return omissions_add_endpoint(NULL, import->client, sent->endpoint.data, err);
     import->events_added += reply_number(added);
-    freeReplyObject(import->added);
-    import->added = NULL;
-    buffer_clear(&import->sent_endpoint);
+    freeReplyObject(sent->added);
+    sent->added = NULL;
+    buffer_clear(&sent->endpoint);
     return 0;
 }
 
+/* Only the newer one can be under way between calls of send_batch. */
+static int finish_batches(struct import *import, struct error *err)
+{
+    return finish_batch(import, &import->sent[(import->sent_count + 1) % 2], err);
+}
+
 /* Lua would hash and copy every byte of the records, but a full Redis takes them no other way. */
-static void send_as_transaction(struct import *import, struct connection *connection)
+static void send_as_transaction(struct import *import, struct connection *connection,
+                                redisReply **added)
 {
     struct command multi = command_of("MULTI"), exec = command_of("EXEC");
     struct command write =
@@ -91,41 +112,50 @@ static void send_as_transaction(struct import *import, struct connection *connec
     connection_send(connection, &multi, NULL, NULL);
     connection_send(connection, &import->script, NULL, NULL);
     connection_send(connection, &write, NULL, NULL);
-    connection_ask(connection, &exec, &import->added);
+    connection_ask(connection, &exec, added);
+}
+
+static size_t batch_bytes(const struct import *import)
+{
+    return import->script.arguments.bytes + import->records.arguments.bytes;
 }
 
 static int send_batch(struct import *import, struct error *err)
 {
     if (!import->item_count)
         return 0;
-    bool is_ample;
-    struct connection *connection;
-    if (finish_batch(import, err) < 0 || check_memory(import, &is_ample, err) < 0 ||
-        !(connection = client_connection(import->client, err)))
+    if (import->unchecked_bytes <= 0 &&
+        (finish_batches(import, err) < 0 || check_memory(import, err) < 0))
         return -1;
+    struct connection *connection = client_connection(import->client, err);
+    if (!connection)
+        return -1;
+    struct sent_batch *sent = older_batch(import);
+    bool is_ample = import->unchecked_bytes > 0;
+    import->unchecked_bytes -= (int64_t)batch_bytes(import);
     if (is_ample && !import->merging && import->records.count) {
-        send_as_transaction(import, connection);
+        send_as_transaction(import, connection, &sent->added);
     } else {
         command_add_text(&import->script, "records");
         command_add_all(&import->script, &import->records);
-        connection_ask(connection, &import->script, &import->added);
+        connection_ask(connection, &import->script, &sent->added);
     }
     connection_push(connection);
-    buffer_add_slice(&import->sent_endpoint, buffer_slice(&import->endpoint));
+    buffer_add_slice(&sent->endpoint, buffer_slice(&import->endpoint));
     buffer_clear(&import->records.arguments);
     import->item_count = import->records.count = 0;
-    return 0;
+    import->sent_count++;
+    return finish_batch(import, older_batch(import), err);
 }
 
 int import_flush(struct import *import, struct error *err)
 {
-    return send_batch(import, err) < 0 ? -1 : finish_batch(import, err);
+    return send_batch(import, err) < 0 ? -1 : finish_batches(import, err);
 }
 
 static int make_room(struct import *import, struct slice endpoint, struct error *err)
 {
-    bool is_full = import->item_count >= BATCH_ITEMS ||
-                   import->script.arguments.bytes + import->records.arguments.bytes >= BATCH_BYTES;
+    bool is_full = import->item_count >= BATCH_ITEMS || batch_bytes(import) >= BATCH_BYTES;
     bool is_same = slice_equal(endpoint, buffer_slice(&import->endpoint));
     if ((is_full || !is_same) && send_batch(import, err) < 0)
         return -1;
@@ -162,19 +192,25 @@ static int write_large_body(struct import *import, const struct stored_event *ev
                            event->token};
     int64_t position = events_position_of(client, import->endpoint.data, event->token, err);
     int result = position < 0 ? -1 : 0;
+    import->unchecked_bytes -= (int64_t)body.bytes;
     for (size_t done = 0; !position && result == 0 && done < body.bytes; done += RECORD_PIECE_BYTES)
         result = client_run(client, separate_body_overfill(key, body, done), err);
     return result;
 }
 
+struct remembered import_id_of(const struct stored_event *event, bool is_guard)
+{
+    const struct record *record = &event->record;
+    int64_t ttl_ms = is_guard ? record->guard_ttl_ms : record->dedup_ttl_ms;
+    return (struct remembered){record->endpoint, is_guard,
+                               is_guard ? record->guard : record->id_digest, event->position,
+                               ttl_ms ? record->received_ms + ttl_ms : 0};
+}
+
 int import_event(struct import *import, const struct stored_event *event, struct error *err)
 {
     const struct record *record = &event->record;
-    struct remembered id = {record->endpoint, false, record->id_digest, event->position,
-                            record->received_ms + record->dedup_ttl_ms};
-    struct remembered guard = {record->endpoint, true, record->guard, event->position,
-                               record->guard_ttl_ms ? record->received_ms + record->guard_ttl_ms
-                                                    : 0};
+    struct remembered id = import_id_of(event, false), guard = import_id_of(event, true);
     bool is_large = record_has_large_body(record);
     if (make_room(import, record->endpoint, err) < 0 ||
         (is_large && write_large_body(import, event, err) < 0))

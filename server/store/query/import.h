@@ -20,5 +20,7 @@ int import_event(struct import *import, const struct stored_event *event, struct
 int import_id(struct import *import, const struct remembered *id, struct error *err);
 int import_flush(struct import *import, struct error *err);
 
+/* What import_event remembers of an event. A guard that it lacks expires at 0. */
+struct remembered import_id_of(const struct stored_event *event, bool is_guard);
 int64_t import_events_added(const struct import *import);
 #endif

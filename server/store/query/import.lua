@@ -20,10 +20,8 @@ local function create(key, left_ms, value)
   end
 end
 
--- Most ids have come with their events, and differ from those only by the time that a batch takes.
-local SAME_EXPIRY_MS = 100
 local function remember(key, left_ms, value)
-  if key ~= '' and call('PTTL', key) < math.max(left_ms - SAME_EXPIRY_MS, 0) and not create(key, left_ms, value) then
+  if key ~= '' and not create(key, left_ms, value) and call('PTTL', key) < tonumber(left_ms) then
     call('PEXPIRE', key, left_ms)
   end
 end

@@ -78,6 +78,23 @@ def test_ids_keep_their_expiry_and_history_its_age(make_receiver):
         assert new.redis(*query) == old.redis(*query)
 
 
+def test_each_id_comes_back_whether_or_not_its_event_vouches_for_it(make_receiver):
+    endpoints = {"main": {"dedup_ttl": "1h"}, "other": {"dedup_ttl": "1h"}}
+    receiver = make_receiver(endpoints).start()
+    receiver.run("pause", "--all")
+    for endpoint in endpoints:
+        assert receiver.deliver("same", endpoint=endpoint).status == 200
+    receiver.run("events", "delete", "other", "same")
+    [longer] = receiver.redis("KEYS", "*{main}:id:*")
+    receiver.redis("EXPIRE", longer, 7200)  # as for an event that had waited in the spool
+    receiver.run("backup", "copy")
+
+    restored = make_receiver(endpoints).start()
+    restored.run("restore", receiver.folder / "copy")
+    assert restored.redis("TTL", longer) > 7000
+    assert restored.deliver("same", endpoint="other").outcome == (200, "duplicate")
+
+
 def test_a_backup_under_traffic_has_no_id_without_its_event(make_receiver):
     old = make_receiver(SETTINGS).start()
     old.run("pause", "--all")
