@@ -6,13 +6,15 @@ from pathlib import Path
 from harness import wait_until
 from sandbox import BASE, descendant, run
 
-# The machine gets a control group of its own, and sees no other.
+# The machine gets a control group of its own, and sees no other. Like a real one it has Landlock,
+# which this version of systemd-nspawn leaves out of its list of system calls.
 BOOT = """
 echo $$ >"$1/cgroup.procs"
 exec unshare --cgroup --pid --fork --kill-child --mount-proc sh -ec '
     mount -t cgroup2 none /sys/fs/cgroup
     mount -t tmpfs none /run
     exec systemd-nspawn --boot --quiet --register=no --keep-unit --link-journal=no \
+        --system-call-filter="landlock_create_ruleset landlock_add_rule landlock_restrict_self" \
         --console=passive --resolv-conf=off --machine=test --directory="$0"' "$2"
 """
 

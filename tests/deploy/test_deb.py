@@ -6,6 +6,7 @@ import pytest
 from examples import Examples
 from harness import PROGRAM, ROOT, SECRET, wait_until, write_script
 from machine import Machine, make_root
+from nosy_hook import FOLDER, check_sandbox
 from proxies import Caddy
 from sandbox import CLIENT, run
 from traffic import DOMAIN, Sender, Traffic, wait_for_events
@@ -124,6 +125,12 @@ def test_a_confined_hook_finishes_before_a_stop_and_a_crash_heals(machine):
     machine("systemctl kill --signal=KILL --kill-whom=main webhook-receiver")
     wait_until(lambda: journal(machine).count("serve.ready") == 3, "a restart")
     assert Sender().deliver("one").word == "duplicate"
+
+
+def test_a_sandbox_holds_under_the_unit(machine):
+    machine(f"install -d -o webhook-receiver {FOLDER}")
+    check_sandbox(machine.root / ETC[1:], lambda: machine("systemctl reload webhook-receiver"),
+                  lambda: journal(machine))
 
 
 def test_the_example_hooks_work_as_printed(machine, network):

@@ -7,6 +7,7 @@ import pytest
 from examples import Examples
 from harness import ROOT, SECRET, write_script
 from image import VOLUME
+from nosy_hook import FOLDER, check_sandbox
 from sandbox import CLIENT, run
 from traffic import Sender, wait_for_events
 
@@ -73,6 +74,14 @@ def test_it_stops_though_a_mounted_hook_does_not(start, tmp_path):
     assert Sender().deliver().word == "accepted"
     container.wait_for_log("begun by 10001").stop()
     assert int(re.search(r"stop_timeout_ms=(\d+)", container.log)[1]) <= 8000  # of Docker's 10 s
+
+
+def test_a_sandbox_holds_in_the_image(start, tmp_path):
+    (config := tmp_path / "config").mkdir()
+    shutil.copy(ROOT / "deploy/docker/receiver.conf", config)
+    container = start({"LINKHARBOR_SECRET": SECRET}, {"/etc/webhook-receiver": config}).ready()
+    container.exec("mkdir", FOLDER)
+    check_sandbox(config, lambda: container.exec("webhook-receiver", "reload"), lambda: container.log)
 
 
 def test_hooks_have_their_tools_and_no_compiler(start):
