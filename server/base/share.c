@@ -12,3 +12,9 @@ bool share_allows(struct room room, int64_t backlog_bytes, int64_t held_bytes, i
         return bytes <= room.free_bytes - room.free_bytes / 8;
     return backlog_bytes + bytes <= room.free_bytes / 4;
 }
+
+bool share_allows_for_a_while(struct room room, int64_t backlog_bytes, int64_t bytes)
+{
+    return share_allows(room, backlog_bytes, 0, bytes) ||
+           backlog_bytes + bytes <= (room.free_bytes - bytes) * 3;
+}

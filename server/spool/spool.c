@@ -51,9 +51,9 @@ static bool has_room_for(const struct spool *spool, const struct spool_queue *qu
     int64_t held = spool->queues.bytes;
     if (!held)
         return bytes <= limit;
-    /* An endpoint that only waits for Redis to return will give its room back. */
-    return share_allows((struct room){limit, limit - held}, queue->bytes, 0, bytes) ||
-           (!queue->is_stalled && queue->bytes + bytes <= (limit - held - bytes) * 3);
+    struct room room = {limit, limit - held};
+    return queue->is_stalled ? share_allows(room, queue->bytes, 0, bytes)
+                             : share_allows_for_a_while(room, queue->bytes, bytes);
 }
 
 static void note_free_bytes(struct spool *spool, int64_t free_bytes)
@@ -100,18 +100,22 @@ void spool_append(struct spool *spool, const struct record *record, bool is_stal
     pool_run(spool->queues.pool, do_nothing, refuse, append);
 }
 
+/* This is asked for every delivery, and the spool is nearly always empty. */
+static const struct spool_queue *find_queue(const struct spool *spool, struct slice endpoint)
+{
+    return spool->queues.bytes ? index_find(&spool->by_endpoint, endpoint) : NULL;
+}
+
 int64_t spool_backlog_bytes(const struct spool *spool, struct slice endpoint)
 {
-    const struct spool_queue *queue =
-        spool->queues.bytes ? index_find(&spool->by_endpoint, endpoint) : NULL;
+    const struct spool_queue *queue = find_queue(spool, endpoint);
     return queue ? queue->bytes : 0;
 }
 
 /* A record that is larger than the whole spool must not make an empty one count as full. */
 bool spool_is_full_for(const struct spool *spool, struct slice endpoint)
 {
-    const struct spool_queue *queue =
-        spool->queues.bytes ? index_find(&spool->by_endpoint, endpoint) : NULL;
+    const struct spool_queue *queue = find_queue(spool, endpoint);
     return queue && queue->refused_bytes && !has_room_for(spool, queue, queue->refused_bytes);
 }
 
