@@ -178,7 +178,7 @@ void record_add_head(struct buffer *out, const struct record *record)
     add_head(out, record, 0);
 }
 
-void record_add_lone_head(struct buffer *out, const struct record *record)
+void record_add_separate_head(struct buffer *out, const struct record *record)
 {
     add_head(out, record, FLAG_SEPARATE);
 }
@@ -264,6 +264,7 @@ static bool take_any_head(struct slice *rest, struct record *record)
         .id_digest = start.id_digest,
         .ignored = start.flags & FLAG_IGNORED,
         .erased = start.flags & FLAG_ERASED,
+        .is_body_separate = start.flags & FLAG_SEPARATE,
     };
     return start.version == 1 ? take_version_1_head(rest, record)
                               : start.version == RECORD_VERSION && take_head(rest, record);
@@ -276,10 +277,10 @@ bool record_decode_head(struct slice bytes, struct record *record)
 
 bool record_decode(struct slice bytes, struct record *record)
 {
-    const struct start *start = (const void *)bytes.data;
     if (!take_any_head(&bytes, record))
         return false;
-    if (bytes.bytes == 0 && (start->flags & FLAG_SEPARATE || record_has_large_body(record)))
+    record->is_body_separate |= record_has_large_body(record);
+    if (bytes.bytes == 0 && record->is_body_separate)
         return true;
     record->body.data = bytes.data;
     return record_matches_body(record, bytes);

@@ -23,9 +23,10 @@ struct record {
     int64_t received_ms;
     struct digest id_digest, guard;
     int64_t dedup_ttl_ms;
-    int64_t guard_ttl_ms; /* 0 for no guard */
-    bool ignored;         /* history, not work */
-    bool erased;          /* only the digests are left, to keep blocking duplicates */
+    int64_t guard_ttl_ms;  /* 0 for no guard */
+    bool is_body_separate; /* in the Redis that it was read from */
+    bool ignored;          /* history, not work */
+    bool erased;           /* only the digests are left, to keep blocking duplicates */
 };
 
 /* Describes an authentic request as an event of that endpoint. It borrows from every argument,
@@ -47,7 +48,8 @@ static inline bool record_has_large_body(const struct record *record)
 
 size_t record_head_bytes(const struct record *record);
 void record_add_head(struct buffer *out, const struct record *record);
-void record_add_lone_head(struct buffer *out, const struct record *record); /* of a separate body */
+/* The same, with a mark that the body is separate in Redis. */
+void record_add_separate_head(struct buffer *out, const struct record *record);
 /* Reads a head and, if it follows, the body. The record borrows from bytes. Returns false if either
  * is damaged. */
 bool record_decode(struct slice bytes, struct record *record);

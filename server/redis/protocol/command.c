@@ -52,7 +52,7 @@ void command_add_record(struct command *command, const struct record *record, bo
 {
     open_argument(command, record_head_bytes(record) + (is_body_separate ? 0 : record->body.bytes));
     if (is_body_separate) {
-        record_add_lone_head(&command->arguments, record);
+        record_add_separate_head(&command->arguments, record);
     } else {
         record_add_head(&command->arguments, record);
         buffer_add_slice(&command->arguments, record->body);

@@ -217,8 +217,13 @@ int import_event(struct import *import, const struct stored_event *event, struct
         return -1;
 
     command_add_number(&import->records, event->token);
-    command_add_record(&import->records, record, is_large);
+    command_add_record(&import->records, record, record->is_body_separate);
     struct command *script = &import->script;
+    if (record->is_body_separate && !is_large) {
+        command_add_text(script, "body");
+        command_add_number(script, event->token);
+        command_add(script, record->body);
+    }
     command_add_text(script, is_large ? "large" : "event");
     command_add_number(script, event->token);
     command_add_number(script, (int64_t)(record_head_bytes(record) + record->body.bytes));

@@ -2,6 +2,7 @@
 --   'event', token, the bytes of its record and body, position, state, attempts, when due or finished,
 --            attempt log, key or '', and for its id and then its guard, a key or '' and the ms left
 --   'large', and the same, for an event whose large body has just been written
+--   'body', token, and a separate body that is not large. Its 'event' follows.
 --   'id', key or '', ms left, value
 --   'records', and each event's token and record. Without it, the next command writes them.
 -- Returns how many events were added.
@@ -111,6 +112,9 @@ while ARGV[at] and ARGV[at] ~= 'records' do
   if ARGV[at] == 'id' then
     remember(ARGV[at + 1], ARGV[at + 2], ARGV[at + 3])
     at = at + 4
+  elseif ARGV[at] == 'body' then
+    call('SET', body_key(ARGV[at + 1]), ARGV[at + 2])
+    at = at + 3
   else
     if ARGV[at] == 'large' then
       call('PERSIST', body_key(ARGV[at + 1]))

@@ -301,7 +301,7 @@ def test_shipped_hooks_work(receiver, name, variable):
 
 @needs_landlock
 def test_the_shipped_mail_and_chat_hooks_work(make_receiver, mail_server):
-    receiver = make_receiver()
+    receiver = make_receiver(env={"PATH": "/usr/bin:/bin"})  # A Python elsewhere would need sandbox_read.
     smtp = mail_server.write_env_file(receiver.folder / "secrets/smtp.env")
     with WebService() as chat:
         receiver.configure({

@@ -17,6 +17,12 @@ def body_keys(receiver):
     return sorted(receiver.redis("KEYS", "*:body:*"))
 
 
+def stored_sizes(receiver):
+    return ([receiver.redis("STRLEN", key) for key in body_keys(receiver)],
+            [len(record) for name in NAMES for record in receiver.redis("HVALS", f"webhook-receiver:{{{name}}}:events")],
+            receiver.redis("HMGET", "webhook-receiver:accounts", *(f"{name} events" for name in NAMES)))
+
+
 @pytest.fixture
 def receiver(make_receiver):
     receiver = make_receiver(ENDPOINTS).start()
@@ -24,15 +30,16 @@ def receiver(make_receiver):
     return receiver
 
 
-def test_the_file_has_it_once_and_each_hook_gets_it_after_a_crash(receiver):
-    assert receiver.deliver(body=body_of("lead")).outcome == (200, "accepted")
+@pytest.mark.parametrize("size", [9000, 60_000, 500_000])
+def test_the_file_has_it_once_and_each_hook_gets_it_after_a_crash(receiver, size):
+    assert receiver.deliver(body=body_of("lead", size)).outcome == (200, "accepted")
     assert only_file(receiver, "*.incr.aof").read_bytes().count(b"about-lead") == 1
     kill_redis(receiver)
     receiver.wait_for_log("redis.up", count=2)
     assert [receiver.redis("PTTL", key) for key in body_keys(receiver)] == [-1] * 3
     receiver.run("resume", "--all")
     assert sorted((run.endpoint, run.body) for run in receiver.hook.wait_for(3)) == [
-        (name, body_of("lead")) for name in NAMES]
+        (name, body_of("lead", size)) for name in NAMES]
 
 
 @pytest.mark.parametrize("size", [9000, 30_000, 200_000, 1_500_000])
@@ -73,11 +80,13 @@ def test_the_others_keep_their_copies_when_the_first_cannot_take_its_own(receive
     assert [run.body for run in receiver.hook.wait_for(3)] == [body_of("lead")] * 3
 
 
-def test_a_backup_brings_them_back(receiver, make_receiver):
+def test_a_backup_brings_them_back_as_they_were(receiver, make_receiver):
     receiver.deliver(body=body_of("lead"))
     receiver.run("backup", "copy")
     other = make_receiver(ENDPOINTS).start()
-    other.run("restore", receiver.folder / "copy")
+    for options in ([], ["--merge"]):
+        other.run("restore", *options, receiver.folder / "copy")
+        assert stored_sizes(other) == stored_sizes(receiver)
     other.run("resume", "--all")
     assert [run.body for run in other.hook.wait_for(3)] == [body_of("lead")] * 3
 
