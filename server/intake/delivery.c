@@ -303,6 +303,7 @@ static void submit(struct delivery *delivery)
         store_submit(delivery->context->store, &admission->admitted[i].record, on_stored,
                      &delivery->submissions[i]);
     }
+    store_push(delivery->context->store);
 }
 
 static void keep_rejection(const struct delivery *delivery, const struct endpoint *endpoint,

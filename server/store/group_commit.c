@@ -12,7 +12,8 @@
 enum {
     BATCHES_IN_FLIGHT = 3,
     EVENT_WEIGHT = 8 << 10, /* an event costs about as much as this many bytes of body */
-    MIN_THRESHOLD = 8 * EVENT_WEIGHT,
+    BURST_EVENTS = 8,
+    MIN_THRESHOLD = BURST_EVENTS * EVENT_WEIGHT,
     MAX_THRESHOLD = 128 * EVENT_WEIGHT,
     EVENT_US = 30, /* about what the senders, we and Redis spend on one; half is Redis's */
     SLOW_COMMIT_US = 2000,
@@ -123,8 +124,10 @@ static void note_write(void *context, const char *failure)
  * the other half from the senders. Where an fsync takes longer than all that work, two halves would
  * only pay for two, so the threshold is the whole. In a burst, even an idle Redis waits a moment
  * for the senders who are being answered, since they come straight back. */
-static void update_threshold(struct group_commit *commit, int64_t fixed_us, int64_t now_us)
+static void update_threshold(struct group_commit *commit, size_t answered, int64_t took_us,
+                             int64_t now_us)
 {
+    int64_t fixed_us = took_us - (int64_t)answered * EVENT_US / 2;
     size_t unfinished = commit->waiting_weight + commit->sent_weight;
     commit->burst_weight = MIN(MAX(commit->burst_weight, unfinished), 2 * (size_t)MAX_THRESHOLD);
     commit->commit_us =
@@ -134,7 +137,7 @@ static void update_threshold(struct group_commit *commit, int64_t fixed_us, int6
                                 commit->commit_us > (int64_t)(unfinished / EVENT_WEIGHT) * EVENT_US;
     size_t half = commit->burst_weight / 2;
     commit->threshold = commit->is_disk_the_limit ? unfinished : MAX(half, MIN_THRESHOLD);
-    bool gathers = commit->is_disk_the_limit || half > MIN_THRESHOLD;
+    bool gathers = commit->is_disk_the_limit || (half > MIN_THRESHOLD && answered >= BURST_EVENTS);
     int64_t gather_us = MIN(MAX(commit->commit_us / 2, LEAST_GATHER_US), MOST_GATHER_US);
     commit->gather_until_us = gathers ? now_us + gather_us : 0;
 }
@@ -159,7 +162,7 @@ static void on_batch(void *context, struct batch_item *const *items, size_t coun
     int64_t now_us = clock_steady_us();
     commit->in_flight--;
     int64_t took_us = now_us - ((struct submission *)items[0])->sent_us;
-    update_threshold(commit, took_us - (int64_t)count * EVENT_US / 2, now_us);
+    update_threshold(commit, count, took_us, now_us);
     note_write(commit, failure);
     for (size_t i = 0; i < count; i++) {
         struct submission *submission = (struct submission *)items[i];
@@ -274,9 +277,12 @@ void group_commit_submit(struct group_commit *commit, const struct record *recor
     else
         STAILQ_INSERT_TAIL(&commit->deferred, submission, next);
     timer_start(commit->flush, 0);
+}
+
+void group_commit_push(struct group_commit *commit)
+{
     if (commit->waiting_weight < commit->threshold)
         return;
-    /* Redis can start on these while our caller reads more. */
     struct connection *connection = send_batches(commit);
     if (connection)
         connection_push(connection);

@@ -31,6 +31,7 @@ void group_commit_close(struct group_commit *commit);
 /* store.h describes these, as store_submit and so on. */
 void group_commit_submit(struct group_commit *commit, const struct record *record,
                          void (*done)(void *context, enum stored stored), void *context);
+void group_commit_push(struct group_commit *commit);
 bool group_commit_is_healthy(const struct group_commit *commit);
 struct backlog group_commit_backlog(const struct group_commit *commit, const char *endpoint);
 const char *group_commit_write_failure(const struct group_commit *commit);

@@ -110,6 +110,11 @@ void store_submit(struct store *store, const struct record *record,
     group_commit_submit(store->commit, record, done, context);
 }
 
+void store_push(struct store *store)
+{
+    group_commit_push(store->commit);
+}
+
 bool store_is_healthy(const struct store *store)
 {
     return group_commit_is_healthy(store->commit);

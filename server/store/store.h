@@ -20,6 +20,9 @@ void store_close(struct store *store);
 /* Borrows record until it calls done, which is after the fsync, and never before this returns. */
 void store_submit(struct store *store, const struct record *record,
                   void (*done)(void *context, enum stored stored), void *context);
+/* Lets Redis start on a full batch while the caller reads more. Call it after a delivery's last
+ * record, so that those share an fsync and a body. */
+void store_push(struct store *store);
 
 bool store_is_healthy(const struct store *store);
 struct backlog store_backlog(const struct store *store, const char *endpoint);
