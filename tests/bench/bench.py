@@ -1,5 +1,6 @@
 """Runs the receiver beside its peers, and prints each ratio against its target."""
 import argparse
+import mmap
 import os
 import re
 from collections import namedtuple
@@ -90,6 +91,16 @@ def print_figures(runs):
               f"| {cell('memory', '.0f')} | {cell('cpu', '.1f')} |")
 
 
+def level_the_machine():
+    """What a run costs must not depend on the run before it.
+
+    That one may have left data unwritten. And a virtual machine may give free memory back to its host,
+    which makes it several times slower to get, except just after a run that used much.
+    """
+    os.sync()
+    mmap.mmap(-1, 1 << 30, mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
@@ -103,7 +114,7 @@ def main():
         print(f"round {number + 1} of {options.rounds}", flush=True)
         run = {}
         for name in names[::-1] if number % 2 else names:
-            os.sync()  # what one run left unwritten is not the next one's cost
+            level_the_machine()
             run[name] = MEASUREMENTS[name][1]()
         runs.append(run)
     print_ratios(runs)

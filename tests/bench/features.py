@@ -71,6 +71,7 @@ def crowd():
 
 
 def hooks():
+    os.environ["PATH"] = "/usr/bin:/bin"  # A version manager's python3 takes longer to start than the hooks.
     table("hook, at `concurrency = 8`", "events a second")
     with ExitStack() as stack:
         box = stack.enter_context(servers.Receiver()).folder
