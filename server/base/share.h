@@ -20,7 +20,6 @@ static inline int64_t share_reserve(int64_t limit_bytes)
 /* Whether an endpoint may add that many bytes. Its backlog is its unfinished and dead events, and
  * held_bytes is all that it holds, the backlog included. */
 bool share_allows(struct room room, int64_t backlog_bytes, int64_t held_bytes, int64_t bytes);
-/* The same for one that will soon give its room back, such as one that waits for Redis to return.
- */
+/* The same for one that will soon give its room back, as when it only waits for Redis. */
 bool share_allows_for_a_while(struct room room, int64_t backlog_bytes, int64_t bytes);
 #endif
