@@ -2,7 +2,7 @@
 import pytest
 
 from harness import event_body
-from harness.aof import kill_redis, only_file
+from harness.aof import kill_redis
 from harness.choosing import destination
 
 NAMES = ["a", "b", "c"]
@@ -33,7 +33,7 @@ def receiver(make_receiver):
 @pytest.mark.parametrize("size", [9000, 60_000, 500_000])
 def test_the_file_has_it_once_and_each_hook_gets_it_after_a_crash(receiver, size):
     assert receiver.deliver(body=body_of("lead", size)).outcome == (200, "accepted")
-    assert only_file(receiver, "*.incr.aof").read_bytes().count(b"about-lead") == 1
+    assert sum(path.read_bytes().count(b"about-lead") for path in receiver.state_dir.glob("redis/**/*.aof")) == 1
     kill_redis(receiver)
     receiver.wait_for_log("redis.up", count=2)
     assert [receiver.redis("PTTL", key) for key in body_keys(receiver)] == [-1] * 3
