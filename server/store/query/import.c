@@ -12,7 +12,7 @@ enum {
 };
 
 struct sent_batch {
-    struct buffer endpoint; /* empty once the batch is finished */
+    char *endpoint;
     redisReply *added;
 };
 
@@ -26,8 +26,7 @@ struct import {
     struct command script;
     struct command records; /* tokens and records, without a verb */
     size_t item_count;
-    struct sent_batch sent[2];
-    size_t sent_count;
+    struct sent_batch *sent; /* NULL while no batch is under way */
     int64_t unchecked_bytes; /* so many more may be sent before the memory is checked again */
 };
 
@@ -39,13 +38,19 @@ struct import *import_new(struct client *client, bool merging, int64_t largest_b
     return import;
 }
 
+static void sent_batch_free(struct sent_batch *sent)
+{
+    if (!sent)
+        return;
+    freeReplyObject(sent->added);
+    free(sent->endpoint);
+    free(sent);
+}
+
 void import_free(struct import *import)
 {
     client_wait(import->client, NULL);
-    for (size_t i = 0; i < COUNT_OF(import->sent); i++) {
-        freeReplyObject(import->sent[i].added);
-        buffer_release(&import->sent[i].endpoint);
-    }
+    sent_batch_free(import->sent);
     buffer_release(&import->endpoint);
     buffer_release(&import->script.arguments);
     buffer_release(&import->records.arguments);
@@ -73,32 +78,25 @@ static int check_memory(struct import *import, struct error *err)
     return 0;
 }
 
-static struct sent_batch *older_batch(struct import *import)
+static int count_added(struct import *import, const struct sent_batch *sent, struct error *err)
 {
-    return &import->sent[import->sent_count % 2];
-}
-
-static int finish_batch(struct import *import, struct sent_batch *sent, struct error *err)
-{
-    if (!sent->endpoint.bytes)
-        return 0;
     client_wait(import->client, &sent->added);
     const redisReply *added = sent->added;
     if (added && added->elements) /* It was a transaction, in which either command can fail. */
         added = added->element[reply_is_error(added->element[1], "")];
     if (client_check(import->client, added, err) < 0)
-        return omissions_add_endpoint(NULL, import->client, sent->endpoint.data, err);
+        return omissions_add_endpoint(NULL, import->client, sent->endpoint, err);
     import->events_added += reply_number(added);
-    freeReplyObject(sent->added);
-    sent->added = NULL;
-    buffer_clear(&sent->endpoint);
     return 0;
 }
 
-/* Only the newer one can be under way between calls of send_batch. */
-static int finish_batches(struct import *import, struct error *err)
+/* Waits for the batch under way, whose place the next one takes. That may be NULL. */
+static int finish_batch(struct import *import, struct sent_batch *next, struct error *err)
 {
-    return finish_batch(import, &import->sent[(import->sent_count + 1) % 2], err);
+    int result = import->sent ? count_added(import, import->sent, err) : 0;
+    sent_batch_free(import->sent);
+    import->sent = next;
+    return result;
 }
 
 /* Lua would hash and copy every byte of the records, but a full Redis takes them no other way. */
@@ -125,12 +123,13 @@ static int send_batch(struct import *import, struct error *err)
     if (!import->item_count)
         return 0;
     if (import->unchecked_bytes <= 0 &&
-        (finish_batches(import, err) < 0 || check_memory(import, err) < 0))
+        (finish_batch(import, NULL, err) < 0 || check_memory(import, err) < 0))
         return -1;
     struct connection *connection = client_connection(import->client, err);
     if (!connection)
         return -1;
-    struct sent_batch *sent = older_batch(import);
+    struct sent_batch *sent = memory_zeroed(sizeof *sent);
+    sent->endpoint = memory_copy_slice(buffer_slice(&import->endpoint));
     bool is_ample = import->unchecked_bytes > 0;
     import->unchecked_bytes -= (int64_t)batch_bytes(import);
     if (is_ample && !import->merging && import->records.count) {
@@ -141,16 +140,14 @@ static int send_batch(struct import *import, struct error *err)
         connection_ask(connection, &import->script, &sent->added);
     }
     connection_push(connection);
-    buffer_add_slice(&sent->endpoint, buffer_slice(&import->endpoint));
     buffer_clear(&import->records.arguments);
     import->item_count = import->records.count = 0;
-    import->sent_count++;
-    return finish_batch(import, older_batch(import), err);
+    return finish_batch(import, sent, err);
 }
 
 int import_flush(struct import *import, struct error *err)
 {
-    return send_batch(import, err) < 0 ? -1 : finish_batches(import, err);
+    return send_batch(import, err) < 0 ? -1 : finish_batch(import, NULL, err);
 }
 
 static int make_room(struct import *import, struct slice endpoint, struct error *err)
