@@ -146,14 +146,15 @@ size_t record_head_bytes(const struct record *record)
     return bytes + length_text(record->body.bytes, room).bytes;
 }
 
-static void add_head(struct buffer *out, const struct record *record, int flags)
+void record_add_marked_head(struct buffer *out, const struct record *record, bool is_body_separate)
 {
     struct slice guard = guard_of(record);
     const struct slice *texts[TEXTS] = TEXTS_OF(record, &guard);
     struct fixed_part fixed = {
         .start.version = RECORD_VERSION,
-        .start.flags = (uint8_t)(flags | (record->ignored ? FLAG_IGNORED : 0) |
-                                 (record->erased ? FLAG_ERASED : 0)),
+        .start.flags =
+            (uint8_t)((is_body_separate ? FLAG_SEPARATE : 0) |
+                      (record->ignored ? FLAG_IGNORED : 0) | (record->erased ? FLAG_ERASED : 0)),
         .start.received_ms = htole64((uint64_t)record->received_ms),
         .start.dedup_ttl_ms = htole64((uint64_t)record->dedup_ttl_ms),
         .start.guard_ttl_ms = htole64((uint64_t)record->guard_ttl_ms),
@@ -175,12 +176,7 @@ static void add_head(struct buffer *out, const struct record *record, int flags)
 
 void record_add_head(struct buffer *out, const struct record *record)
 {
-    add_head(out, record, 0);
-}
-
-void record_add_separate_head(struct buffer *out, const struct record *record)
-{
-    add_head(out, record, FLAG_SEPARATE);
+    record_add_marked_head(out, record, false);
 }
 
 /* Each take_ function takes its part off the front of rest, and fails if that is too short. */

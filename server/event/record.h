@@ -48,8 +48,8 @@ static inline bool record_has_large_body(const struct record *record)
 
 size_t record_head_bytes(const struct record *record);
 void record_add_head(struct buffer *out, const struct record *record);
-/* The same, with a mark that the body is separate in Redis. */
-void record_add_separate_head(struct buffer *out, const struct record *record);
+/* The same, with a mark of whether the body is separate in Redis. */
+void record_add_marked_head(struct buffer *out, const struct record *record, bool is_body_separate);
 /* Reads a head and, if it follows, the body. The record borrows from bytes. Returns false if either
  * is damaged. */
 bool record_decode(struct slice bytes, struct record *record);

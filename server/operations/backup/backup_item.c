@@ -16,7 +16,7 @@ static void add_number(struct buffer *out, int64_t number)
 static void add_record(struct buffer *out, const struct record *record)
 {
     /* Joined to its head, a body could take a quarter more memory than it did. */
-    (record->is_body_separate ? record_add_separate_head : record_add_head)(out, record);
+    record_add_marked_head(out, record, record->is_body_separate);
     buffer_add_slice(out, record->body);
 }
 

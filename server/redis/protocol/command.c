@@ -51,12 +51,9 @@ void command_add_all(struct command *command, const struct command *more)
 void command_add_record(struct command *command, const struct record *record, bool is_body_separate)
 {
     open_argument(command, record_head_bytes(record) + (is_body_separate ? 0 : record->body.bytes));
-    if (is_body_separate) {
-        record_add_separate_head(&command->arguments, record);
-    } else {
-        record_add_head(&command->arguments, record);
+    record_add_marked_head(&command->arguments, record, is_body_separate);
+    if (!is_body_separate)
         buffer_add_slice(&command->arguments, record->body);
-    }
     buffer_add_text(&command->arguments, "\r\n");
 }
 
