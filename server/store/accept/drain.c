@@ -75,6 +75,12 @@ static void end_turn(struct drain *drain, const char *failure)
         drain->stepped(drain->context, failure);
 }
 
+/* NULL while Redis is away, and once the drain has halted. */
+static struct connection *connection_of(const struct drain *drain)
+{
+    return drain->halted ? NULL : link_connection(drain->link, CHANNEL_MAIN);
+}
+
 static void send_next(struct drain *drain);
 
 static void on_stored(void *context, struct batch_item *const *items, size_t count,
@@ -105,8 +111,7 @@ static void on_stored(void *context, struct batch_item *const *items, size_t cou
 
 static void send_next(struct drain *drain)
 {
-    struct connection *connection =
-        drain->halted ? NULL : link_connection(drain->link, CHANNEL_MAIN);
+    struct connection *connection = connection_of(drain);
     if (!connection || drain->stored == drain->count) {
         end_turn(drain, connection ? NULL : "Redis is away");
         return;
@@ -133,8 +138,7 @@ static void on_revived(void *context, const redisReply *reply)
 
 static void revive_ids(struct drain *drain)
 {
-    struct connection *connection =
-        drain->halted ? NULL : link_connection(drain->link, CHANNEL_MAIN);
+    struct connection *connection = connection_of(drain);
     if (!connection || drain->count == 0) {
         send_next(drain);
         return;
