@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from chart import draw
+from tables import verdict
 from workloads import MEASUREMENTS
 
 Target = namedtuple("Target", "title needs ratio must aim")
@@ -58,20 +59,13 @@ TARGETS = [
 ]
 
 
-def verdict(target, ratio):
-    sign = 1 if target.aim > target.must else -1
-    if sign * ratio >= sign * target.aim:
-        return "aim met"
-    return "must met" if sign * ratio >= sign * target.must else "MISSED"
-
-
 def print_ratios(runs):
     print("| workload | ratio | spread | must | aim | |\n|---|---|---|---|---|---|")
     for target in TARGETS:
         if all(name in runs[0] for name in target.needs):
             ratios = [target.ratio(run) for run in runs]
             print(f"| {target.title} | {median(ratios):.2f} | {min(ratios):.2f} to {max(ratios):.2f} "
-                  f"| {target.must} | {target.aim} | {verdict(target, median(ratios))} |")
+                  f"| {target.must} | {target.aim} | {verdict(median(ratios), target.must, target.aim)} |")
 
 
 def print_figures(runs):

@@ -14,16 +14,11 @@ from tables import quickest_ms, row, seconds, side_by_side, table
 REST_SECONDS = 5
 
 
-def fine_cpu_seconds(pid):
-    """Finer than the ticks of servers.cpu_seconds, for a process that does next to nothing."""
-    return time.clock_gettime((~pid << 3) | 2)  # the process's clock, as clock_getcpuclockid makes it
-
-
 def at_rest(receiver):
     pids = {"the receiver": receiver.pid, "Redis": receiver.redis_pid}
-    before = {name: fine_cpu_seconds(pid) for name, pid in pids.items()}
+    before = {name: servers.cpu_seconds(pid) for name, pid in pids.items()}
     time.sleep(REST_SECONDS)
-    used = {name: fine_cpu_seconds(pid) - before[name] for name, pid in pids.items()}
+    used = {name: servers.cpu_seconds(pid) - before[name] for name, pid in pids.items()}
     return ({f"at rest, {name}, % of a core": 100 * used[name] / REST_SECONDS for name in pids}
             | {f"{name}, peak MB": servers.peak_mb(pid) for name, pid in pids.items()})
 

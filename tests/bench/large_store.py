@@ -7,7 +7,7 @@ from harness import event_body, wait_until
 from harness.admin import Admin
 from harness.receiver import PROGRAM
 from load import Deliveries, send
-from tables import quickest_ms, row, seconds, side_by_side, table
+from tables import quickest_ms, row, seconds, side_by_side, table, verdict
 
 ROOMY = {"memory": "8G"}
 PATIENCE = 900
@@ -60,8 +60,7 @@ def release(count):
     table(f"{count:,} events of 1 KB", "release 0.1.0, s", "now, s", "ratio", "must", "aim", "")
     for title, target in TARGETS.items():
         ratio = before[title] / now[title]
-        judged = [""] * 3 if not target else [
-            *map(str, target), "aim met" if ratio >= target[1] else "must met" if ratio >= target[0] else "MISSED"]
+        judged = [*map(str, target), verdict(ratio, *target)] if target else [""] * 3
         row(title, f"{before[title]:.1f}", f"{now[title]:.1f}", f"{ratio:.1f}", *judged)
     row("the migration", "", f"{before['migration']:.1f}", *[""] * 4)
 

@@ -47,11 +47,9 @@ def stored(receiver, state="pending"):
 
 
 def slow_down_disk(receiver):
-    """The private Redis gets no variables of ours, so a script on the PATH gives it this one."""
     preload = WORK / "slow_disk.so"
-    (receiver.folder / "bin").mkdir()
-    receiver.script("bin/redis-server", f'LD_PRELOAD={preload} exec {shutil.which("redis-server")} "$@"')
-    receiver.env |= {"LD_PRELOAD": str(preload), "PATH": f"{receiver.folder}/bin:{os.environ['PATH']}"}
+    receiver.preload_into_redis(preload)
+    receiver.env["LD_PRELOAD"] = str(preload)
 
 
 @contextmanager

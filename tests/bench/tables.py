@@ -23,6 +23,13 @@ def figure(number):
     return f"{number:,.0f}" if number >= 100 else f"{number:.1f}" if number >= 1 else f"{number:.2f}"
 
 
+def verdict(ratio, must, aim):
+    sign = 1 if aim > must else -1
+    if sign * ratio >= sign * aim:
+        return "aim met"
+    return "must met" if sign * ratio >= sign * must else "MISSED"
+
+
 def seconds(action, *arguments, **options):
     began = time.monotonic()
     action(*arguments, **options)

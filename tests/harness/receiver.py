@@ -214,6 +214,12 @@ class Receiver:
     def redis_pid(self):
         return int((self.state_dir / "redis/redis.pid").read_text())
 
+    def preload_into_redis(self, library):
+        """The private Redis gets no variables of ours, so a script on the PATH gives it this one."""
+        (self.folder / "bin").mkdir()
+        self.script("bin/redis-server", f'LD_PRELOAD={library} exec {shutil.which("redis-server")} "$@"')
+        self.env["PATH"] = f"{self.folder}/bin:{os.environ['PATH']}"
+
     def redis_client(self):
         guard = self.state_dir / "redis/password.conf"  # the released program has none
         return RedisClient(self.redis_socket, guard.exists() and guard.read_text().split()[1])

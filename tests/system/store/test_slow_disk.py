@@ -1,6 +1,4 @@
 """Where an fsync is slow, a burst is gathered into one batch, and queues claim in its transaction."""
-import os
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -27,9 +25,7 @@ def slow(receiver):
     library = receiver.folder / "slow_disk.so"
     subprocess.run(["cc", "-shared", "-fPIC", "-DDELAY_MS=20", "-o", library, ROOT / "tests/bench/slow_disk.c"],
                    check=True)
-    (receiver.folder / "bin").mkdir()
-    receiver.script("bin/redis-server", f'LD_PRELOAD={library} exec {shutil.which("redis-server")} "$@"')
-    receiver.env["PATH"] = f"{receiver.folder}/bin:{os.environ['PATH']}"
+    receiver.preload_into_redis(library)
     return receiver
 
 
