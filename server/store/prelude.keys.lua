@@ -14,8 +14,9 @@ local function key_mark()
 end
 
 local function read_keys(tokens)
-  local mark = struct.pack('<I4', key_mark())
-  for i, key in ipairs(call('HMGET', endpoint .. 'keys', unpack(tokens))) do
+  local mark, keys = struct.pack('<I4', key_mark()), call('HMGET', endpoint .. 'keys', unpack(tokens))
+  for i = 1, #tokens do
+    local key = keys[i]
     known_keys[tokens[i]] = key and key:sub(1, 4) == mark and key or UNKNOWN_KEY
   end
 end
@@ -25,21 +26,22 @@ local function note_changed_keys(keys)
   call('SADD', endpoint .. 'changed_keys', unpack(keys))
 end
 
-local function sixteen_digits(number)
-  return type(number) == 'string' and #number == 16 and number or string.format('%016d', number)
+local function sixteen_digits(text)
+  return #text == 16 and text or string.format('%016d', text)
 end
 
 -- Call it while the events are in that state. positions may be nil.
 local function index_entries(tokens, state, positions)
   local entries, keys, kind = {}, {}, KIND_OF[state]
-  for i, token in ipairs(tokens) do
+  for i = 1, #tokens do
+    local token = tokens[i]
     if not known_keys[token] then
       read_keys(tokens)
     end
     local order = state == 'retrying' and call('ZSCORE', endpoint .. 'due', token) or
         state == 'pending' and (positions and positions[i] or call('ZSCORE', endpoint .. state, token))
     keys[i] = known_keys[token]
-    entries[i] = keys[i] .. kind .. sixteen_digits(order or '0000000000000000') .. token
+    entries[i] = keys[i] .. kind .. (order and sixteen_digits(order) or '0000000000000000') .. token
   end
   note_changed_keys(keys)
   return entries
@@ -47,9 +49,9 @@ end
 
 local function add_to_index(tokens, state, positions)
   if KIND_OF[state] and key_mark() then
-    local scored = {}
-    for i, entry in ipairs(index_entries(tokens, state, positions)) do
-      scored[2 * i - 1], scored[2 * i] = '0', entry
+    local entries, scored = index_entries(tokens, state, positions), {}
+    for i = 1, #entries do
+      scored[2 * i - 1], scored[2 * i] = '0', entries[i]
     end
     call('ZADD', endpoint .. 'by_key', unpack(scored))
   end

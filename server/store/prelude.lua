@@ -70,8 +70,8 @@ end
 
 local function weight_of_all(tokens)
   local bytes = 0
-  for _, token in ipairs(tokens) do
-    bytes = bytes + weight_of(token)
+  for i = 1, #tokens do
+    bytes = bytes + weight_of(tokens[i])
   end
   return bytes
 end

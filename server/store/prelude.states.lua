@@ -10,14 +10,19 @@ local function state_of(token)
   end
 end
 
+-- The attempts used by an event that 'tries' does not list. Most events never need an entry.
+local function usual_tries(state)
+  return state == 'done' and '1' or '0'
+end
+
 -- A call costs more than the work that it does, so these take up to STEP events at once.
 local STEP = 500
 
 -- An event that is to be retrying must be in 'due' first.
 local function enter_all(tokens, state, positions)
   local scored = {}
-  for i, token in ipairs(tokens) do
-    scored[2 * i - 1], scored[2 * i] = positions[i], token
+  for i = 1, #tokens do
+    scored[2 * i - 1], scored[2 * i] = positions[i], tokens[i]
   end
   call('ZADD', endpoint .. state, unpack(scored))
   add_to_index(tokens, state, positions)

@@ -55,7 +55,7 @@ local function enter_gathered()
 end
 
 local function add_event(token, bytes, place, state, tries, timer_ms, log, key, id_key, id_ms, guard_key, guard_ms)
-  if tries ~= '0' then
+  if tries ~= usual_tries(state) then
     gather('tries', token, tries)
   end
   if log ~= '' then

@@ -24,7 +24,7 @@ for i, token in ipairs(tokens) do
   local timer = IS_HISTORY[state] and 'history' or state == 'retrying' and 'due'
   numbers[5 * i - 4] = NUMBER_OF[state] or -1
   numbers[5 * i - 3] = position or 0
-  numbers[5 * i - 2] = tonumber(tries[i] or 0) or 0
+  numbers[5 * i - 2] = tonumber(tries[i] or usual_tries(state)) or 0
   numbers[5 * i - 1] = tonumber(timer and call('ZSCORE', endpoint .. timer, token) or 0)
   numbers[5 * i] = version_of(state, replays[i])
 end

@@ -22,12 +22,15 @@ local function move_all(tokens, from, to, positions)
 end
 
 -- Moves are gathered by their two states, and then made together.
-local moves = {}
+local moves, last_group = {}, {}
 local function plan_move(token, from, to, position)
-  local route = from .. to
-  local group = moves[route] or { from = from, to = to, count = 0, tokens = {}, positions = {} }
+  local group = last_group
+  if group.from ~= from or group.to ~= to then
+    group = moves[from .. to] or { from = from, to = to, count = 0, tokens = {}, positions = {} }
+    moves[from .. to], last_group = group, group
+  end
   local count = group.count + 1
-  moves[route], group.count, group.tokens[count], group.positions[count] = group, count, token, position
+  group.count, group.tokens[count], group.positions[count] = count, token, position
 end
 
 local function make_moves()
@@ -37,7 +40,7 @@ local function make_moves()
       move_all({ unpack(group.tokens, first, last) }, group.from, group.to, { unpack(group.positions, first, last) })
     end
   end
-  moves = {}
+  moves, last_group = {}, {}
 end
 
 -- Claims these events, in order, up to about CLAIM_BYTES of records. Each is a table of its token,
@@ -75,24 +78,24 @@ local function take(events)
   set_flag('retried_last', events[taken_count].state == 'retrying' and '1')
 end
 
-local function release(token, state, wait_ms)
+local function release(token, position, state, wait_ms)
   if state == 'retrying' then
     call('ZADD', endpoint .. 'due', digits(now_ms + wait_ms), token)
   end
-  plan_move(token, 'running', state, claims[token].position)
+  plan_move(token, 'running', state, position)
   claims[token] = nil
 end
 
 -- A retry that is put back stays a retry, or it would get ahead of the new events. The first event
 -- to be put back keeps its turn.
 local has_put_back = false
-local function put_back(token)
+local function put_back(token, position)
   local is_retry = call('HEXISTS', endpoint .. 'tries', token) == 1
   if not has_put_back then
     set_flag('retried_last', not is_retry and '1')
   end
   has_put_back = true
-  release(token, is_retry and 'retrying' or 'pending', 0)
+  release(token, position, is_retry and 'retrying' or 'pending', 0)
 end
 
 -- Of a claim that the receiver did not list. If it is ours, the reply that made it was lost,
@@ -121,7 +124,7 @@ local function renew_leases(first)
   end
   for token, claim in pairs(claims) do
     if not held[token] and is_abandoned(claim) then
-      put_back(token)
+      put_back(token, claim.position)
     end
   end
   return lost

@@ -20,8 +20,8 @@ end
 
 local changed_keys = {}
 function note_changed_keys(keys)
-  for _, key in ipairs(keys) do
-    changed_keys[key] = true
+  for i = 1, #keys do
+    changed_keys[keys[i]] = true
   end
 end
 

@@ -14,11 +14,11 @@ local function without_output(line)
 end
 
 local has_succeeded = false
-local function take_result(token, state, wait_ms)
+local function take_result(token, position, state, wait_ms)
   if state ~= 'pending' then
-    release(token, state, wait_ms)
+    release(token, position, state, wait_ms)
   else
-    put_back(token)
+    put_back(token, position)
     if wait_ms ~= '0' and now_ms + wait_ms > (tonumber(flags.retry_after) or 0) then
       set_flag('retry_after', digits(now_ms + wait_ms))
     end
@@ -35,6 +35,17 @@ local function log_attempts(tokens, lines, content_sizes)
   charge(growth)
 end
 
+-- Returns the claim and its position. The claims that one sync has made share all else.
+local claims_by_maker = {}
+local function claim_and_position(value)
+  local position, maker = value:match('^%d+ (%d+) (.*)')
+  if not maker then
+    return read_claim(value)
+  end
+  claims_by_maker[maker] = claims_by_maker[maker] or read_claim(value)
+  return claims_by_maker[maker], position
+end
+
 -- Stores count results, which start at ARGV[first], and returns where the next argument is.
 -- A result counts only while the claim that it belongs to still stands.
 local function take_results(first, count)
@@ -47,13 +58,15 @@ local function take_results(first, count)
   for i = 1, count do
     local token, claimed_by, state, tries, wait_ms, line, content_size =
         unpack(ARGV, first + (i - 1) * EACH, first + i * EACH - 1)
-    local claim = values[i] and read_claim(values[i]) or claims[token]
-    claims[token] = claim
+    local claim, position = claims[token], nil
+    if values[i] then
+      claim, position = claim_and_position(values[i])
+    end
     if claim and claim.number == claimed_by and is_namesake(claim) then
-      if state ~= 'pending' then
+      if state ~= 'pending' and tries ~= usual_tries(state) then
         tried[tried_count + 1], tried[tried_count + 2], tried_count = token, tries, tried_count + 2
       end
-      take_result(token, state, wait_ms)
+      take_result(token, position or claim.position, state, wait_ms)
       if line ~= '' then
         logged_count = logged_count + 1
         logged[logged_count], content_sizes[logged_count] = token, content_size
