@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include <curl/curl.h>
+#include "http/multi.h"
 #include <errno.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
@@ -42,8 +42,7 @@ struct http_request {
 struct http_client {
     struct event_base *loop;
     struct http_target target;
-    CURLM *multi;
-    struct timer *timer;
+    struct multi *multi;
     SLIST_HEAD(, http_request) spares;
 };
 
@@ -175,7 +174,7 @@ static void finish(struct http_request *request, CURLcode code)
     }
     request->reply.is_shortage &= !request->reply.status;
     request->reply.start = buffer_slice(&request->start);
-    curl_multi_remove_handle(client->multi, request->curl);
+    multi_remove(client->multi, request->curl);
     request->done(request->context, &request->reply);
     /* libcurl counts resends over a handle's whole life, and refuses the sixth. */
     if (request->reply.status && request->sends == 1)
@@ -208,55 +207,11 @@ static void on_body_deadline(void *context)
         http_abort(request);
 }
 
-static void advance(struct http_client *client, curl_socket_t fd, int ready)
+static void on_done(CURL *curl, CURLcode code)
 {
-    int count;
-    curl_multi_socket_action(client->multi, fd, ready, &count);
-    for (CURLMsg *message; (message = curl_multi_info_read(client->multi, &count));) {
-        char *request;
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &request);
-        finish((void *)request, message->data.result);
-    }
-}
-
-static void on_ready(evutil_socket_t fd, short what, void *context)
-{
-    advance(context, fd,
-            (what & EV_READ ? CURL_CSELECT_IN : 0) | (what & EV_WRITE ? CURL_CSELECT_OUT : 0));
-}
-
-static void on_timer(void *context)
-{
-    advance(context, CURL_SOCKET_TIMEOUT, 0);
-}
-
-static int watch_socket(CURL *curl, curl_socket_t fd, int wanted, void *context, void *watching)
-{
-    (void)curl;
-    struct http_client *client = context;
-    if (watching)
-        event_free(watching);
-    if (wanted == CURL_POLL_REMOVE)
-        return 0;
-    int what = (wanted & CURL_POLL_IN ? EV_READ : 0) | (wanted & CURL_POLL_OUT ? EV_WRITE : 0);
-    watching =
-        memory_checked(event_new(client->loop, fd, (short)(what | EV_PERSIST), on_ready, client));
-    event_add(watching, NULL);
-    curl_multi_assign(client->multi, fd, watching);
-    return 0;
-}
-
-static int set_timer(CURLM *multi, long delay_ms, void *context)
-{
-    (void)multi;
-    struct http_client *client = context;
-    if (delay_ms < 0)
-        timer_stop(client->timer);
-    else if (delay_ms == 0)
-        timer_yield(client->timer);
-    else
-        timer_start(client->timer, delay_ms);
-    return 0;
+    char *request;
+    curl_easy_getinfo(curl, CURLINFO_PRIVATE, &request);
+    finish((void *)request, code);
 }
 
 /* Given both a file and a folder of authorities, as it is by default, libcurl reads the whole file
@@ -340,13 +295,6 @@ static struct http_request *take_request(struct http_client *client, http_done_f
     return request;
 }
 
-static struct http_request *start(struct http_request *request)
-{
-    if (curl_multi_add_handle(request->client->multi, request->curl) != CURLM_OK)
-        memory_checked(NULL);
-    return request;
-}
-
 struct http_request *http_post(struct http_client *client, struct slice headers, struct slice body,
                                http_done_fn *done, void *context)
 {
@@ -356,7 +304,8 @@ struct http_request *http_post(struct http_client *client, struct slice headers,
     curl_easy_setopt(request->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.bytes);
     /* Given NULL, libcurl would read our standard input. */
     curl_easy_setopt(request->curl, CURLOPT_POSTFIELDS, body.bytes ? body.data : "");
-    return start(request);
+    multi_add(client->multi, request->curl);
+    return request;
 }
 
 struct http_request *http_get(struct http_client *client, http_done_fn *done, void *context)
@@ -364,7 +313,8 @@ struct http_request *http_get(struct http_client *client, http_done_fn *done, vo
     struct http_request *request = take_request(client, done, context);
     curl_easy_setopt(request->curl, CURLOPT_HTTPHEADER, NULL);
     curl_easy_setopt(request->curl, CURLOPT_HTTPGET, 1L);
-    return start(request);
+    multi_add(client->multi, request->curl);
+    return request;
 }
 
 static const char *either_variable(const struct hook *hook, const char *lower, const char *upper)
@@ -389,17 +339,9 @@ struct http_target http_target_of(const struct forward *address, const struct ho
 
 struct http_client *http_client_new(struct event_base *loop, const struct http_target *target)
 {
-    curl_global_init(CURL_GLOBAL_DEFAULT); /* only the first call does anything */
     struct http_client *client = memory_zeroed(sizeof *client);
-    *client = (struct http_client){.loop = loop,
-                                   .target = *target,
-                                   .multi = memory_checked(curl_multi_init()),
-                                   .timer = timer_new(loop, on_timer, client)};
-    curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
-    curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, set_timer);
-    curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
-    curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, (long)target->connections);
+    *client = (struct http_client){
+        .loop = loop, .target = *target, .multi = multi_new(loop, target->connections, on_done)};
     return client;
 }
 
@@ -410,7 +352,6 @@ void http_client_free(struct http_client *client)
         next = SLIST_NEXT(request, next);
         request_free(request);
     }
-    curl_multi_cleanup(client->multi);
-    timer_free(client->timer);
+    multi_free(client->multi);
     free(client);
 }
