@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "handlers/formats/codec.h"
-#include <endian.h>
+#include <limits.h>
 #include <stdint.h>
 #include <utf8proc.h>
 
@@ -11,8 +11,10 @@
 
 /* Each skip_ function returns where its piece of JSON ends, or NULL if it is not there. */
 
-static const char escape_letters[] = "\"\\/bfnrt";
-static const char escape_bytes[] = "\"\\/\b\f\n\r\t";
+/* The byte that a backslash and this one stand for, or 0. */
+static const char escaped[UCHAR_MAX + 1] = {
+    ['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+    ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
 
 STEP const char *skip_space(const char *at, const char *end)
 {
@@ -32,31 +34,50 @@ STEP int32_t code_unit(const char *at, const char *end)
     return (a | b | c | d) < 0 ? -1 : a << 12 | b << 8 | c << 4 | d;
 }
 
-/* Most of a body is strings, so this looks at 16 bytes at a time. */
-STEP const char *find_quote_or_backslash(const char *at, const char *end)
+/* Most of a body is strings, so the quotes and backslashes are found for 64 bytes at a time. */
+enum {
+    WINDOW_BYTES = 64
+};
+
+/* Starts zeroed. */
+struct window {
+    uintptr_t start;
+    uint64_t marks; /* a bit for each byte, the first byte's lowest */
+};
+
+STEP uint64_t marks_at(const char *at)
 {
-    typedef char block __attribute__((vector_size(16)));
+    typedef unsigned char block __attribute__((vector_size(16)));
     typedef uint64_t halves __attribute__((vector_size(16)));
-    for (; end - at >= 16; at += 16) {
+    const block weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    const uint64_t sums_bytes = 0x0101010101010101; /* into the top one, as a factor */
+    uint64_t marks = 0;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < WINDOW_BYTES; i += sizeof(block)) {
         block bytes;
-        memcpy(&bytes, at, sizeof bytes);
-        halves hits = (halves)((bytes == '"') | (bytes == '\\'));
-        if (hits[0])
-            return at + __builtin_ctzll(le64toh(hits[0])) / 8;
-        if (hits[1])
-            return at + 8 + __builtin_ctzll(le64toh(hits[1])) / 8;
+        memcpy(&bytes, at + i, sizeof bytes);
+        halves hits = (halves)((block)((bytes == '"') | (bytes == '\\')) & weights);
+        marks |= (hits[0] * sums_bytes >> 56 | hits[1] * sums_bytes >> 56 << 8) << i;
+    }
+    return marks;
+}
+
+STEP const char *find_quote_or_backslash(struct window *window, const char *at, const char *end)
+{
+    uintptr_t offset = (uintptr_t)at - window->start;
+    if (offset < WINDOW_BYTES) {
+        if (window->marks >> offset)
+            return at + __builtin_ctzll(window->marks >> offset);
+        at += WINDOW_BYTES - offset;
+    }
+    for (; end - at >= WINDOW_BYTES; at += WINDOW_BYTES) {
+        *window = (struct window){(uintptr_t)at, marks_at(at)};
+        if (window->marks)
+            return at + __builtin_ctzll(window->marks);
     }
     while (at < end && *at != '"' && *at != '\\')
         at++;
     return at;
-}
-
-STEP bool is_escape_letter(char letter)
-{
-    bool found = false;
-    for (size_t i = 0; i < sizeof escape_letters - 1; i++)
-        found |= letter == escape_letters[i];
-    return found;
 }
 
 STEP const char *skip_escapes(const char *at, const char *end)
@@ -64,7 +85,7 @@ STEP const char *skip_escapes(const char *at, const char *end)
     while (at < end && *at == '\\') {
         if (code_unit(at, end) >= 0)
             at += 6;
-        else if (end - at >= 2 && is_escape_letter(at[1]))
+        else if (end - at >= 2 && escaped[(unsigned char)at[1]])
             at += 2;
         else
             return NULL;
@@ -72,11 +93,11 @@ STEP const char *skip_escapes(const char *at, const char *end)
     return at;
 }
 
-STEP const char *skip_string(const char *at, const char *end)
+STEP const char *skip_string(struct window *window, const char *at, const char *end)
 {
     if (at == end || *at++ != '"')
         return NULL;
-    while (at && (at = find_quote_or_backslash(at, end)) < end) {
+    while (at && (at = find_quote_or_backslash(window, at, end)) < end) {
         if (*at == '"')
             return at + 1;
         at = skip_escapes(at, end);
@@ -111,10 +132,10 @@ STEP const char *skip_word(const char *at, const char *end, const char *word)
     return (size_t)(end - at) >= bytes && memcmp(at, word, bytes) == 0 ? at + bytes : NULL;
 }
 
-STEP const char *skip_scalar(const char *at, const char *end)
+STEP const char *skip_scalar(struct window *window, const char *at, const char *end)
 {
     if (*at == '"')
-        return skip_string(at, end);
+        return skip_string(window, at, end);
     switch (*at) {
     case 't':
         return skip_word(at, end, "true");
@@ -161,6 +182,7 @@ STEP void push_closer(struct scan *scan, size_t depth, char closer)
 static const char *skip_value(struct scan *scan, const char *at)
 {
     const char *end = scan->end;
+    struct window window = {0};
     size_t depth = 0;
     char closer = '\0';
     while (at && at < end) {
@@ -170,7 +192,7 @@ static const char *skip_value(struct scan *scan, const char *at)
             at = skip_space(at + 1, end);
             if (at == end || *at != closer)
                 goto next_element;
-        } else if (!(at = skip_scalar(at, end))) {
+        } else if (!(at = skip_scalar(&window, at, end))) {
             return NULL;
         }
         for (; depth && (at = skip_space(at, end)) < end && *at == closer; at++)
@@ -182,7 +204,7 @@ static const char *skip_value(struct scan *scan, const char *at)
         at = skip_space(at + 1, end);
     next_element:
         if (closer == '}')
-            at = skip_mark(skip_string(at, end), end, ':');
+            at = skip_mark(skip_string(&window, at, end), end, ':');
     }
     return NULL;
 }
@@ -203,7 +225,7 @@ static struct slice unescape(struct slice inside, char *out)
             }
             next += utf8proc_encode_char(character, (utf8proc_uint8_t *)next);
         } else if (*at == '\\') {
-            *next++ = escape_bytes[strchr(escape_letters, at[1]) - escape_letters];
+            *next++ = escaped[(unsigned char)at[1]];
             at += 2;
         } else {
             *next++ = *at++;
@@ -317,7 +339,7 @@ static const char *read_container(struct scan *scan, const char *at, size_t from
     for (size_t index = 0;; index++) {
         size_t place;
         if (closer == '}') {
-            const char *name = at, *name_end = skip_string(at, end);
+            const char *name = at, *name_end = skip_string(&(struct window){0}, at, end);
             if (!(at = skip_mark(name_end, end, ':')))
                 return NULL;
             place =
@@ -377,7 +399,8 @@ bool json_next(struct slice *rest, struct slice *name, struct slice *value)
     const char *at = skip_space(rest->data + 1, scan.end);
     if (at == scan.end - 1)
         return false;
-    const char *name_end = scan.end[-1] == '}' ? skip_string(at, scan.end) : at;
+    const char *name_end =
+        scan.end[-1] == '}' ? skip_string(&(struct window){0}, at, scan.end) : at;
     *name = (struct slice){at, (size_t)(name_end - at)};
     at = name->bytes ? skip_mark(name_end, scan.end, ':') : at;
     const char *value_end = skip_value(&scan, at);
@@ -428,11 +451,12 @@ void json_add_escaped(struct buffer *out, struct slice text)
 }
 
 /* Adds the string that starts at, and returns where it ends. */
-static const char *add_string(struct buffer *out, const char *at, const char *end)
+static const char *add_string(struct buffer *out, struct window *window, const char *at,
+                              const char *end)
 {
     buffer_add(out, at++, 1);
     while (*at != '"') {
-        const char *plain_end = find_quote_or_backslash(at, end);
+        const char *plain_end = find_quote_or_backslash(window, at, end);
         const char *escapes_end = skip_escapes(plain_end, end);
         json_add_escaped(out, (struct slice){at, (size_t)(plain_end - at)});
         buffer_add(out, plain_end, (size_t)(escapes_end - plain_end));
@@ -445,12 +469,13 @@ static const char *add_string(struct buffer *out, const char *at, const char *en
 void json_add_strict(struct buffer *out, struct slice raw)
 {
     const char *end = raw.data + raw.bytes;
+    struct window window = {0};
     for (const char *at = raw.data, *next; (at = skip_space(at, end)) < end; at = next) {
         if (*at == '"') {
-            next = add_string(out, at, end);
+            next = add_string(out, &window, at, end);
             continue;
         }
-        next = strchr("{}[]:,", *at) ? at + 1 : skip_scalar(at, end);
+        next = strchr("{}[]:,", *at) ? at + 1 : skip_scalar(&window, at, end);
         struct slice token = {at, (size_t)(next - at)};
         (next[-1] == 'N' || next[-1] == 'y' ? text_add_json : buffer_add_slice)(out, token);
     }
