@@ -11,6 +11,13 @@ enum {
     AMPLE_ROOM_BYTES = 64 << 20,
 };
 
+/* How many of an event's fields import.lua is given. Each costs Redis time, even if it is empty. */
+enum fields {
+    FIELDS_OF_NEW = 5,
+    FIELDS_WITH_PAST = 9,
+    FIELDS_WITH_KEY_AND_GUARD = 12,
+};
+
 struct sent_batch {
     char *endpoint;
     redisReply *added;
@@ -204,10 +211,36 @@ struct remembered import_id_of(const struct stored_event *event, bool is_guard)
                                ttl_ms ? record->received_ms + ttl_ms : 0};
 }
 
-int import_event(struct import *import, const struct stored_event *event, struct error *err)
+static void add_fields(struct import *import, const struct stored_event *event)
 {
     const struct record *record = &event->record;
     struct remembered id = import_id_of(event, false), guard = import_id_of(event, true);
+    enum state state = event->state == STATE_RUNNING ? STATE_PENDING : event->state;
+    bool has_past = state != STATE_PENDING || event->attempts || event->attempt_log.bytes;
+    enum fields fields = record->key.bytes || guard.expires_ms ? FIELDS_WITH_KEY_AND_GUARD
+                         : has_past                            ? FIELDS_WITH_PAST
+                                                               : FIELDS_OF_NEW;
+    struct command *script = &import->script;
+    command_add_number(script, fields);
+    command_add_number(script, event->token);
+    command_add_number(script, (int64_t)(record_head_bytes(record) + record->body.bytes));
+    command_add_number(script, event->position);
+    add_key(import, &id);
+    if (fields >= FIELDS_WITH_PAST) {
+        command_add_text(script, state_names[state]);
+        command_add_number(script, event->attempts);
+        command_add_number(script, state == STATE_RETRYING ? event->due_ms : event->finished_ms);
+        command_add(script, event->attempt_log);
+    }
+    if (fields == FIELDS_WITH_KEY_AND_GUARD) {
+        command_add(script, record->key);
+        add_key(import, &guard);
+    }
+}
+
+int import_event(struct import *import, const struct stored_event *event, struct error *err)
+{
+    const struct record *record = &event->record;
     bool is_large = record_has_large_body(record);
     if (make_room(import, record->endpoint, err) < 0 ||
         (is_large && write_large_body(import, event, err) < 0))
@@ -215,24 +248,13 @@ int import_event(struct import *import, const struct stored_event *event, struct
 
     command_add_number(&import->records, event->token);
     command_add_record(&import->records, record, record->is_body_separate);
-    struct command *script = &import->script;
-    if (record->is_body_separate && !is_large) {
-        command_add_text(script, "body");
-        command_add_number(script, event->token);
-        command_add(script, record->body);
+    if (is_large || record->is_body_separate) {
+        command_add_text(&import->script, is_large ? "large" : "body");
+        command_add_number(&import->script, event->token);
+        if (!is_large)
+            command_add(&import->script, record->body);
     }
-    command_add_text(script, is_large ? "large" : "event");
-    command_add_number(script, event->token);
-    command_add_number(script, (int64_t)(record_head_bytes(record) + record->body.bytes));
-    command_add_number(script, event->position);
-    command_add_text(script,
-                     state_names[event->state == STATE_RUNNING ? STATE_PENDING : event->state]);
-    command_add_number(script, event->attempts);
-    command_add_number(script, event->state == STATE_RETRYING ? event->due_ms : event->finished_ms);
-    command_add(script, event->attempt_log);
-    command_add(script, record->key);
-    add_key(import, &id);
-    add_key(import, &guard);
+    add_fields(import, event);
     return is_large ? import_flush(import, err) : 0;
 }
 
