@@ -343,8 +343,12 @@ struct group_commit *group_commit_new(struct event_base *loop, struct link *link
                                       struct shares *shares)
 {
     struct group_commit *commit = memory_zeroed(sizeof *commit);
-    *commit = (struct group_commit){
-        .link = link, .watch = watch, .spool = spool, .shares = shares, .threshold = MIN_THRESHOLD};
+    *commit = (struct group_commit){.link = link,
+                                    .watch = watch,
+                                    .spool = spool,
+                                    .shares = shares,
+                                    .threshold = MIN_THRESHOLD,
+                                    .commit_us = REDIS_TIMEOUT_MS * 1000};
     STAILQ_INIT(&commit->waiting);
     STAILQ_INIT(&commit->deferred);
     commit->flush = timer_new(loop, flush, commit);

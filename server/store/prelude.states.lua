@@ -18,11 +18,22 @@ end
 -- A call costs more than the work that it does, so these take up to STEP events at once.
 local STEP = 500
 
+-- A pending event past the position 'untried_after' came from accept.lua, and has no attempt log.
+local function note_pending_again(positions)
+  local untried_after = tonumber(call('HGET', endpoint .. 'flags', 'untried_after'))
+  if untried_after then
+    call('HSET', endpoint .. 'flags', 'untried_after', digits(math.max(untried_after, unpack(positions))))
+  end
+end
+
 -- An event that is to be retrying must be in 'due' first.
 local function enter_all(tokens, state, positions)
   local scored = {}
   for i = 1, #tokens do
     scored[2 * i - 1], scored[2 * i] = positions[i], tokens[i]
+  end
+  if state == 'pending' then
+    note_pending_again(positions)
   end
   call('ZADD', endpoint .. state, unpack(scored))
   add_to_index(tokens, state, positions)

@@ -97,10 +97,14 @@ static int64_t take_number(struct slice *words)
 static void read_page(struct cursor *cursor, const redisReply *page)
 {
     int64_t *start = cursor->unread.oldest_first ? &cursor->unread.after : &cursor->unread.before;
+    bool are_pending_untried = reply_number_at(page, 1 + STATES);
     struct buffer rows = {0};
     for (enum state state = 0; state < STATES; state++)
         for (struct slice words = reply_slice(page->element[1 + state]); words.bytes;) {
-            struct row row = {.token = take_number(&words), .state = state, .cursor = cursor};
+            struct row row = {.token = take_number(&words),
+                              .state = state,
+                              .is_untried = state == STATE_PENDING && are_pending_untried,
+                              .cursor = cursor};
             row.position = cursor->unread.is_rough ? *start : take_number(&words);
             buffer_add(&rows, &row, sizeof row);
         }

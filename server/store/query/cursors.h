@@ -19,6 +19,7 @@ struct range {
 struct row {
     int64_t position, token;
     enum state state;
+    bool is_untried; /* it is known to have had no attempt log when its page was read */
     struct cursor *cursor;
 };
 

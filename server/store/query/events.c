@@ -181,14 +181,18 @@ static bool sieve_keeps(struct walker *walker, const struct event_batch *batch, 
            walker->walk->keeps(walker->context, &event);
 }
 
-static unsigned parts_to_sift(const struct walk *walk)
+/* To look for a log that is not there costs Redis as much as to find a record. */
+static unsigned parts_to_sift(const struct walk *walk, const struct event_batch *batch)
 {
-    return BATCH_RECORDS | (walk->parts & EVENT_ATTEMPT_LOG ? BATCH_LOGS : 0);
+    for (size_t i = 0; walk->parts & EVENT_ATTEMPT_LOG && i < batch->count; i++)
+        if (!batch->entries[i].row.is_untried)
+            return BATCH_RECORDS | BATCH_LOGS;
+    return BATCH_RECORDS;
 }
 
 static unsigned parts_to_visit(const struct walk *walk)
 {
-    return parts_to_sift(walk) | BATCH_STANDINGS |
+    return BATCH_RECORDS | BATCH_STANDINGS | (walk->parts & EVENT_ATTEMPT_LOG ? BATCH_LOGS : 0) |
            (walk->parts & EVENT_WAITING ? BATCH_REASONS : 0);
 }
 
@@ -204,7 +208,8 @@ static int start_batch(struct walker *walker, struct event_batch *batch, size_t 
     return found < 0
                ? -1
                : event_batch_ask(batch, walker->client,
-                                 walk->keeps ? parts_to_sift(walk) : parts_to_visit(walk), err);
+                                 walk->keeps ? parts_to_sift(walk, batch) : parts_to_visit(walk),
+                                 err);
 }
 
 /* Asking each event's size would cost as much as loading it, so the last batch is the guide.

@@ -29,11 +29,13 @@ void machine_ask_for_sync(struct machine *machine)
         machine->sync_state = SYNC_SENT_URGENT;
 }
 
-/* A sync that follows the new events closely shares their fsync. */
+/* A sync that follows the new events closely shares their fsync. One that is under way may fill
+ * the room, so the question is put off until its reply. */
 void machine_note_arrival(struct machine *machine, int64_t now_ms)
 {
     machine->is_drained = false;
-    if (machine->state != QUEUE_PAUSED &&
+    machine->has_late_arrival = machine->sync_state != SYNC_WAITING;
+    if (!machine->has_late_arrival && machine->state != QUEUE_PAUSED &&
         machine->claim_count < machine->limit + ahead(machine, now_ms) / 2)
         machine_ask_for_sync(machine);
 }
@@ -88,8 +90,7 @@ static struct step begin_sync(struct machine *machine, int64_t now_ms)
 /* One sync that went alone would be under way during the next batch, and so would all after it. */
 struct step machine_join_batch(struct machine *machine, int64_t now_ms)
 {
-    if (ahead(machine, now_ms))
-        machine->batch_due_ms = now_ms + BATCH_SYNCS * machine->prefetch.sync_us / 1000;
+    machine->batch_due_ms = now_ms + BATCH_SYNCS * machine->prefetch.sync_us / 1000;
     bool is_due = may_sync(machine) && machine->sync_due_ms <= now_ms;
     return is_due ? begin_sync(machine, now_ms) : (struct step){.kind = STEP_WAIT};
 }
@@ -132,6 +133,8 @@ void machine_end_sync(struct machine *machine, bool paused, bool is_drained, int
     else if (ended == SYNC_SENT_RESULTS)
         note_results(machine, machine->claim_count - MAX(machine->limit, machine->given_count),
                      now_ms);
+    if (machine->has_late_arrival)
+        machine_note_arrival(machine, now_ms);
 }
 
 void machine_finish(struct machine *machine, struct held_claim *held, enum attempt_result result,

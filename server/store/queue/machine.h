@@ -53,6 +53,7 @@ struct machine { /* starts zeroed, but for TAILQ_INIT */
     bool may_load;         /* false from a failed piece until a sync shows that Redis works again */
     int64_t loading_count; /* of claims, not counting those with a large body */
     bool is_drained;       /* the last sync left no event waiting, and none has arrived since */
+    bool has_late_arrival; /* too late for the sync that is under way */
     bool has_unreported_start; /* `pause` does not return until Redis has heard of it */
     bool stops_on_lapse;       /* whether hooks are stopped once their leases may have run out */
     struct prefetch prefetch;  /* the caller tells it how long hooks and syncs take */

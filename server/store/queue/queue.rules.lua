@@ -12,6 +12,7 @@ end
 
 local FLAGS = {
   'paused', 'retry_after', 'retried_last', 'started_us', 'succeeded_ms', 'key_mark', 'key_rules', 'indexed', 'keyed_ms',
+  'untried_after',
 }
 local flags = {}
 for i, value in ipairs(call('HMGET', endpoint .. 'flags', unpack(FLAGS))) do

@@ -43,6 +43,9 @@ end
 --include queue_sync.keys.lua
 --include queue_sync.choose.lua
 
+if not flags.untried_after then -- Any event that is here already may have been tried.
+  set_flag('untried_after', call('HGET', store .. 'meta', 'last_position') or '0')
+end
 fit_index_to_settings()
 for done = 0, request.results - 1, STEP do
   at = take_results(at, math.min(STEP, request.results - done))
