@@ -281,3 +281,11 @@ bool record_decode(struct slice bytes, struct record *record)
     record->body.data = bytes.data;
     return record_matches_body(record, bytes);
 }
+
+bool record_has_copied_body(struct slice bytes)
+{
+    struct record record;
+    return bytes.bytes > sizeof(struct start) &&
+           bytes.data[offsetof(struct start, flags)] & FLAG_SEPARATE &&
+           record_decode_head(bytes, &record) && !record_has_large_body(&record);
+}

@@ -55,6 +55,8 @@ void record_add_marked_head(struct buffer *out, const struct record *record, boo
 bool record_decode(struct slice bytes, struct record *record);
 /* Reads a head alone, whatever follows it. */
 bool record_decode_head(struct slice bytes, struct record *record);
+/* Whether those bytes are a record whose body is separate, but not large. */
+bool record_has_copied_body(struct slice bytes);
 /* For a separate body, once it is loaded. */
 bool record_matches_body(const struct record *record, struct slice body);
 #endif

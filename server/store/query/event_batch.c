@@ -18,7 +18,7 @@ void event_batch_add(struct event_batch *batch, const struct row *row)
     if (group == end)
         batch->groups[batch->group_count++] = (struct event_group){.cursor = row->cursor};
     group->has_waiting |= row->state == STATE_PENDING || row->state == STATE_RETRYING;
-    batch->entries[batch->count++] = (struct event_entry){*row, group, group->count++};
+    batch->entries[batch->count++] = (struct event_entry){*row, group, group->count++, NULL};
 }
 
 void event_batch_empty(struct event_batch *batch)
@@ -29,7 +29,8 @@ void event_batch_empty(struct event_batch *batch)
         freeReplyObject(batch->groups[i].records);
     }
     freeReplyObject(batch->logs);
-    batch->logs = NULL;
+    freeReplyObject(batch->bodies);
+    batch->logs = batch->bodies = NULL;
     batch->count = batch->group_count = 0;
 }
 
@@ -80,13 +81,19 @@ static int ask_for_group(struct event_batch *batch, struct event_group *group,
     return result;
 }
 
+static void add_key_of(struct command *command, const struct client *client, const char *name,
+                       const struct row *row)
+{
+    command_add_key(command, client_config(client)->redis_prefix,
+                    slice_of(cursor_endpoint(row->cursor)), name, row->token);
+}
+
 /* A log of the wrong type reads as absent. */
 static int ask_for_logs(struct event_batch *batch, struct client *client, struct error *err)
 {
     struct command logs = command_of("MGET");
     for (const struct event_entry *e = batch->entries; e < batch->entries + batch->count; e++)
-        command_add_key(&logs, client_config(client)->redis_prefix,
-                        slice_of(cursor_endpoint(e->row.cursor)), "attempts", e->row.token);
+        add_key_of(&logs, client, "attempts", &e->row);
     return ask(batch, client, logs, &batch->logs, err);
 }
 
@@ -112,6 +119,26 @@ static int64_t bytes_of(const redisReply *list)
     return bytes;
 }
 
+static int load_bodies(struct event_batch *batch, struct client *client, struct error *err)
+{
+    struct event_entry *wanting[EVENT_BATCH_ROWS];
+    size_t count = 0;
+    for (size_t i = 0; batch->parts & BATCH_RECORDS && i < batch->count; i++)
+        if (!cursor_is_omitted(batch->entries[i].row.cursor) &&
+            record_has_copied_body(event_batch_record(batch, i)))
+            wanting[count++] = &batch->entries[i];
+    if (count == 0)
+        return 0;
+    struct command get = command_of("MGET");
+    for (size_t i = 0; i < count; i++)
+        add_key_of(&get, client, "body", &wanting[i]->row);
+    if (!(batch->bodies = client_call(client, get, err)))
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        wanting[i]->body = batch->bodies->element[i];
+    return 0;
+}
+
 int64_t event_batch_wait(struct event_batch *batch, struct client *client, struct cursors *cursors,
                          struct error *err)
 {
@@ -129,7 +156,7 @@ int64_t event_batch_wait(struct event_batch *batch, struct client *client, struc
             return -1;
         bytes += bytes_of(g->records);
     }
-    return bytes;
+    return load_bodies(batch, client, err) < 0 ? -1 : bytes + bytes_of(batch->bodies);
 }
 
 static struct slice text_of(const redisReply *reply)
@@ -141,6 +168,11 @@ struct slice event_batch_record(const struct event_batch *batch, size_t at)
 {
     const struct event_entry *entry = &batch->entries[at];
     return text_of(entry->group->records->element[entry->index]);
+}
+
+struct slice event_batch_body(const struct event_batch *batch, size_t at)
+{
+    return text_of(batch->entries[at].body);
 }
 
 struct slice event_batch_log(const struct event_batch *batch, size_t at)

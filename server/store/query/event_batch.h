@@ -9,7 +9,7 @@ enum {
 };
 
 enum batch_part {
-    BATCH_RECORDS = 1,
+    BATCH_RECORDS = 1, /* and their separate bodies, unless those are large */
     BATCH_LOGS = 2,
     BATCH_STANDINGS = 4,
     BATCH_REASONS = 8, /* why they wait */
@@ -28,11 +28,12 @@ struct event_batch {
     struct event_entry {
         struct row row;
         struct event_group *group;
-        size_t index; /* in its group */
+        size_t index;           /* in its group */
+        const redisReply *body; /* or NULL */
     } entries[EVENT_BATCH_ROWS];
     struct event_group groups[EVENT_BATCH_ROWS];
     size_t count, group_count;
-    redisReply *logs;
+    redisReply *logs, *bodies;
     unsigned parts;
     redisReply **last; /* of the replies that were asked for */
 };
@@ -56,6 +57,7 @@ int64_t event_batch_wait(struct event_batch *batch, struct client *client, struc
 
 /* These are for an event whose endpoint is not omitted. What is absent is empty. */
 struct slice event_batch_record(const struct event_batch *batch, size_t at);
+struct slice event_batch_body(const struct event_batch *batch, size_t at);
 struct slice event_batch_log(const struct event_batch *batch, size_t at);
 struct event_standing event_batch_standing(const struct event_batch *batch, size_t at);
 struct waiting event_batch_waiting(const struct event_batch *batch, size_t at,

@@ -131,6 +131,10 @@ static struct stored_event read_event(struct walker *walker, const struct event_
     struct stored_event event = {
         .token = row->token, .position = row->position, .attempt_log = event_batch_log(batch, at)};
     read_record(walker, cursor_endpoint(row->cursor), &event, event_batch_record(batch, at));
+    /* If the batch has a body that is not right, read_separate_body will find out why. */
+    struct slice body = event_batch_body(batch, at);
+    if (body.bytes && !event.damage && record_matches_body(&event.record, body))
+        event.record.body = body;
     return event;
 }
 
@@ -213,7 +217,7 @@ static int start_batch(struct walker *walker, struct event_batch *batch, size_t 
 }
 
 /* Asking each event's size would cost as much as loading it, so the last batch is the guide.
- * Separate bodies are no part of a batch, which limits the harm of a wrong guess. */
+ * Large bodies are no part of a batch, which limits the harm of a wrong guess. */
 static size_t next_batch_rows(size_t rows, int64_t bytes)
 {
     size_t fitting = rows * BATCH_BYTES / ((size_t)bytes + 1) + 1;

@@ -50,7 +50,7 @@ struct walk {
     struct omissions *omissions; /* with NULL, the walk fails where it would omit something */
 
     /* An optional sieve, which spares the rest of the work on the events that it drops. It sees
-     * only the record and the attempt log. A damaged event, or one whose separate body is wanted,
+     * only the record and the attempt log. A damaged event, or one whose large body is wanted,
      * is visited without being shown to it. Both get the visitor's context. */
     bool (*keeps)(void *context, const struct stored_event *event);
     /* Optional: that many more were dropped, and all up to that position have been dealt with. */
