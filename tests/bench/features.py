@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import servers
 from harness.admin import Admin
 from harness.mail import MailServer
+from harness.processes import cpu_seconds
 from harness.shipped import HOOKS
 from harness.web import WebService
 from load import Deliveries, send
@@ -16,9 +17,9 @@ REST_SECONDS = 5
 
 def at_rest(receiver):
     pids = {"the receiver": receiver.pid, "Redis": receiver.redis_pid}
-    before = {name: servers.cpu_seconds(pid) for name, pid in pids.items()}
+    before = {name: cpu_seconds(pid) for name, pid in pids.items()}
     time.sleep(REST_SECONDS)
-    used = {name: servers.cpu_seconds(pid) - before[name] for name, pid in pids.items()}
+    used = {name: cpu_seconds(pid) - before[name] for name, pid in pids.items()}
     return ({f"at rest, {name}, % of a core": 100 * used[name] / REST_SECONDS for name in pids}
             | {f"{name}, peak MB": servers.peak_mb(pid) for name, pid in pids.items()})
 

@@ -8,6 +8,7 @@ from harness.admin import Admin
 from harness.receiver import PROGRAM
 from load import Deliveries, send
 from tables import quickest_ms, row, seconds, side_by_side, table, verdict
+from workloads import FIVE
 
 ROOMY = {"memory": "8G"}
 PATIENCE = 900
@@ -123,3 +124,16 @@ def backlog_of(count):
 
 def backlog(count):
     side_by_side("with a backlog of 1 KB events", {f"{size:,}": backlog_of(size) for size in (count // 10, count)})
+
+
+def copies_of(size):
+    with servers.ours(paused=True, server=ROOMY, endpoints=FIVE) as receiver:
+        send(receiver.port, Deliveries(10_000, size))
+        return {"search, s": run_seconds(receiver, "events", "list", "--search", "nobody"),
+                "a list of them all, s": run_seconds(receiver, "events", "list", "--limit", "50000"),
+                "backup, s": run_seconds(receiver, "backup", "copy")}
+
+
+def copies():
+    """On both sides of the size from which Redis copies a body, and keeps it apart from its record."""
+    side_by_side("10,000 deliveries to five destinations", {f"{size:,} B": copies_of(size) for size in (8000, 8500)})

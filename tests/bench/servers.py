@@ -1,6 +1,5 @@
 """The receiver and its peers, each started afresh for one measurement."""
 import array
-import ctypes
 import json
 import os
 import re
@@ -25,12 +24,6 @@ WORKER = {"hook": f"{sys.executable} {HERE}/mark_worker.py", "hook_mode": "worke
 
 def peak_mb(pid):
     return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
-
-
-def cpu_seconds(pid):
-    clock = ctypes.c_int()
-    assert ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) == 0
-    return time.clock_gettime(clock.value)
 
 
 def wait_for_marks(folder, count, timeout=600):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import servers
 from features import crowd, hooks
 from harness import SENDERS, free_port, wait_until
-from large_store import backlog, release
+from large_store import backlog, copies, release
 from load import HERE, WORK, Deliveries, send
 from tables import row, table
 
@@ -151,7 +151,7 @@ def bytes_when_failed(page, attempts):
 def main():
     parts = {"inputs": inputs, "neighbours": neighbours, "capacity": capacity, "failures": failures,
              "crowd": crowd, "hooks": hooks, "release": lambda: release(options.events),
-             "backlog": lambda: backlog(options.events)}
+             "backlog": lambda: backlog(options.events), "copies": copies}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help=f"a pattern for: {', '.join(parts)}")
     parser.add_argument("--events", type=int, default=1_000_000, help="for release and backlog")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import servers
 from harness import event_body, sign
+from harness.processes import cpu_seconds
 from harness.wire import Wire, head
 from load import Deliveries, send
 
@@ -43,7 +44,7 @@ def seen(server, load, figure, cpu_before):
 
 
 def cpu_of(server):
-    return [servers.cpu_seconds(pid) for pid in pids_of(server)]
+    return [cpu_seconds(pid) for pid in pids_of(server)]
 
 
 def our_intake(deliveries, copies=1, **options):

@@ -1,4 +1,5 @@
 """Waiting, ports, folders, and the end of what a test started."""
+import ctypes
 import os
 import random
 import signal
@@ -58,6 +59,12 @@ def is_alive(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] not in "ZX"
     except OSError:
         return False
+
+
+def cpu_seconds(pid):
+    clock = ctypes.c_int()
+    assert ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) == 0
+    return time.clock_gettime(clock.value)
 
 
 def processes_in(folder):

@@ -35,8 +35,8 @@ def value(depth, kind=None):
                                for _ in range(count)) or space()) + "}"
     elif kind == "a":
         text = "[" + (",".join(value(depth + 1) for _ in range(count)) or space()) + "]"
-    elif kind == "s":  # a plain run first, to put each escape at every place in a block of 16
-        text = '"' + "x" * rng.choice([0, rng.randrange(40)]) + string(
+    elif kind == "s":  # a plain run first, to put each escape at every place in a window of 64
+        text = '"' + "x" * rng.choice([0, rng.randrange(140)]) + string(
             rng.choices(CHARACTERS, k=count))[1:]
     else:
         text = rng.choice(SCALARS)

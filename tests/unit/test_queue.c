@@ -421,6 +421,17 @@ static void test_news_during_a_sync_is_followed_by_another(void **state)
     assert_null(world.on_sync.done);
 }
 
+static void test_an_arrival_during_a_sync_that_fills_the_room_asks_for_no_other(void **state)
+{
+    (void)state;
+    open_queue(1, (struct endpoint){0});
+    world.tell(world.queue, NEWS_ARRIVED);
+    ANSWER(.claims = 1);
+    assert_null(world.on_sync.done);
+    finish(0);
+    assert_true(world.on_sync.done && world.sync.wanted == 1);
+}
+
 static void test_an_idle_queue_neither_polls_nor_wakes(void **state)
 {
     (void)state;
@@ -745,6 +756,7 @@ int main(void)
         TEST(test_a_retry_that_falls_due_brings_the_next_sync_forward),
         TEST(test_results_are_sent_until_redis_confirms_them),
         TEST(test_news_during_a_sync_is_followed_by_another),
+        TEST(test_an_arrival_during_a_sync_that_fills_the_room_asks_for_no_other),
         TEST(test_an_idle_queue_neither_polls_nor_wakes),
         TEST(test_a_slow_disk_gets_a_reserve),
         TEST(test_hooks_that_are_slow_beside_a_sync_get_no_reserve),

@@ -1,5 +1,6 @@
 """A target that misbehaves harms no other endpoint, and loses nothing."""
 import os
+import re
 import resource
 import socket
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 
 from harness import wait_until
 from harness.outcomes import deliver_all, wait_for_states
+from harness.processes import cpu_seconds
 
 
 def raw(start, again=b"", pause=0.0):
@@ -71,6 +73,17 @@ def test_a_kept_connection_that_the_target_closes_costs_no_attempt(forwarder, ap
     app.replies = [raw(b""), (200, {}, b"")] * 8
     deliver_all(receiver, *(f"e{number}" for number in range(8)))
     wait_for_states(receiver, **{f"e{number}": "done" for number in range(8)})
+
+
+def test_a_kept_connection_that_the_target_closes_does_not_keep_the_receiver_busy(forwarder, app):
+    receiver = forwarder()
+    deliver_all(receiver, "a")
+    wait_for_states(receiver, a="done")
+    port, before = app.connections[0].getpeername()[1], cpu_seconds(receiver.pid)
+    app.connections[0].shutdown(socket.SHUT_RDWR)
+    still_open = re.compile(rf":{port:04X} \S+ 0[18] ")
+    wait_until(lambda: not still_open.search(Path("/proc/net/tcp").read_text()), "the receiver to close it")
+    assert cpu_seconds(receiver.pid) - before < 1
 
 
 def test_a_200_that_comes_before_the_body_has_gone_does_not_cut_it_short(make_receiver):

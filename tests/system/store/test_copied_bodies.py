@@ -1,4 +1,6 @@
 """A body that goes to several destinations reaches Redis once, and each has a copy of its own."""
+import re
+
 import pytest
 
 from harness import event_body
@@ -70,6 +72,17 @@ def test_a_damaged_copy_is_listed_as_such_and_the_others_run(receiver):
     receiver.run("resume", "--all")
     receiver.wait_for_log("event.unreadable", "endpoint=a")
     assert sorted(run.endpoint for run in receiver.hook.wait_for(2)) == ["b", "c"]
+
+
+def test_a_search_reads_them_together_and_still_notices_one_that_is_missing(receiver):
+    for number in range(30):
+        receiver.deliver(body=body_of(f"e{number}"))
+    receiver.redis("CONFIG", "RESETSTAT")
+    assert [event["id"] for event in receiver.events("--search", "about-e17 ")] == ["e17"] * 3
+    calls = re.findall(rb"cmdstat_m?get:calls=(\d+)", receiver.redis("INFO", "commandstats"))
+    assert 0 < sum(map(int, calls)) < 3 * 30 / 2
+    receiver.redis("DEL", body_keys(receiver)[40])
+    assert "its body is missing" in receiver.run("erase", "--search", "nobody", status=1).stderr
 
 
 def test_the_others_keep_their_copies_when_the_first_cannot_take_its_own(receiver):
