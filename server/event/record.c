@@ -8,8 +8,7 @@ enum {
     RECORD_VERSION = 2,
     FLAG_IGNORED = 1,
     FLAG_ERASED = 2,
-    FLAG_SEPARATE = 4,      /* a large body is, even without it */
-    GUARD_MARGIN_MS = 1000, /* timestamps are whole seconds */
+    FLAG_SEPARATE = 4, /* a large body is, even without it */
     TEXTS = 8,
     VERSION_1_TEXTS = 6,
     LENGTH_GOES_ON = 0x80, /* in each byte of a length but the last */
@@ -91,7 +90,7 @@ void record_move_to(struct record *record, const struct endpoint *endpoint, bool
     record->endpoint = slice_of(endpoint->name);
     record->dedup_ttl_ms = endpoint->dedup_ttl_ms;
     /* The guard outlasts the time window, since a replay may wait long in the spool. */
-    record->guard_ttl_ms = is_guarded ? endpoint->dedup_ttl_ms + GUARD_MARGIN_MS : 0;
+    record->guard_ttl_ms = is_guarded ? endpoint->dedup_ttl_ms + RECORD_GUARD_MARGIN_MS : 0;
 }
 
 struct record record_stub(const struct record *record)

@@ -9,7 +9,8 @@
 /* In Redis, a body above the first size is separate from its record. See separate_body.h. */
 enum {
     RECORD_INLINE_BODY_BYTES = 64 << 10,
-    RECORD_PIECE_BYTES = 1 << 20
+    RECORD_PIECE_BYTES = 1 << 20,
+    RECORD_GUARD_MARGIN_MS = 1000, /* a guard outlasts its id, as timestamps are whole seconds */
 };
 
 /* The slices are borrowed. */

@@ -81,6 +81,7 @@ int ids_trim(struct client *client, const char *endpoint, int64_t ttl_ms, bool c
         command_add_number(&command, ttl_ms);
         command_add_number(&command, longest_ms);
         command_add_number(&command, changes);
+        command_add_number(&command, RECORD_GUARD_MARGIN_MS);
         redisReply *step = client_call(client, command, err);
         if (!step)
             return -1;

@@ -1,10 +1,9 @@
 -- One step of a scan that makes the endpoint's ids and guards expire as its present dedup_ttl says,
 -- and counts them anew. ARGV: the cursor, that TTL, the longest time left that an id of format 1 was
--- seen to have, and 1 to change anything.
+-- seen to have, 1 to change anything, and by how many ms a guard outlasts its id.
 -- Returns { the next cursor, that longest time, keys forgotten, keys shortened, keys kept }.
 --include ids.values.lua
-local GUARD_MARGIN_MS = 1000 -- as in record.c
-local ttl_ms, longest_ms, changes = tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4] == '1'
+local ttl_ms, longest_ms, changes, margin_ms = tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4] == '1', tonumber(ARGV[5])
 local forgotten, shortened, kept, latest_ms = 0, 0, 0, 0
 
 -- An id of format 1 does not say when it came. It was given at least the longest time that any still
@@ -15,7 +14,7 @@ local function age_of(value, left_ms)
     return now_ms - arrived_ms
   end
   longest_ms = math.max(longest_ms, left_ms)
-  return left_ms > ttl_ms + GUARD_MARGIN_MS and longest_ms - left_ms or 0
+  return left_ms > ttl_ms + margin_ms and longest_ms - left_ms or 0
 end
 
 if changes then
@@ -31,8 +30,8 @@ local cursor = scan_keys(ARGV[1], true, function(key, kind)
     return
   end
   local left_ms = call('PTTL', key)
-  local allowed_ms = ttl_ms + (kind == 'guard' and GUARD_MARGIN_MS or 0) - age_of(value, left_ms)
-  local is_too_long = allowed_ms <= 0 or left_ms > allowed_ms + GUARD_MARGIN_MS
+  local allowed_ms = ttl_ms + (kind == 'guard' and margin_ms or 0) - age_of(value, left_ms)
+  local is_too_long = allowed_ms <= 0 or left_ms > allowed_ms + margin_ms
   if changes and is_too_long then
     call('PEXPIRE', key, digits(allowed_ms)) -- This deletes it if no time is left.
   end

@@ -20,12 +20,10 @@ static enum walk_step copy_event(void *context, const struct stored_event *event
                       event->state == STATE_RUNNING;
     copy->attempt = is_waiting ? event->attempts + 1 : 1;
     record_add_head(&copy->head, &event->record);
-    buffer_add_slice(record_has_large_body(&event->record) ? &copy->body : &copy->head,
-                     event->record.body);
-    if (!record_decode(buffer_slice(&copy->head), &copy->record))
+    buffer_add_slice(&copy->body, event->record.body);
+    if (!record_decode_head(buffer_slice(&copy->head), &copy->record))
         return error_set(err, "the event is damaged");
-    if (copy->body.data)
-        copy->record.body = buffer_slice(&copy->body);
+    copy->record.body = buffer_slice(&copy->body);
     return WALK_ON;
 }
 
