@@ -7,6 +7,7 @@ bench: bench-tools
 	@$(BENCH) tests/bench/bench.py $(BENCH_ARGS)
 
 bench-width: bench-tools
+	@scripts/install-packages.sh browser
 	@$(BENCH) tests/bench/width.py $(BENCH_ARGS)
 
 bench-tools:

@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import servers
+from dashboard import dashboard
 from features import crowd, hooks
 from harness import SENDERS, free_port, wait_until
 from large_store import backlog, copies, release
@@ -151,10 +152,11 @@ def bytes_when_failed(page, attempts):
 def main():
     parts = {"inputs": inputs, "neighbours": neighbours, "capacity": capacity, "failures": failures,
              "crowd": crowd, "hooks": hooks, "release": lambda: release(options.events),
-             "backlog": lambda: backlog(options.events), "copies": copies}
+             "backlog": lambda: backlog(options.events), "copies": copies,
+             "dashboard": lambda: dashboard(options.events)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help=f"a pattern for: {', '.join(parts)}")
-    parser.add_argument("--events", type=int, default=1_000_000, help="for release and backlog")
+    parser.add_argument("--events", type=int, default=1_000_000, help="for release, backlog and dashboard")
     options = parser.parse_args()
     for name, part in parts.items():
         if re.search(options.only, name):
