@@ -68,7 +68,7 @@ static struct watch *watch_new(struct multi *multi, curl_socket_t fd, short what
     return watch;
 }
 
-/* A socket that is not, such as that of a name lookup, may be closed without close_socket. */
+/* Other sockets, such as a name lookup's, may be closed without close_socket. */
 static bool is_kept_connection(CURL *curl, curl_socket_t fd)
 {
     curl_socket_t kept = CURL_SOCKET_BAD;

@@ -540,6 +540,17 @@ static void test_a_sync_that_missed_a_batch_waits_briefly_for_the_next(void **st
     assert_syncs_after(3 * 10);
 }
 
+static void test_a_queue_that_gets_no_reserve_does_not_wait_for_a_batch(void **state)
+{
+    (void)state;
+    open_queue(1, (struct endpoint){.order = ORDER_STRICT});
+    pass_ms(10);
+    ANSWER(.claims = 1);
+    world.tell(world.queue, NEWS_ARRIVING);
+    finish(0);
+    assert_non_null(world.on_sync.done);
+}
+
 static void test_strict_order_gets_no_reserve(void **state)
 {
     (void)state;
@@ -766,6 +777,7 @@ int main(void)
         TEST(test_an_arrival_behind_the_reserve_does_not_wait_with_the_results),
         TEST(test_a_sync_joins_a_transaction_and_goes_again_alone_if_that_is_refused),
         TEST(test_a_sync_that_missed_a_batch_waits_briefly_for_the_next),
+        TEST(test_a_queue_that_gets_no_reserve_does_not_wait_for_a_batch),
         TEST(test_strict_order_gets_no_reserve),
         TEST(test_a_shared_redis_gets_no_reserve),
         TEST(test_a_pause_puts_the_reserve_back_and_hears_of_starts),

@@ -123,7 +123,7 @@ static int load_bodies(struct event_batch *batch, struct client *client, struct 
 {
     struct event_entry *wanting[EVENT_BATCH_ROWS];
     size_t count = 0;
-    for (size_t i = 0; batch->parts & BATCH_RECORDS && i < batch->count; i++)
+    for (size_t i = 0; batch->parts & BATCH_BODIES && i < batch->count; i++)
         if (!cursor_is_omitted(batch->entries[i].row.cursor) &&
             record_has_copied_body(event_batch_record(batch, i)))
             wanting[count++] = &batch->entries[i];

@@ -9,10 +9,11 @@ enum {
 };
 
 enum batch_part {
-    BATCH_RECORDS = 1, /* and their separate bodies, unless those are large */
+    BATCH_RECORDS = 1,
     BATCH_LOGS = 2,
     BATCH_STANDINGS = 4,
     BATCH_REASONS = 8, /* why they wait */
+    BATCH_BODIES = 16, /* those that are separate from the records, unless they are large */
 };
 
 /* The replies for one endpoint's events. */

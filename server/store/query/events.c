@@ -188,15 +188,17 @@ static bool sieve_keeps(struct walker *walker, const struct event_batch *batch, 
 /* To look for a log that is not there costs Redis as much as to find a record. */
 static unsigned parts_to_sift(const struct walk *walk, const struct event_batch *batch)
 {
+    unsigned parts = BATCH_RECORDS | (walk->parts & EVENT_BODY ? BATCH_BODIES : 0);
     for (size_t i = 0; walk->parts & EVENT_ATTEMPT_LOG && i < batch->count; i++)
         if (!batch->entries[i].row.is_untried)
-            return BATCH_RECORDS | BATCH_LOGS;
-    return BATCH_RECORDS;
+            return parts | BATCH_LOGS;
+    return parts;
 }
 
 static unsigned parts_to_visit(const struct walk *walk)
 {
-    return BATCH_RECORDS | BATCH_STANDINGS | (walk->parts & EVENT_ATTEMPT_LOG ? BATCH_LOGS : 0) |
+    return BATCH_RECORDS | BATCH_BODIES | BATCH_STANDINGS |
+           (walk->parts & EVENT_ATTEMPT_LOG ? BATCH_LOGS : 0) |
            (walk->parts & EVENT_WAITING ? BATCH_REASONS : 0);
 }
 

@@ -156,7 +156,7 @@ if added > 0 then
   announce('changed')
 end
 for owner, id_count in pairs(new_ids) do
-  endpoint = owner
+  use_endpoint(owner:sub(#store + 2, -3))
   register_endpoint()
   charge(id_count, 'ids')
 end

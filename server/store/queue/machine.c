@@ -87,10 +87,12 @@ static struct step begin_sync(struct machine *machine, int64_t now_ms)
     return (struct step){STEP_SYNC, .wanted = wanted(machine, now_ms), .renews = renews};
 }
 
-/* One sync that went alone would be under way during the next batch, and so would all after it. */
+/* One sync that went alone would be under way during the next batch, and so would all after it.
+ * But a queue that will get no reserve has nothing to run while it waits. */
 struct step machine_join_batch(struct machine *machine, int64_t now_ms)
 {
-    machine->batch_due_ms = now_ms + BATCH_SYNCS * machine->prefetch.sync_us / 1000;
+    if (prefetch_would_gain(&machine->prefetch, machine->limit, now_ms))
+        machine->batch_due_ms = now_ms + BATCH_SYNCS * machine->prefetch.sync_us / 1000;
     bool is_due = may_sync(machine) && machine->sync_due_ms <= now_ms;
     return is_due ? begin_sync(machine, now_ms) : (struct step){.kind = STEP_WAIT};
 }

@@ -42,10 +42,15 @@ static int64_t horizon_us(const struct prefetch *prefetch)
     return MAX(LEAST_HORIZON_US, 4 * prefetch->sync_us);
 }
 
+bool prefetch_would_gain(const struct prefetch *prefetch, int64_t limit, int64_t now_ms)
+{
+    return prefetch->streak > 0 && now_ms - prefetch->finished_ms <= LULL_MS &&
+           prefetch->hook_us <= QUICK_SYNCS * prefetch->sync_us * limit;
+}
+
 int64_t prefetch_count(const struct prefetch *prefetch, int64_t limit, int64_t now_ms)
 {
-    if (prefetch->streak < LEAST_STREAK || now_ms - prefetch->finished_ms > LULL_MS ||
-        prefetch->hook_us > QUICK_SYNCS * prefetch->sync_us * limit)
+    if (prefetch->streak < LEAST_STREAK || !prefetch_would_gain(prefetch, limit, now_ms))
         return 0;
     int64_t count = limit * horizon_us(prefetch) / MAX(prefetch->hook_us, 1);
     int64_t most = MIN(MOST, MAX(MOST_CLAIMS - limit, 0));

@@ -43,8 +43,8 @@ end
 --include queue_sync.keys.lua
 --include queue_sync.choose.lua
 
-if not flags.untried_after then -- Any event that is here already may have been tried.
-  set_flag('untried_after', call('HGET', store .. 'meta', 'last_position') or '0')
+if not flags.untried_after then -- Any event that is pending already may have been tried.
+  set_flag('untried_after', digits(call('ZRANGE', endpoint .. 'pending', '-1', '-1', 'WITHSCORES')[2] or 0))
 end
 fit_index_to_settings()
 for done = 0, request.results - 1, STEP do

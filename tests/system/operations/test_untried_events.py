@@ -65,6 +65,8 @@ def test_the_output_of_a_restored_event_is_searched(replayed, make_receiver):
 def test_in_a_store_without_the_flag_any_event_may_have_been_tried(replayed):
     replayed.redis("HDEL", FLAGS, "untried_after")
     assert_found_by_its_output(replayed)
+    replayed.redis("HDEL", "webhook-receiver:meta", "last_position")
     replayed.restart()
     wait_until(lambda: replayed.redis("HEXISTS", FLAGS, "untried_after"), "the first sync")
+    accept(replayed, "later")
     assert_found_by_its_output(replayed)

@@ -85,6 +85,13 @@ def test_a_search_reads_them_together_and_still_notices_one_that_is_missing(rece
     assert "its body is missing" in receiver.run("erase", "--search", "nobody", status=1).stderr
 
 
+def test_looking_for_an_id_reads_none_of_them(receiver):
+    receiver.deliver(body=body_of("lead", 60_000))
+    receiver.redis("CONFIG", "RESETSTAT")
+    receiver.run("events", "show", "a", "unknown", status=1)
+    assert int(re.search(rb"total_net_output_bytes:(\d+)", receiver.redis("INFO", "stats"))[1]) < 60_000
+
+
 def test_the_others_keep_their_copies_when_the_first_cannot_take_its_own(receiver):
     receiver.redis("SET", "webhook-receiver:{a}:pending", "x")
     assert receiver.deliver(body=body_of("lead")).status == 200
