@@ -124,17 +124,31 @@ def test_pause_does_not_wait_for_a_target_that_hangs(forwarder, app):
     wait_for_states(receiver, b="done")
 
 
-def test_a_lookup_that_hangs_holds_up_neither_the_loop_nor_a_stop(make_receiver, app, tmp_path):
-    library = tmp_path / "slow_lookup.so"
+def with_slow_lookups(receiver):
+    library = receiver.folder / "slow_lookup.so"
     subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("slow_lookup.c")], check=True)
+    receiver.env |= {"LD_PRELOAD": str(library),
+                     "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+    return receiver
+
+
+def test_the_descriptors_of_lookups_that_were_given_up_can_be_used_again(make_receiver):
+    slow = {"hook": None, "forward": "http://slow.test", "timeout": "200ms", "retry": "1h", "concurrency": 8}
+    loud = {"hook": "seq 100000; seq 100000 >&2", "concurrency": 8}  # It ends only if its output is read.
+    receiver = with_slow_lookups(make_receiver({"main": slow, "loud": loud})).start()
+    deliver_all(receiver, *"abcdefgh")
+    wait_for_states(receiver, **dict.fromkeys("abcdefgh", "retrying"))
+    deliver_all(receiver, *"stuvwxyz", endpoint="loud")
+    wait_for_states(receiver, **dict.fromkeys("stuvwxyz", "done"))
+
+
+def test_a_lookup_that_hangs_holds_up_neither_the_loop_nor_a_stop(make_receiver, app):
     common = {"hook": None, "retry": "1h"}
     slow = common | {"forward": app.url.replace("127.0.0.1", "slow.test")}
     receiver = make_receiver(
         {"main": slow | {"timeout": "200ms"}, "patient": slow, "unknown": common | {"forward": "http://no.test"}},
         {"stop_timeout": "100ms"})
-    receiver.env |= {"LD_PRELOAD": str(library),
-                     "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
-    receiver.start()
+    with_slow_lookups(receiver).start()
     deliver_all(receiver, "a")
     assert wait_for_states(receiver, a="retrying")["a"]["last_error"] == "timeout"
     deliver_all(receiver, "b", endpoint="unknown")
