@@ -348,6 +348,7 @@ struct group_commit *group_commit_new(struct event_base *loop, struct link *link
                                     .spool = spool,
                                     .shares = shares,
                                     .threshold = MIN_THRESHOLD,
+                                    /* The first batch lowers this to what it took. */
                                     .commit_us = REDIS_TIMEOUT_MS * 1000};
     STAILQ_INIT(&commit->waiting);
     STAILQ_INIT(&commit->deferred);

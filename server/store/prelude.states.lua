@@ -10,6 +10,10 @@ local function state_of(token)
   end
 end
 
+local function newest_position(state) -- or 0 if no event is in that state
+  return tonumber(call('ZRANGE', endpoint .. state, '-1', '-1', 'WITHSCORES')[2] or 0)
+end
+
 -- The attempts used by an event that 'tries' does not list. Most events never need an entry.
 local function usual_tries(state)
   return state == 'done' and '1' or '0'
@@ -77,10 +81,6 @@ local function enter(token, state, position)
   enter_all({ token }, state, { position })
 end
 
-local function leave(token, state)
-  leave_all({ token }, state)
-end
-
 local LEASE_MS = 15000 -- TRUSTED_MS in machine.c depends on it.
 
 -- Removes events whole. Their ids stay remembered. The hook of a running one has yet to be stopped.
@@ -91,10 +91,6 @@ local function forget_all(tokens, state, positions)
   leave_all(tokens, state, positions)
   charge(-weight_of_all(tokens))
   delete_contents(tokens)
-end
-
-local function forget(token, state)
-  forget_all({ token }, state)
 end
 
 -- Forgets the oldest finished events, STEP of them at most. Returns how many.

@@ -248,11 +248,13 @@ int import_event(struct import *import, const struct stored_event *event, struct
 
     command_add_number(&import->records, event->token);
     command_add_record(&import->records, record, record->is_body_separate);
-    if (is_large || record->is_body_separate) {
-        command_add_text(&import->script, is_large ? "large" : "body");
+    if (is_large) {
+        command_add_text(&import->script, "large");
         command_add_number(&import->script, event->token);
-        if (!is_large)
-            command_add(&import->script, record->body);
+    } else if (record->is_body_separate) {
+        command_add_text(&import->script, "body");
+        command_add_number(&import->script, event->token);
+        command_add(&import->script, record->body);
     }
     add_fields(import, event);
     return is_large ? import_flush(import, err) : 0;

@@ -12,10 +12,9 @@
 --include keys.types.lua
 local merging = ARGV[1] == '1'
 local last = tonumber(call('HGET', store .. 'meta', 'last_position') or 0)
-local added, new_ids = 0, {}
+local added, new_ids, my_name = 0, {}, endpoint_name()
 
--- owner is the start of the keys of the id's endpoint. The sweep finds out when those that are
--- counted here expire.
+-- owner names the id's endpoint, which may be any. The sweep finds out when those counted here expire.
 local function create(owner, key, left_ms, value)
   if call('SET', key, value, 'NX', 'PX', left_ms) then
     new_ids[owner] = (new_ids[owner] or 0) + 1
@@ -24,7 +23,7 @@ local function create(owner, key, left_ms, value)
 end
 
 local function remember(key, left_ms, value)
-  local owner = key ~= '' and key:sub(1, key:find('}', #store, true) + 1)
+  local owner = key:match('^{([^}]*)}', #store + 1)
   if owner and not create(owner, key, left_ms, value) and call('PTTL', key) < tonumber(left_ms) then
     call('PEXPIRE', key, left_ms)
   end
@@ -52,7 +51,7 @@ local function enter_gathered()
   for state, events in pairs(entering) do
     enter_all(events.tokens, state, events.positions)
     charge(weight_of_all(events.tokens))
-    last = math.max(last, call('ZRANGE', endpoint .. state, '-1', '-1', 'WITHSCORES')[2])
+    last = math.max(last, newest_position(state))
   end
   write('ZADD', 'history')
   pairs_for, entering = { tries = {}, keys = {}, due = {}, history = {} }, {}
@@ -84,7 +83,7 @@ local function add_event(token, bytes, place, id_key, id_ms, state, tries, timer
   events.tokens[n], events.positions[n] = token, place
   known_sizes[token] = bytes + #log
 
-  if id_key ~= '' and not create(endpoint, id_key, id_ms, place) then
+  if id_key ~= '' and not create(my_name, id_key, id_ms, place) then
     call('SET', id_key, place, 'KEEPTTL') -- Events come oldest first, and an id names the newest that had it.
     remember(id_key, id_ms, place)
   end
@@ -156,7 +155,7 @@ if added > 0 then
   announce('changed')
 end
 for owner, id_count in pairs(new_ids) do
-  use_endpoint(owner:sub(#store + 2, -3))
+  use_endpoint(owner)
   register_endpoint()
   charge(id_count, 'ids')
 end

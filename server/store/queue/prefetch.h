@@ -15,8 +15,7 @@ void prefetch_note_hook(struct prefetch *prefetch, int64_t took_us, int64_t now_
 void prefetch_note_sync(struct prefetch *prefetch, int64_t took_us); /* one that wrote */
 void prefetch_reset(struct prefetch *prefetch);
 
-/* limit is how many hooks may run at once. A reserve follows once it would have gained for a while.
- */
+/* limit is how many hooks may run at once. A reserve follows after a short streak. */
 bool prefetch_would_gain(const struct prefetch *prefetch, int64_t limit, int64_t now_ms);
 int64_t prefetch_count(const struct prefetch *prefetch, int64_t limit, int64_t now_ms);
 /* A claim that no hook has room for is put back after this long. */

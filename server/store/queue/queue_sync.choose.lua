@@ -33,10 +33,7 @@ end
 
 -- Skips every waiting event but the newest. Returns false while some are left to skip.
 local function skip_superseded()
-  local newest = 0
-  for _, state in ipairs { 'pending', 'retrying' } do
-    newest = math.max(newest, call('ZRANGE', endpoint .. state, '-1', '-1', 'WITHSCORES')[2] or 0)
-  end
+  local newest = math.max(newest_position('pending'), newest_position('retrying'))
   for _, state in ipairs { 'pending', 'retrying' } do
     local tokens, positions =
         scored('ZRANGEBYSCORE', endpoint .. state, '-inf', '(' .. digits(newest), 'WITHSCORES', 'LIMIT', '0', STEP)

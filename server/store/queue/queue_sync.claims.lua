@@ -22,15 +22,12 @@ local function move_all(tokens, from, to, positions)
 end
 
 -- Moves are gathered by their two states, and then made together.
-local moves, last_group = {}, {}
+local moves = {}
 local function plan_move(token, from, to, position)
-  local group = last_group
-  if group.from ~= from or group.to ~= to then
-    group = moves[from .. to] or { from = from, to = to, count = 0, tokens = {}, positions = {} }
-    moves[from .. to], last_group = group, group
-  end
+  local route = from .. to
+  local group = moves[route] or { from = from, to = to, count = 0, tokens = {}, positions = {} }
   local count = group.count + 1
-  group.count, group.tokens[count], group.positions[count] = count, token, position
+  moves[route], group.count, group.tokens[count], group.positions[count] = group, count, token, position
 end
 
 local function make_moves()
@@ -40,7 +37,7 @@ local function make_moves()
       move_all({ unpack(group.tokens, first, last) }, group.from, group.to, { unpack(group.positions, first, last) })
     end
   end
-  moves, last_group = {}, {}
+  moves = {}
 end
 
 -- Claims these events, in order, up to about CLAIM_BYTES of records. Each is a table of its token,

@@ -44,7 +44,7 @@ end
 --include queue_sync.choose.lua
 
 if not flags.untried_after then -- Any event that is pending already may have been tried.
-  set_flag('untried_after', digits(call('ZRANGE', endpoint .. 'pending', '-1', '-1', 'WITHSCORES')[2] or 0))
+  set_flag('untried_after', digits(newest_position('pending')))
 end
 fit_index_to_settings()
 for done = 0, request.results - 1, STEP do

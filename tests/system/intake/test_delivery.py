@@ -103,7 +103,9 @@ def test_a_refusal_is_named_and_leaves_nothing(receiver):
     reply = receiver.request("GET", "/main")
     assert (reply.status, reply.headers["Allow"]) == (405, "POST")
     receiver.wait_for_log("delivery.refused", "cause=", count=5)
-    assert set(keys(receiver, "*")) <= {b"webhook-receiver:{main}:flags"}  # which its queue writes at the start
+    flags = b"webhook-receiver:{main}:flags"  # which its queue writes at the start
+    assert wait_until(lambda: keys(receiver, "*"), "the first sync") == [flags]
+    assert receiver.redis("HGETALL", flags) == [b"untried_after", b"0"]
 
     headers = sign("linkharbor", body) | {"Authorization": "Basic cHJveHk6cGFzcw=="}
     assert receiver.post("/main", body, headers).outcome == ACCEPTED
